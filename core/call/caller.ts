@@ -1,0 +1,20 @@
+import type { Data } from "../tool/result.ts";
+
+export type LogLevel = "debug" | "info" | "warning" | "error";
+
+/** Whoever made a call: a terminal, an MCP client or another tool. Each offers only what it can. */
+export interface Caller {
+  signal?: AbortSignal;
+  log?(level: LogLevel, message: string): void;
+  progress?(current: number, total?: number, message?: string): void;
+  /** Takes output as it comes, whole and unchanged. A tool that streams through it returns empty text. */
+  output?(stream: "stdout" | "stderr", bytes: Uint8Array): void;
+  /** Takes structured events, such as a DAG node's change of state. */
+  event?(event: { type: string } & Data): void;
+  /** The command line's standard input. */
+  stdin?(): AsyncIterable<Uint8Array>;
+  /** The values of the tool's `cli.flags`. */
+  flags?: Data;
+  /** Told when the tool did not answer at once, which is when interrupting it starts to need care. */
+  waiting?(): void;
+}

@@ -1,0 +1,115 @@
+import { ToolError } from "../tool/error.ts";
+
+const DEFAULT_SECONDS = 120;
+/** How long stopped work gets to clean up and hand over what it has. */
+const SETTLE_MS = 3000;
+/** `setTimeout` fires at once for anything longer. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The deadline in seconds, or null for none. `names` runs from the tool to its package; 0 turns a deadline off. */
+export function timeoutFor(names: string[], configured: Record<string, number>, own?: number | null): number | null {
+  const fromEnvironment = names.map((name) => Deno.env.get(timeoutVariable(name))?.trim())
+    .filter((text) => text && /^\d+(\.\d+)?$/.test(text)).map(Number);
+  const fromConfig = names.filter((name) => Object.hasOwn(configured, name)).map((name) => configured[name]);
+  return [...fromEnvironment, ...fromConfig, own === undefined ? DEFAULT_SECONDS : own][0] || null;
+}
+
+function timeoutVariable(name: string): string {
+  return `HANZO_TIMEOUT_${name.toUpperCase().replace(/\W/g, "_")}`;
+}
+
+/** One signal for a call's time limit and its cancellation. */
+export class Deadline {
+  readonly #controller = new AbortController();
+  readonly #parents: AbortSignal[];
+  #remainingMs: number;
+  #armedAt = Date.now();
+  #timer?: ReturnType<typeof setTimeout>;
+  #pauses = 0;
+  #finished = false;
+
+  constructor(readonly name: string, readonly seconds: number | null, parents: (AbortSignal | undefined)[] = []) {
+    this.#parents = parents.filter((parent) => parent !== undefined);
+    this.#remainingMs = seconds === null ? Infinity : seconds * 1000;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Runs the work. Once the signal has aborted, whatever the work says, the call has failed. */
+  async run<T>(work: () => T | Promise<T>, waiting?: () => void): Promise<T> {
+    this.#followParents();
+    this.signal.throwIfAborted();
+    const result = work();
+    // The first timer costs a fifth of the start-up time, and work that is already done needs none.
+    if (!(result instanceof Promise)) return result;
+    waiting?.();
+    for (const parent of this.#parents) parent.addEventListener("abort", this.#followParents);
+    this.#followParents();
+    this.#arm();
+    try {
+      return await this.#race(result);
+    } finally {
+      this.#finished = true;
+      clearTimeout(this.#timer);
+      for (const parent of this.#parents) parent.removeEventListener("abort", this.#followParents);
+    }
+  }
+
+  /** Stops the clock while a person is being asked. */
+  async paused<T>(wait: () => Promise<T>): Promise<T> {
+    if (this.#pauses++ === 0) {
+      clearTimeout(this.#timer);
+      this.#remainingMs -= Date.now() - this.#armedAt;
+    }
+    try {
+      return await wait();
+    } finally {
+      this.#pauses--;
+      this.#armedAt = Date.now();
+      this.#arm();
+    }
+  }
+
+  #arm(): void {
+    clearTimeout(this.#timer);
+    if (this.#finished || this.#pauses > 0 || this.#remainingMs > LONGEST_TIMER_MS) return;
+    const message = `Tool '${this.name}' timed out after ${this.seconds}s. ` +
+      `To allow longer, set ${timeoutVariable(this.name)} or timeouts.${this.name} in the config.`;
+    const left = this.#remainingMs - (Date.now() - this.#armedAt);
+    this.#timer = setTimeout(() => this.#controller.abort(new ToolError("timeout", message)), Math.max(0, left));
+  }
+
+  readonly #followParents = (): void => {
+    const stopped = this.#parents.find((parent) => parent.aborted);
+    if (!stopped) return;
+    const { reason } = stopped;
+    this.#controller.abort(
+      reason instanceof ToolError ? reason : new ToolError("cancelled", "The call was cancelled."),
+    );
+  };
+
+  #race<T>(work: Promise<T>): Promise<T> {
+    const { signal } = this;
+    return new Promise((resolve, reject) => {
+      let abandon: ReturnType<typeof setTimeout> | undefined;
+      const giveUpSoon = () => abandon = setTimeout(() => reject(signal.reason), SETTLE_MS);
+      if (signal.aborted) giveUpSoon();
+      else signal.addEventListener("abort", giveUpSoon, { once: true });
+      work.then(
+        (value) => signal.aborted ? reject(signal.reason) : resolve(value),
+        (thrown) => reject(signal.aborted ? withPartialResult(signal.reason, thrown) : thrown),
+      ).finally(() => {
+        clearTimeout(abandon);
+        signal.removeEventListener("abort", giveUpSoon);
+      });
+    });
+  }
+}
+
+function withPartialResult(reason: ToolError, thrown: unknown): ToolError {
+  if (!(thrown instanceof ToolError)) return reason;
+  const { data, text } = thrown;
+  return new ToolError(reason.code, reason.message, { data, text, exitCode: reason.exitCode });
+}

@@ -1,0 +1,65 @@
+import { type Declaration, type JsonSchema, typesOf } from "../tool/declaration.ts";
+import { ToolError } from "../tool/error.ts";
+import type { Tool } from "../tool/tool.ts";
+
+/** Mends and validates a tool's input. */
+export async function parseInput(tool: Tool, declaration: Declaration, raw: unknown): Promise<unknown> {
+  const input = mend(raw ?? {}, declaration.inputSchema);
+  const parsed = await tool.input["~standard"].validate(input);
+  if (!parsed.issues) return parsed.value;
+  const { explainIssues } = await import("./explain_issues.ts");
+  const problems = await explainIssues(tool.input, input, declaration.inputSchema);
+  throw new ToolError("invalid_input", `Invalid input for ${tool.name}: ${problems.map((it) => it.text).join("; ")}`);
+}
+
+/** Repairs what clients commonly get wrong, wherever the schema leaves only one reading. */
+export function mend(given: unknown, schema: JsonSchema): unknown {
+  const value = fits(given, schema) ? given : convert(given, schema);
+  const branches = schema.anyOf?.filter((branch) => fits(value, branch));
+  const shape = branches?.length === 1 ? branches[0] : schema;
+  if (Array.isArray(value)) return shape.items ? value.map((item) => mend(item, shape.items!)) : value;
+  return typeOf(value) === "object" && shape.properties ? mendFields(value as object, shape) : value;
+}
+
+function mendFields(object: object, { properties = {}, required = [] }: JsonSchema): object {
+  const takesPath = Object.hasOwn(properties, "path") && !Object.hasOwn(properties, "file_path") && !("path" in object);
+  return Object.fromEntries(
+    Object.entries(object).flatMap(([given, value]) => {
+      const key = given === "file_path" && takesPath ? "path" : given;
+      if (!Object.hasOwn(properties, key)) return [[key, value]];
+      const meansAbsent = value === undefined || (value === null && !fits(null, properties[key]));
+      return meansAbsent && !required.includes(key) ? [] : [[key, mend(value, properties[key])]];
+    }),
+  );
+}
+
+function convert(value: unknown, schema: JsonSchema): unknown {
+  const types = typesOf(schema);
+  if (typeof value === "string") {
+    const parsed = parseJson(value);
+    if (parsed !== undefined && fits(parsed, schema)) return parsed;
+    // Broken JSON for a list is a mistake to report, not a list of one.
+    if (parsed === undefined && /^\s*\[\s*["{[]/.test(value)) return value;
+  }
+  if (Number.isSafeInteger(value) && types.includes("string")) return String(value);
+  return types.includes("array") && value !== null && value !== undefined ? [value] : value;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function fits(value: unknown, schema: JsonSchema): boolean {
+  const types = typesOf(schema);
+  return types.length === 0 || types.includes(typeOf(value)) ||
+    (typeof value === "number" && types.includes("integer"));
+}
+
+function typeOf(value: unknown): string {
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}

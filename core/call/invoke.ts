@@ -1,0 +1,55 @@
+import { authorize } from "../policy/authorize.ts";
+import type { Scope } from "../policy/scope.ts";
+import { ToolContext } from "../tool/context.ts";
+import { ToolError, toToolError } from "../tool/error.ts";
+import { failure, type Outcome, success } from "../tool/result.ts";
+import { boundOutcome } from "./bounds.ts";
+import type { Caller } from "./caller.ts";
+import { Deadline, timeoutFor } from "./deadline.ts";
+import { parseInput } from "./input.ts";
+import { logCall } from "./log.ts";
+import type { Runtime } from "./runtime.ts";
+
+export interface Parent {
+  scope: Scope;
+  depth: number;
+}
+
+const MAX_DEPTH = 32;
+
+/** The one path of every call, whoever makes it. */
+export async function invoke(
+  runtime: Runtime,
+  name: string,
+  input: unknown,
+  caller: Caller,
+  parent: Parent,
+): Promise<Outcome> {
+  const started = Date.now();
+  let outcome: Outcome;
+  let error: ToolError | undefined;
+  try {
+    outcome = await run(runtime, name, input, caller, parent);
+  } catch (thrown) {
+    error = toToolError(thrown);
+    outcome = failure(error);
+  }
+  // A nested result is bounded once, as part of the call that reports it.
+  if (parent.depth === 0) outcome = boundOutcome(outcome, parent.scope);
+  logCall(parent.scope.home, { tool: name, input, error, duration_ms: Date.now() - started });
+  return outcome;
+}
+
+async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller, parent: Parent): Promise<Outcome> {
+  const { depth } = parent;
+  if (depth > MAX_DEPTH) throw new ToolError("invalid_input", `Calls may nest at most ${MAX_DEPTH} deep.`);
+  const { tool, declaration } = await runtime.tools.resolve(name, parent.scope);
+  const input = await parseInput(tool, declaration, raw);
+  const access = await tool.access?.(input, parent.scope) ?? {};
+  const scope = await authorize({ tool: declaration, input, access, scope: parent.scope, caller });
+  const seconds = timeoutFor([name, declaration.package], scope.settings.timeouts, tool.timeout);
+  const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal]);
+  const { signal } = deadline;
+  const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth });
+  return success(await deadline.run(() => tool.call(context, input), caller.waiting));
+}

@@ -1,0 +1,67 @@
+import { writeAll } from "../host/stdio.ts";
+import type { ToolError } from "../tool/error.ts";
+import { redact, redactText } from "./redact.ts";
+
+export interface LogEntry {
+  tool: string;
+  input?: unknown;
+  error?: ToolError;
+  duration_ms?: number;
+}
+
+const FORMAT_VERSION = 1;
+const MAX_LOG_BYTES = 2_000_000;
+const OLD_LOGS = 3;
+
+export function logFolder(home: string): string {
+  return `${home}/mcp/logs`;
+}
+
+/** Appends one JSON line to `calls.log`. A log that cannot be written never fails the call. */
+export function logCall(home: string, { tool, input, error, duration_ms }: LogEntry): void {
+  const unexpected = error?.code === "internal_error" && error.cause instanceof Error ? error.cause : undefined;
+  const line = JSON.stringify({
+    version: FORMAT_VERSION,
+    time: new Date().toISOString(),
+    tool: tool.slice(0, 100),
+    ok: !error,
+    duration_ms,
+    input: redact(input),
+    error: error && {
+      code: error.code,
+      message: redactText(error.message, 2000),
+      stack: unexpected?.stack && redactText(unexpected.stack, 4000),
+    },
+  });
+  try {
+    append(logFolder(home), `${line}\n`);
+  } catch (thrown) {
+    // A read-only home, a full disk, or a build without write permission.
+    if (thrown instanceof TypeError) throw thrown;
+  }
+}
+
+function append(folder: string, line: string): void {
+  const path = `${folder}/calls.log`;
+  using file = openLog(folder, path);
+  writeAll(file, line);
+  if (file.seekSync(0, Deno.SeekMode.Current) < MAX_LOG_BYTES) return;
+  for (let age = OLD_LOGS; age > 0; age--) {
+    try {
+      Deno.renameSync(age === 1 ? path : `${path}.${age - 1}`, `${path}.${age}`);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.NotFound)) throw error;
+    }
+  }
+}
+
+function openLog(folder: string, path: string): Deno.FsFile {
+  const options = { append: true, create: true, mode: 0o600 };
+  try {
+    return Deno.openSync(path, options);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return Deno.openSync(path, options);
+  }
+}

@@ -1,0 +1,63 @@
+import { hanzoHome } from "../host/environment.ts";
+import { realPath, statIfPresent } from "../host/paths.ts";
+import { type Driver, resolveWorkspace } from "../policy/scope.ts";
+import { type Config, mergeConfig } from "./settings.ts";
+
+export interface LoadOptions {
+  workspace?: string;
+  home?: string;
+  driver?: Driver;
+  /** The file given by `--config`. */
+  file?: string;
+  /** What the flags say. Its `allowed_paths` add to those of the files. */
+  flags?: Config;
+}
+
+export interface Layer {
+  /** A file's path, `environment` or `flags`. */
+  source: string;
+  config: Config;
+}
+
+export interface LoadedConfig {
+  config: Config;
+  /** Earliest first. */
+  layers: Layer[];
+  warnings: string[];
+}
+
+const VARIABLES = ["HANZO_SANDBOX", "HANZO_APPROVAL"];
+
+/** Reads and merges the user's file, the workspace's file, `--config`, the environment and the flags. */
+export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfig> {
+  const { home = hanzoHome(), driver = "person", file, flags = {} } = options;
+  const workspace = resolveWorkspace(options.workspace);
+  const userFile = `${home}/config.json`;
+  const workspaceFile = `${workspace}/.hanzo/config.json`;
+  // The reader is loaded only for a file that exists, which keeps it out of most start-ups.
+  const reader = () => import("./config_file.ts");
+  const loaded: LoadedConfig = { config: {}, layers: [], warnings: [] };
+  const add = (source: string, config: Config): void => {
+    loaded.layers.push({ source, config });
+    loaded.config = mergeConfig(loaded.config, config);
+  };
+
+  if (statIfPresent(userFile)) add(userFile, await (await reader()).readConfigFile(userFile));
+  if (statIfPresent(workspaceFile) && realPath(workspaceFile, "/") !== realPath(userFile, "/")) {
+    const { readConfigFile, narrowOnly } = await reader();
+    const { config, ignored } = narrowOnly(await readConfigFile(workspaceFile), loaded.config, driver);
+    add(workspaceFile, config);
+    if (ignored.length) {
+      loaded.warnings.push(`Ignoring ${ignored.join(", ")} in ${workspaceFile} until you run: hanzo config trust`);
+    }
+  }
+  if (file !== undefined) add(file, await (await reader()).readConfigFile(file));
+  const [mode, approval_policy] = VARIABLES.map((name) => Deno.env.get(name) || undefined);
+  if (mode || approval_policy) {
+    const values = { sandbox_policy: { mode }, approval_policy };
+    add("environment", await (await reader()).checkConfig(values, VARIABLES.join(" or ")));
+  }
+  const allowed_paths = flags.allowed_paths && [...loaded.config.allowed_paths ?? [], ...flags.allowed_paths];
+  add("flags", { ...flags, allowed_paths });
+  return loaded;
+}

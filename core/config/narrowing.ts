@@ -1,0 +1,80 @@
+import type { Driver } from "../policy/scope.ts";
+import { type Config, resolveSettings, type Settings } from "./settings.ts";
+
+/** Each from the narrowest to the widest. */
+const MODES = ["read-only", "workspace-write", "danger-full-access"];
+const APPROVALS = ["untrusted", "on-failure", "on-request", "never"];
+
+export interface Narrowed {
+  config: Config;
+  /** The keys that would have widened the policy, named an endpoint or started a program. */
+  ignored: string[];
+}
+
+/** The part of an untrusted config that only tightens what is already set. A key not named here needs trust. */
+export function narrowOnly(wanted: Config, earlier: Config, driver: Driver): Narrowed {
+  const current = resolveSettings(earlier, driver);
+  const ignored: string[] = [];
+  const keep = <T extends object>(section: T, prefix: string, narrows: (key: string, value: unknown) => boolean): T =>
+    Object.fromEntries(
+      Object.entries(section).filter(([key, value]) => narrows(key, value) || !ignored.push(prefix + key)),
+    ) as T;
+
+  const { tools, sandbox_policy, deny_patterns, ...rest } = wanted;
+  const config: Config = keep(rest, "", (key, value) => narrowsSetting(key, value, current));
+  if (tools) config.tools = keep(tools, "tools.", (name, on) => !on || current.tools[name] !== false);
+  if (sandbox_policy) {
+    config.sandbox_policy = keep(
+      sandbox_policy,
+      "sandbox_policy.",
+      (key, value) => narrowsSandbox(key, value, current),
+    );
+  }
+  if (deny_patterns) {
+    const added = deny_patterns.filter((pattern) => !current.deny_patterns.includes(pattern));
+    const exceptions = added.filter((pattern) => pattern.startsWith("!"));
+    ignored.push(...exceptions.map((pattern) => `deny_patterns "${pattern}"`));
+    config.deny_patterns = [...current.deny_patterns, ...added.filter((pattern) => !exceptions.includes(pattern))];
+  }
+  return { config, ignored };
+}
+
+function narrowsSetting(key: string, value: unknown, current: Settings): boolean {
+  switch (key) {
+    case "$schema":
+    case "version":
+    case "timeouts":
+    case "max_output_bytes":
+      return true;
+    case "approval_policy":
+      return APPROVALS.indexOf(value as string) <= APPROVALS.indexOf(current.approval_policy);
+    case "inherit_environment":
+      return !value || current.inherit_environment;
+    case "allowed_paths":
+      return isSubset(value as string[], current.allowed_paths);
+    default:
+      return false;
+  }
+}
+
+function narrowsSandbox(key: string, value: unknown, { sandbox_policy: current }: Settings): boolean {
+  switch (key) {
+    case "mode":
+      // Naming full access also opens the file tools, so it widens even where commands are unconfined.
+      return value !== "danger-full-access" && MODES.indexOf(value as string) <= MODES.indexOf(current.mode);
+    case "writable_roots":
+      return isSubset(value as string[], current.writable_roots);
+    case "network_access":
+    case "allow_git_writes":
+      return !value || current[key];
+    case "exclude_tmpdir_env_var":
+    case "exclude_slash_tmp":
+      return value === true || !current[key];
+    default:
+      return false;
+  }
+}
+
+function isSubset(items: string[], of: string[]): boolean {
+  return items.every((item) => of.includes(item));
+}

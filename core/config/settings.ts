@@ -1,0 +1,65 @@
+import type { output } from "zod/v4/core";
+import type { Driver } from "../policy/scope.ts";
+import type { configSchema } from "./schema.ts";
+
+/** What a config file may hold. */
+export type Config = output<typeof configSchema>;
+
+type Defaulted =
+  | "tools"
+  | "timeouts"
+  | "allowed_paths"
+  | "deny_patterns"
+  | "approval_policy"
+  | "inherit_environment"
+  | "max_output_bytes";
+
+/** A config with its defaults filled in. */
+export type Settings = Omit<Config, "sandbox_policy"> & Required<Pick<Config, Defaulted>> & {
+  sandbox_policy: Required<NonNullable<Config["sandbox_policy"]>>;
+};
+
+export const DEFAULT_DENY_PATTERNS: readonly string[] = [".git", ".env", ".env.*", "!.env.example", ".secrets"];
+
+export function resolveSettings(config: Config, driver: Driver): Settings {
+  // Only a sandbox can keep a command off the network.
+  const confined = driver === "model" || config.sandbox_policy?.network_access === false;
+  const defaults: Settings = {
+    tools: {},
+    timeouts: {},
+    allowed_paths: [],
+    deny_patterns: [...DEFAULT_DENY_PATTERNS],
+    approval_policy: "on-request",
+    sandbox_policy: {
+      mode: confined ? "workspace-write" : "danger-full-access",
+      writable_roots: [],
+      network_access: true,
+      exclude_tmpdir_env_var: false,
+      exclude_slash_tmp: false,
+      allow_git_writes: true,
+    },
+    inherit_environment: driver === "person",
+    max_output_bytes: 50_000,
+  };
+  return mergeConfig(defaults, config);
+}
+
+/** The later value wins, field by field. A list is one value. */
+export function mergeConfig<T extends object>(earlier: T, later: object): T {
+  const merged = new Map<string, unknown>(Object.entries(earlier));
+  for (const [key, value] of Object.entries(later)) {
+    const before = merged.get(key);
+    if (value !== undefined) {
+      merged.set(key, isSection(before) && isSection(value) ? mergeConfig(before, value) : value);
+    }
+  }
+  return Object.fromEntries(merged) as T;
+}
+
+export function allowsNetwork({ sandbox_policy }: Settings): boolean {
+  return sandbox_policy.mode !== "read-only" && sandbox_policy.network_access;
+}
+
+function isSection(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

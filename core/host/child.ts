@@ -1,0 +1,111 @@
+import { settlesWithin, sleep } from "../call/sleep.ts";
+import type { Environment } from "./environment.ts";
+
+/** Exactly what to start, after the policy has had its say. */
+export interface Launch {
+  program: string;
+  args: readonly string[];
+  cwd: string;
+  /** The whole environment. */
+  env: Environment;
+  stdin: "null" | "piped" | "inherit";
+  stdout: "null" | "piped" | "inherit";
+  stderr: "null" | "piped" | "inherit";
+}
+
+/** What a launcher gives back: a `Deno.ChildProcess`, or the like. */
+export type Spawned = Pick<Deno.ChildProcess, "pid" | "stdin" | "stdout" | "stderr" | "status" | "unref">;
+
+const GRACE_MS = 1500;
+const POLL_MS = 20;
+
+/** Starts a program as the leader of a new process group. */
+export function spawn({ program, args, ...options }: Launch): Spawned {
+  return new Deno.Command(program, { ...options, args: [...args], clearEnv: true, detached: true }).spawn();
+}
+
+/** Signals a whole process group, and says whether it was still there. */
+export function signalGroup(pid: number, signal: Deno.Signal | 0): boolean {
+  try {
+    Deno.kill(-pid, signal as Deno.Signal);
+    return true;
+  } catch (error) {
+    // macOS answers EPERM for a group of zombies.
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.PermissionDenied) return false;
+    throw error;
+  }
+}
+
+/** A running program, with everything that it starts. */
+export class Child {
+  /** The exit code, or 128 plus the number of the signal that ended it. */
+  readonly exitCode: Promise<number>;
+  readonly #process: Spawned;
+  #stopping?: Promise<void>;
+
+  constructor(process: Spawned) {
+    this.#process = process;
+    this.exitCode = process.status.then((status) => status.code);
+  }
+
+  get pid(): number {
+    return this.#process.pid;
+  }
+
+  get stdin(): WritableStream<Uint8Array> {
+    return this.#process.stdin;
+  }
+
+  get stdout(): ReadableStream<Uint8Array> {
+    return this.#process.stdout;
+  }
+
+  get stderr(): ReadableStream<Uint8Array> {
+    return this.#process.stderr;
+  }
+
+  /** Lets hanzo exit while the program runs. */
+  unref(): void {
+    this.#process.unref();
+  }
+
+  /** Ends the whole group: the signal first, and KILL for whatever is left after a grace period. */
+  stop(signal: Deno.Signal = "SIGTERM"): Promise<void> {
+    return this.#stopping ??= this.#stop(signal);
+  }
+
+  async #stop(signal: Deno.Signal): Promise<void> {
+    if (!signalGroup(this.pid, signal)) return;
+    const giveUpAt = Date.now() + GRACE_MS;
+    await settlesWithin(this.exitCode, GRACE_MS);
+    while (signalGroup(this.pid, 0) && Date.now() < giveUpAt) await sleep(POLL_MS);
+    if (signalGroup(this.pid, "SIGKILL")) await settlesWithin(this.exitCode, GRACE_MS);
+  }
+}
+
+/** The children that must end with a runtime. */
+export class Children {
+  readonly #running = new Set<Child>();
+
+  /** Stops the child when the signal aborts. A group that outlives its leader is kept until `stopAll`. */
+  track(child: Child, signal?: AbortSignal): void {
+    const stop = () => void child.stop();
+    this.#running.add(child);
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop, { once: true });
+    child.exitCode.then(() => {
+      signal?.removeEventListener("abort", stop);
+      if (!signalGroup(child.pid, 0)) this.#running.delete(child);
+    });
+  }
+
+  /** Lets a child outlive the runtime. */
+  release(child: Child): void {
+    this.#running.delete(child);
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.#running].map((child) => child.stop()));
+    this.#running.clear();
+  }
+}

@@ -1,0 +1,91 @@
+// Real paths as the kernel sees them. `node:path` resolves `..` by text, and costs over half of a start-up.
+import { ToolError } from "../tool/error.ts";
+
+const MAX_LINKS = 40;
+const MAX_PATH_LENGTH = 4096;
+
+export function isMissing(error: unknown): boolean {
+  return error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
+}
+
+/** The result of the look-up, or nothing if the path does not exist. */
+export function ifPresent<T>(lookUp: () => T): T | undefined {
+  try {
+    return lookUp();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export function statIfPresent(path: string): Deno.FileInfo | undefined {
+  return ifPresent(() => Deno.statSync(path));
+}
+
+export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
+  return ifPresent(() => Deno.lstatSync(path));
+}
+
+/** Follows every link, dangling ones too. The part that does not exist yet is kept as written. */
+export function realPath(path: string, base: string): string {
+  const absolute = absolutePath(path, base);
+  // Deno folds `..` by text before it asks the kernel, so such a path is walked here.
+  const whole = absolute.includes("..") ? undefined : ifPresent(() => Deno.realPathSync(absolute));
+  return whole ?? walk(absolute);
+}
+
+/** The real path of the entry itself: like `realPath`, but a final link is not followed. */
+export function realEntryPath(path: string, base: string): string {
+  const absolute = absolutePath(path, base).replace(/(?<=[^/])\/+$/, "");
+  const name = nameOf(absolute);
+  return ["", ".", ".."].includes(name) ? realPath(absolute, base) : childOf(realPath(parentOf(absolute), base), name);
+}
+
+export function isWithin(root: string, path: string): boolean {
+  return path === root || path.startsWith(root === "/" ? root : `${root}/`);
+}
+
+/** A path inside the root, as seen from the root. */
+export function relativeWithin(root: string, path: string): string {
+  return path === root ? "." : path.slice(root === "/" ? 1 : root.length + 1);
+}
+
+export function parentOf(absolute: string): string {
+  return absolute.slice(0, absolute.lastIndexOf("/")) || "/";
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+export function childOf(folder: string, name: string): string {
+  return folder === "/" ? `/${name}` : `${folder}/${name}`;
+}
+
+function absolutePath(path: string, base: string): string {
+  if (path === "" || path.includes("\0") || path.length > MAX_PATH_LENGTH) {
+    throw new ToolError("invalid_path", `A path must have 1 to ${MAX_PATH_LENGTH} characters, none of them NUL.`);
+  }
+  const home = path === "~" || path.startsWith("~/") ? Deno.env.get("HOME") : undefined;
+  if (home) return home + path.slice(1);
+  return path.startsWith("/") ? path : childOf(base, path);
+}
+
+function walk(absolute: string): string {
+  const pending = absolute.split("/").reverse();
+  let real = "/";
+  for (let links = 0; pending.length;) {
+    const name = pending.pop()!;
+    if (name === "" || name === ".") continue;
+    const next = name === ".." ? parentOf(real) : childOf(real, name);
+    if (!lstatIfPresent(next)?.isSymlink) {
+      real = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw new ToolError("invalid_path", `${absolute} leads through a loop of links.`);
+    const target = Deno.readLinkSync(next);
+    if (target.startsWith("/")) real = "/";
+    pending.push(...target.split("/").reverse());
+  }
+  return real;
+}

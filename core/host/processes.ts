@@ -1,0 +1,117 @@
+import { settlesWithin } from "../call/sleep.ts";
+import type { Scope } from "../policy/scope.ts";
+import { ToolError } from "../tool/error.ts";
+import { Child, type Children, type Launch, spawn } from "./child.ts";
+import { type Environment, minimalEnvironment, userEnvironment } from "./environment.ts";
+import { findProgram } from "./programs.ts";
+import { concatBytes } from "./stdio.ts";
+
+export interface StartOptions extends Partial<Pick<Launch, "args" | "stdin" | "stdout" | "stderr">> {
+  /** A path, or a name to look up in PATH. */
+  program: string;
+  /** A real path. The workspace by default. */
+  cwd?: string;
+  /** Laid over the environment that the policy gives. */
+  env?: Environment;
+  /** `env` is the whole environment. */
+  exactEnv?: boolean;
+  /** What the program ends with: this call (the default), the runtime, or nothing. */
+  lifetime?: "call" | "runtime" | "detached";
+  /** It is part of hanzo and runs nothing that a caller chose, so it needs no sandbox. */
+  trusted?: boolean;
+  /** How to get the program, for the error when it is missing. */
+  install?: string;
+}
+
+export interface RunOptions extends Omit<StartOptions, "stdin" | "stdout" | "stderr" | "lifetime"> {
+  input?: Uint8Array | string;
+  /** More output than this on either stream is an error. */
+  maxBytes?: number;
+}
+
+export interface Finished {
+  exitCode: number;
+  stdout: Uint8Array;
+  stderr: string;
+}
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+/** How long to wait for output once a program has exited, since something that it started may hold the pipe. */
+const DRAIN_MS = 500;
+
+/** The only way that tools start programs. */
+export class Processes {
+  constructor(readonly scope: Scope, readonly signal: AbortSignal, readonly children: Children) {}
+
+  /** The environment that a program starts from. */
+  environment(): Environment {
+    return this.scope.settings.inherit_environment ? userEnvironment() : minimalEnvironment();
+  }
+
+  /** The full path of a program, or nothing if it is not installed. */
+  find(program: string): string | undefined {
+    return findProgram(program, this.scope.workspace);
+  }
+
+  // deno-lint-ignore require-await
+  async start(options: StartOptions): Promise<Child> {
+    const { args = [], cwd = this.scope.workspace, lifetime = "call" } = options;
+    const { stdin = "null", stdout = "piped", stderr = "piped" } = options;
+    this.signal.throwIfAborted();
+    const env = { ...options.exactEnv ? {} : this.environment(), ...options.env };
+    const program = findProgram(options.program, cwd, env.PATH);
+    if (!program) {
+      const remedy = options.install ?? "Install it, or add its folder to PATH.";
+      throw new ToolError("unavailable", `The program ${options.program} was not found. ${remedy}`);
+    }
+    const child = new Child(spawn({ program, args, cwd, env, stdin, stdout, stderr }));
+    if (lifetime !== "detached") this.children.track(child, lifetime === "call" ? this.signal : undefined);
+    return child;
+  }
+
+  /** Runs a helper program to its end. A non-zero exit is for the caller to judge. */
+  async run({ input, maxBytes = MAX_OUTPUT_BYTES, ...options }: RunOptions): Promise<Finished> {
+    const child = await this.start({ ...options, stdin: input === undefined ? "null" : "piped" });
+    const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => collect(stream, maxBytes, child));
+    if (input !== undefined) await feed(child.stdin, input);
+    const exitCode = await child.exitCode;
+    if (!await settlesWithin(Promise.all([stdout.done, stderr.done]), DRAIN_MS)) await child.stop();
+    const [out, error] = await Promise.all([stdout.take(), stderr.take()]);
+    this.signal.throwIfAborted();
+    if (out.length > maxBytes || error.length > maxBytes) {
+      throw new ToolError("output_budget_exceeded", `${options.program} printed over ${maxBytes} bytes. Ask for less.`);
+    }
+    return { exitCode, stdout: out, stderr: new TextDecoder().decode(error) };
+  }
+}
+
+interface Collector {
+  done: Promise<void>;
+  take(): Promise<Uint8Array>;
+}
+
+function collect(stream: ReadableStream<Uint8Array>, maxBytes: number, child: Child): Collector {
+  const reader = stream.getReader();
+  const chunks: Uint8Array[] = [];
+  const done = (async () => {
+    for (let size = 0; size <= maxBytes;) {
+      const { value } = await reader.read();
+      if (!value) return;
+      chunks.push(value);
+      size += value.length;
+    }
+    await child.stop();
+  })();
+  return { done, take: () => reader.cancel().then(() => concatBytes(chunks)) };
+}
+
+async function feed(stdin: WritableStream<Uint8Array>, input: Uint8Array | string): Promise<void> {
+  const writer = stdin.getWriter();
+  try {
+    await writer.write(typeof input === "string" ? new TextEncoder().encode(input) : input);
+    await writer.close();
+  } catch (error) {
+    // A program may exit without reading its input, and its exit code then tells why.
+    if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
+  }
+}

@@ -1,0 +1,45 @@
+// One of the two modules that know which form is running: this one starts hanzo again.
+import { readManifest } from "./assets.ts";
+import { type Environment, OWN_VARIABLES, STASH_PREFIX, userEnvironment } from "./environment.ts";
+import { parentOf } from "./paths.ts";
+
+export interface SelfCommand {
+  program: string;
+  args: string[];
+  env: Environment;
+  exactEnv: true;
+}
+
+/** The hidden first argument that runs a `*.entry.ts` module in place of a command. */
+export const ENTRY_ARGUMENT = "__entry";
+/** Nothing in the user's folder may configure the Deno that runs the bundle. */
+export const DENO_FLAGS = ["--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-prompt"];
+/** Variables that would change how Deno itself runs. The packed form's header has the same list. */
+const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
+
+/** What `processes.start` needs to run hanzo with these arguments, such that its `userEnvironment()` is `env`. */
+export function selfCommand(args: readonly string[], env: Environment = userEnvironment()): SelfCommand {
+  const program = Deno.execPath();
+  const own = Deno.env.get(OWN_VARIABLES)?.split(" ").concat(OWN_VARIABLES) ?? ["DENO_DIR"];
+  const ownValues = Object.entries(Deno.env.toObject()).filter(([name]) => own.includes(name));
+  const stashed = Object.entries(env).map(([name, it]) => [UPSETS_DENO.test(name) ? STASH_PREFIX + name : name, it]);
+  const command = (first: string[]): SelfCommand => ({
+    program,
+    args: [...first, ...args],
+    env: Object.fromEntries([...stashed, ...ownValues]),
+    exactEnv: true,
+  });
+  if (Deno.build.standalone) return command([]);
+  if (readManifest()) return command(["run", "-A", ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+  const root = parentOf(parentOf(import.meta.dirname!));
+  return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);
+}
+
+/** How to run a `*.entry.ts` module, given its path in the project. Its own arguments are `entryArguments()`. */
+export function entryCommand(path: string, args: readonly string[] = [], env?: Environment): SelfCommand {
+  return selfCommand([ENTRY_ARGUMENT, path, ...args], env);
+}
+
+export function entryArguments(): string[] {
+  return Deno.args.slice(2);
+}

@@ -1,0 +1,27 @@
+import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/server";
+import { byteLength } from "../call/bounds.ts";
+import { type Outcome, outcomeText } from "../tool/result.ts";
+import type { Effect } from "../tool/tool.ts";
+
+export function annotationsOf(effect: Effect): ToolAnnotations {
+  if (effect === "read") return { readOnlyHint: true, openWorldHint: false };
+  return { readOnlyHint: false, destructiveHint: true, openWorldHint: effect !== "write" };
+}
+
+/** `structuredContent` is sent only when given room, since some clients show it in place of the text. */
+export function toReply(outcome: Outcome, maxStructuredBytes?: number): CallToolResult {
+  const images = outcome.ok ? outcome.images ?? [] : [];
+  const reply: CallToolResult = {
+    content: [
+      { type: "text", text: outcomeText(outcome) || "(no output)" },
+      ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
+    ],
+  };
+  if (!outcome.ok) reply.isError = true;
+  if (maxStructuredBytes !== undefined) {
+    const fits = byteLength(JSON.stringify(outcome.data ?? {})) <= maxStructuredBytes;
+    const data = fits ? outcome.data : { truncated: true, note: "The data is too large to send. See the text." };
+    reply.structuredContent = outcome.ok ? data : { ...data, error: outcome.error };
+  }
+  return reply;
+}

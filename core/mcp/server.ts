@@ -1,0 +1,49 @@
+import { type ListToolsResult, Server } from "@modelcontextprotocol/server";
+import type { Runtime } from "../call/runtime.ts";
+import type { Selection } from "../registry/selection.ts";
+import { VERSION } from "../version.ts";
+import { clientCaller } from "./client_caller.ts";
+import { annotationsOf, toReply } from "./reply.ts";
+
+export interface ServerOptions {
+  selection: Selection;
+  /** Also send each result's data as `structuredContent`. */
+  structured?: boolean;
+}
+
+/** The data repeats the text with JSON's overhead, so it gets more room. */
+const STRUCTURED_ROOM = 4;
+
+/** An MCP server over a runtime. The same one serves every protocol revision. */
+export function createServer(runtime: Runtime, { selection, structured }: ServerOptions): Server {
+  const scope = { ...runtime.scope, tools: selection.callable };
+  const server = new Server({ name: "hanzo", version: VERSION }, {
+    capabilities: { tools: {}, logging: {} },
+    instructions: instructions(runtime, selection),
+  });
+
+  server.setRequestHandler("tools/list", async () => {
+    const declarations = await runtime.tools.declarations(runtime.tools.enabled(scope, selection.listed));
+    const tools = declarations.map(({ name, description, inputSchema, effect }) => (
+      { name, description, inputSchema, annotations: annotationsOf(effect) }
+    ));
+    return { tools } as ListToolsResult;
+  });
+
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
+    const outcome = await runtime.invoke(params.name, params.arguments, clientCaller(mcpReq), { scope, depth: 0 });
+    return toReply(outcome, structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined);
+  });
+  return server;
+}
+
+function instructions({ scope }: Runtime, { listed }: Selection): string {
+  return [
+    scope.hasWorkspace
+      ? `Paths are relative to the workspace, ${scope.workspace}.`
+      : "There is no workspace: ask the user to start hanzo with --workspace DIR.",
+    listed.includes("tool_search") &&
+    "More tools exist than are listed: find them with tool_search and run them with tool_call.",
+    "A failed call names its code and the way out. A cut reply says how to get the rest.",
+  ].filter(Boolean).join(" ");
+}

@@ -1,0 +1,16 @@
+/** What one input needs, stated before anything runs. Paths are as the caller gave them. */
+export interface Access {
+  read?: readonly string[];
+  write?: readonly string[];
+  /** Shell text, or a program with its arguments. */
+  commands?: readonly (string | readonly string[])[];
+  hosts?: readonly string[];
+  /** Calls that this one will make, so that a whole graph is approved at once. */
+  calls?: readonly { tool: string; input: unknown }[];
+  /** The caller's reason for wanting to run outside the sandbox. */
+  escalate?: string;
+  /** Why this reaches beyond any sandbox. A model then needs approval or an allow rule. */
+  unconfined?: string;
+  /** The exact change, such as a diff, for whoever is asked to approve it. */
+  preview?(): Promise<string>;
+}

@@ -1,0 +1,57 @@
+import { type Config, resolveSettings, type Settings } from "../config/settings.ts";
+import { hanzoHome } from "../host/environment.ts";
+import { realPath, statIfPresent } from "../host/paths.ts";
+import { outputFolder } from "../host/state.ts";
+import { ToolError } from "../tool/error.ts";
+import { PermissionManager } from "./permission_manager.ts";
+
+/** Who chooses the calls. A model gets tighter defaults and bounded output. */
+export type Driver = "person" | "model";
+
+/** Where a call runs and what it may do. */
+export interface Scope {
+  /** A real path. */
+  readonly workspace: string;
+  /** False when hanzo merely started in `/`, which is never a workspace unless named. */
+  readonly hasWorkspace: boolean;
+  /** hanzo's own folder. */
+  readonly home: string;
+  readonly driver: Driver;
+  readonly settings: Settings;
+  readonly permissions: PermissionManager;
+  /** When set, the only tools that may be called. */
+  readonly tools?: ReadonlySet<string>;
+}
+
+export interface ScopeOptions {
+  /** The current folder by default. */
+  workspace?: string;
+  /** A person by default. */
+  driver?: Driver;
+  /** Values as in a config file. No file is read here: see `loadConfig`. */
+  config?: Config;
+  /** Replaces the one that the workspace and the config would give. */
+  permissions?: PermissionManager;
+  home?: string;
+}
+
+export function resolveWorkspace(given?: string): string {
+  const workspace = realPath(given ?? ".", Deno.cwd());
+  if (statIfPresent(workspace)?.isDirectory) return workspace;
+  throw new ToolError("invalid_config", `The workspace ${given} is not a folder. Pass an existing one.`);
+}
+
+export function createScope(options: ScopeOptions): Scope {
+  const { driver = "person", config = {}, home = hanzoHome() } = options;
+  const workspace = resolveWorkspace(options.workspace);
+  const hasWorkspace = workspace !== "/" || options.workspace !== undefined;
+  const settings = resolveSettings(config, driver);
+  const everywhere = config.sandbox_policy?.mode === "danger-full-access";
+  const permissions = options.permissions ?? new PermissionManager({
+    base: workspace,
+    allowedPaths: [...hasWorkspace ? [workspace] : [], ...settings.allowed_paths, ...everywhere ? ["/"] : []],
+    denyPatterns: settings.deny_patterns,
+    readablePaths: [outputFolder(home, workspace).path],
+  });
+  return { workspace, hasWorkspace, home, driver, settings, permissions };
+}

@@ -1,0 +1,42 @@
+import { withFileLock } from "../host/lock.ts";
+import { statIfPresent } from "../host/paths.ts";
+import { StateFolder } from "../host/state.ts";
+import { decodeDocument } from "../host/text.ts";
+import { messageOf, ToolError } from "../tool/error.ts";
+
+export type ToolStates = Readonly<Record<string, boolean>>;
+
+/** States that last only as long as this process. */
+const unsaved = new Map<string, boolean>();
+
+function statesPath(home: string): string {
+  return `${home}/mcp/tool_states.json`;
+}
+
+/** Read at every call, so that disabling a tool reaches a server that is already running. */
+export function readStates(home: string): ToolStates {
+  return { ...readSaved(statesPath(home)), ...Object.fromEntries(unsaved) };
+}
+
+export function setState(home: string, name: string, enabled: boolean, persist = true): void {
+  if (!persist) return void unsaved.set(name, enabled);
+  unsaved.delete(name);
+  const folder = new StateFolder(`${home}/mcp`).create();
+  withFileLock(folder.pathOf("tool_states.lock"), () => {
+    const states = { ...readSaved(statesPath(home)), [name]: enabled };
+    folder.write("tool_states.json", `${JSON.stringify(states, null, 2)}\n`);
+  });
+}
+
+/** A damaged file is an error, since ignoring it would enable what the user has disabled. */
+function readSaved(path: string): ToolStates {
+  if (!statIfPresent(path)) return {};
+  try {
+    const states: unknown = JSON.parse(decodeDocument(Deno.readFileSync(path)).trim() || "{}");
+    const isObject = typeof states === "object" && states !== null && !Array.isArray(states);
+    if (isObject && Object.values(states).every((state) => typeof state === "boolean")) return states as ToolStates;
+    throw new Error('expected names with true or false, as in {"browser": false}');
+  } catch (error) {
+    throw new ToolError("invalid_config", `${path} cannot be read (${messageOf(error)}). Mend or delete it.`);
+  }
+}

@@ -1,0 +1,113 @@
+import type { Caller, LogLevel } from "../call/caller.ts";
+import type { Deadline } from "../call/deadline.ts";
+import type { Runtime } from "../call/runtime.ts";
+import type { Settings } from "../config/settings.ts";
+import { Files } from "../host/files.ts";
+import { Network } from "../host/network.ts";
+import { Processes } from "../host/processes.ts";
+import { StateFolder } from "../host/state.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { Declaration } from "./declaration.ts";
+import type { Outcome } from "./result.ts";
+
+export interface CallState {
+  runtime: Runtime;
+  tool: Declaration;
+  /** What this call was granted. */
+  scope: Scope;
+  caller: Caller;
+  signal: AbortSignal;
+  deadline: Deadline;
+  /** How many calls enclose this one. */
+  depth: number;
+}
+
+/** A tool's only way to files, processes, the network, other tools and whoever called it. */
+export class ToolContext {
+  readonly files: Files;
+  readonly processes: Processes;
+  readonly network: Network;
+  readonly #values = new Map<string, unknown>();
+
+  constructor(readonly call: Readonly<CallState>) {
+    this.files = new Files(call.scope, call.signal);
+    this.processes = new Processes(call.scope, call.signal, call.runtime.children);
+    this.network = new Network(call.scope, call.signal);
+  }
+
+  /** Aborts on the deadline and on cancellation. Its reason is a `ToolError`. */
+  get signal(): AbortSignal {
+    return this.call.signal;
+  }
+
+  get scope(): Scope {
+    return this.call.scope;
+  }
+
+  get settings(): Settings {
+    return this.call.scope.settings;
+  }
+
+  get workspace(): string {
+    return this.call.scope.workspace;
+  }
+
+  get caller(): Caller {
+    return this.call.caller;
+  }
+
+  get runtime(): Runtime {
+    return this.call.runtime;
+  }
+
+  /** hanzo's own folder, for what a tool keeps between runs. */
+  get state(): StateFolder {
+    return new StateFolder(this.call.scope.home);
+  }
+
+  /** The same call under another signal or caller, such as for work that goes on in the background. */
+  with(changes: Partial<Pick<CallState, "signal" | "caller">>): ToolContext {
+    return new ToolContext({ ...this.call, ...changes });
+  }
+
+  /** Calls another tool. It is cancelled with this call, and has this call's scope unless given a narrower one. */
+  invoke(name: string, input: unknown, caller: Caller = {}, scope: Scope = this.scope): Promise<Outcome> {
+    const { output: _output, stdin: _stdin, flags: _flags, ...inherited } = this.caller;
+    const signal = caller.signal ? AbortSignal.any([this.signal, caller.signal]) : this.signal;
+    const parent = { scope, depth: this.call.depth + 1 };
+    return this.runtime.invoke(name, input, { ...inherited, ...caller, signal }, parent);
+  }
+
+  debug(message: string): void {
+    this.#log("debug", message);
+  }
+
+  info(message: string): void {
+    this.#log("info", message);
+  }
+
+  warning(message: string): void {
+    this.#log("warning", message);
+  }
+
+  error(message: string): void {
+    this.#log("error", message);
+  }
+
+  progress(current: number, total?: number, message?: string): void {
+    this.caller.progress?.(current, total, message);
+  }
+
+  /** A value that lasts for this call. */
+  get(key: string): unknown {
+    return this.#values.get(key);
+  }
+
+  set(key: string, value: unknown): void {
+    this.#values.set(key, value);
+  }
+
+  #log(level: LogLevel, message: string): void {
+    this.caller.log?.(level, message);
+  }
+}

@@ -1,0 +1,16 @@
+import { toJSONSchema } from "zod/v4/core";
+import type { Declaration, JsonSchema } from "./declaration.ts";
+import { portableSchema } from "./portable_schema.ts";
+import type { Tool } from "./tool.ts";
+
+export function declare(tool: Tool, packageName: string): Declaration {
+  const { name, description, effect, stateful } = tool;
+  const inputSchema = portableSchema(toJSONSchema(tool.input, { io: "input", unrepresentable: "any" }) as JsonSchema);
+  if (inputSchema.type !== "object") throw new TypeError(`The input of the tool "${name}" must be an object schema.`);
+  inputSchema.properties ??= {};
+  const declaration = { name, package: packageName, description, effect, inputSchema, stateful };
+  if (tool.cli === false) return declaration;
+  const { prepare: _prepare, render: _render, ...shape } = tool.cli ?? {};
+  const operation = name.startsWith(`${packageName}_`) ? name.slice(packageName.length + 1) : name;
+  return { ...declaration, cli: { command: [packageName, operation.replaceAll("_", "-")], ...shape } };
+}

@@ -1,0 +1,59 @@
+export interface ToolErrorDetails {
+  /** The partial result, when there is one. */
+  data?: Record<string, unknown>;
+  /** What a reader needs beside the message, such as a failed command's output. */
+  text?: string;
+  /** Replaces the exit code that the error code implies. */
+  exitCode?: number;
+  cause?: unknown;
+}
+
+const EXIT_CODES: Record<string, number> = {
+  invalid_input: 2,
+  invalid_config: 2,
+  unknown_tool: 2,
+  timeout: 124,
+  permission_denied: 126,
+  path_outside_workspace: 126,
+  approval_required: 126,
+  tool_disabled: 126,
+  cancelled: 130,
+};
+
+/** A failure with a stable code. Its message names the cause and the way out. */
+export class ToolError extends Error {
+  override readonly name = "ToolError";
+  readonly data?: Record<string, unknown>;
+  readonly text?: string;
+  readonly exitCode: number;
+
+  constructor(readonly code: string, message: string, details: ToolErrorDetails = {}) {
+    super(message, { cause: details.cause });
+    this.data = details.data;
+    this.text = details.text;
+    this.exitCode = details.exitCode ?? EXIT_CODES[code] ?? 1;
+  }
+}
+
+const SYSTEM_CODES: Record<string, string> = {
+  NotFound: "path_not_found",
+  NotADirectory: "not_a_directory",
+  IsADirectory: "not_a_file",
+  FilesystemLoop: "invalid_path",
+  AlreadyExists: "already_exists",
+  PermissionDenied: "filesystem_error",
+  NotCapable: "unavailable",
+};
+
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}
+
+/** Gives anything thrown a code, so that no caller ever sees a bare exception. */
+export function toToolError(thrown: unknown): ToolError {
+  if (thrown instanceof ToolError) return thrown;
+  const message = messageOf(thrown);
+  const known = thrown instanceof Error ? SYSTEM_CODES[thrown.name] : undefined;
+  const code = known ?? (/\(os error \d+\)/.test(message) ? "filesystem_error" : "internal_error");
+  return new ToolError(code, message, { cause: thrown });
+}

@@ -1,0 +1,66 @@
+import type { $ZodType, output } from "zod/v4/core";
+import type { Access } from "../policy/access.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { ToolContext } from "./context.ts";
+import type { JsonSchema } from "./declaration.ts";
+import type { Data, Success, ToolReturn } from "./result.ts";
+
+/** The most that a tool can do to the world. MCP annotations derive from it. */
+export type Effect = "read" | "write" | "execute" | "network";
+
+/** How a tool appears on the command line. Every input that is not positional becomes a flag. */
+export interface CliShape {
+  /** The words after `hanzo`. The default for `memory_recall` is `memory recall`. */
+  command?: string[];
+  /** Inputs given by position. If the last is a list, it takes all the remaining words. */
+  positionals?: string[];
+  /** One-letter flags, each naming an input or an entry of `flags`. */
+  aliases?: Record<string, string>;
+  /** Flag names for inputs whose own name is taken, such as `json`. */
+  rename?: Record<string, string>;
+  /** Flags that are not inputs. `prepare`, `render` and `context.caller.flags` see them. */
+  flags?: Record<string, JsonSchema>;
+  /** Inputs that the command line leaves out. */
+  omit?: string[];
+  /** A text input that is read from stdin when it is missing or `-`. */
+  stdin?: string;
+  examples?: string[];
+}
+
+export interface CliHooks {
+  /** Turns what was typed into the tool's input. */
+  prepare?(input: Data, flags: Data, terminal: CliInput): Data | Promise<Data>;
+  /** What to print in place of the result's text. */
+  render?(result: Success, flags: Data): string;
+}
+
+export interface CliInput {
+  /** A file that the person named on the command line, or stdin for `-`. */
+  readText(path: string): Promise<string>;
+  stdinIsTerminal: boolean;
+}
+
+export interface Tool<Schema extends $ZodType = $ZodType> {
+  readonly name: string;
+  /** A prompt: when to use the tool and what it returns. The first sentence is its summary. */
+  readonly description: string;
+  readonly input: Schema;
+  readonly effect: Effect;
+  /** Seconds until the call is stopped, 120 by default. `null` means never. */
+  readonly timeout?: number | null;
+  /** The tool keeps something alive between calls, so the command line runs it in the keeper process. */
+  readonly stateful?: boolean;
+  /** `false` leaves the tool to `hanzo call`. */
+  readonly cli?: (CliShape & CliHooks) | false;
+  /** The paths, commands and hosts that this input needs. It must have no side effect. */
+  access?(input: output<Schema>, scope: Scope): Access | Promise<Access>;
+  call(context: ToolContext, input: output<Schema>): ToolReturn | Promise<ToolReturn>;
+}
+
+/** Declares a tool. Its schema, flags, help and annotations all derive from this one object. */
+export function defineTool<Schema extends $ZodType>(tool: Tool<Schema>): Tool<Schema> {
+  if (!/^[A-Za-z][\w-]{0,63}$/.test(tool.name)) {
+    throw new TypeError(`The tool name "${tool.name}" must be a letter and up to 63 letters, digits, "_" or "-".`);
+  }
+  return tool;
+}
