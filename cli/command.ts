@@ -1,0 +1,37 @@
+import type { JsonSchema } from "../core/tool/declaration.ts";
+import type { Data, Outcome } from "../core/tool/result.ts";
+import type { CliShape } from "../core/tool/tool.ts";
+import type { Session } from "./session.ts";
+
+/** Anything that can follow `hanzo`. Parsing, help and completions all derive from this. */
+export interface Command extends Pick<CliShape, "positionals" | "aliases" | "rename" | "examples"> {
+  path: string[];
+  description: string;
+  /** Its positionals and flags, by their `snake_case` names. */
+  parameters: Record<string, JsonSchema>;
+  required?: string[];
+  run(values: Data, session: Session): Promise<Outcome>;
+}
+
+export type Run = Command["run"];
+
+/** The flags that every command takes. */
+export const COMMON_FLAGS: Record<string, JsonSchema> = {
+  json: { type: "boolean", description: "Print one JSON object" },
+  workspace: { type: "string", description: "The folder to work in (default: the current one)" },
+  allow: { type: "array", description: "Let file tools use this path too" },
+  config: { type: "string", description: "Read this config file last" },
+  sandbox: { type: "string", enum: ["read-only", "workspace-write", "danger-full-access"] },
+  approval: { type: "string", enum: ["untrusted", "on-failure", "on-request", "never"] },
+  no_network: { type: "boolean", description: "Keep tools and commands off the network" },
+};
+
+export interface CommonFlags {
+  json?: boolean;
+  workspace?: string;
+  allow?: string[];
+  config?: string;
+  sandbox?: "read-only" | "workspace-write" | "danger-full-access";
+  approval?: "untrusted" | "on-failure" | "on-request" | "never";
+  no_network?: boolean;
+}

@@ -1,0 +1,58 @@
+import type { Command, Run } from "../command.ts";
+
+function lazy(load: () => Promise<Run>): Run {
+  return async (values, session) => await (await load())(values, session);
+}
+
+const toolOrPackage = { type: "array", description: "A tool or a package." };
+
+/** The commands that are not tools. Each loads when it runs. */
+export const BUILT_IN_COMMANDS: Command[] = [
+  {
+    path: ["mcp"],
+    description: "Serve the tools to an MCP client over stdio.",
+    parameters: {
+      tools: { type: "string", description: "What to offer: all, dev, ai, or packages and tools with commas between." },
+      structured: { type: "boolean", description: "Also send each result's data as structuredContent." },
+    },
+    examples: ["hanzo mcp --workspace ~/project", "hanzo mcp --tools read,search --sandbox read-only"],
+    run: lazy(async () => (await import("./mcp.ts")).serve),
+  },
+  {
+    path: ["call"],
+    description: "Run any tool by name, with its input as JSON.",
+    parameters: {
+      tool: { type: "string", description: "The tool's name." },
+      input: { type: "string", description: "A JSON object, or - to read it from stdin." },
+    },
+    positionals: ["tool", "input"],
+    required: ["tool"],
+    examples: [`hanzo call read '{"path": "README.md", "limit": 5}' --json`],
+    run: lazy(async () => (await import("./call.ts")).call),
+  },
+  {
+    path: ["tools", "list"],
+    description: "List every tool, and say which are disabled.",
+    parameters: {},
+    examples: ["hanzo tools list --json"],
+    run: lazy(async () => (await import("./tools.ts")).list),
+  },
+  {
+    path: ["tools", "enable"],
+    description: "Enable tools or packages again.",
+    parameters: { names: toolOrPackage },
+    positionals: ["names"],
+    required: ["names"],
+    examples: ["hanzo tools enable shell"],
+    run: lazy(async () => (await import("./tools.ts")).enable),
+  },
+  {
+    path: ["tools", "disable"],
+    description: "Disable tools or packages, by every route and in servers that are already running.",
+    parameters: { names: toolOrPackage },
+    positionals: ["names"],
+    required: ["names"],
+    examples: ["hanzo tools disable shell write"],
+    run: lazy(async () => (await import("./tools.ts")).disable),
+  },
+];

@@ -1,0 +1,7 @@
+import { entryUrl } from "../core/host/assets.ts";
+import { ENTRY_ARGUMENT } from "../core/host/self.ts";
+import { runCli } from "./run.ts";
+
+if (Deno.args[0] === ENTRY_ARGUMENT) import(entryUrl(Deno.args[1]));
+// No top-level await: chunks that load later may import this one, and would wait for it for ever.
+else runCli(Deno.args).then(Deno.exit);

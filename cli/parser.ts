@@ -1,0 +1,154 @@
+import * as stricli from "@stricli/core";
+import { type JsonSchema, summaryOf, typesOf } from "../core/tool/declaration.ts";
+import { ToolError } from "../core/tool/error.ts";
+import type { Data } from "../core/tool/result.ts";
+import { type Command, COMMON_FLAGS, type CommonFlags } from "./command.ts";
+
+export type Parsed = { command: Command; values: Data; common: CommonFlags } | { help: string };
+
+type Target = stricli.Command<stricli.CommandContext> | stricli.RouteMap<stricli.CommandContext>;
+type Group = { name: string; summary: string };
+
+const ABOUT = "One toolkit for coding agents, CI jobs and people: as commands, as an MCP server and as a library.";
+const GROUPS: Group[] = [{ name: "tools", summary: "List, find, enable and disable tools" }];
+
+/** Finds the command and reads its arguments. Only that command is built, which keeps start-up flat. */
+export async function parseArguments(
+  args: readonly string[],
+  commands: readonly Command[],
+  packages: readonly Group[],
+): Promise<Parsed> {
+  if (args[0] === "help") args = [...args.slice(1), "--help"];
+  const command =
+    commands.filter(({ path }) => startsWith(args, path)).sort((a, b) => b.path.length - a.path.length)[0];
+  const path = command?.path ?? (commands.some(({ path }) => path[0] === args[0]) ? [args[0]] : []);
+  const below = commands.filter((it) => it !== command && startsWith(it.path, path));
+  let parsed: Parsed | undefined;
+  const target = command
+    ? buildCommand(command, below, (result) => parsed = result)
+    : buildGroup(path, below, [...GROUPS, ...packages]);
+  const name = ["hanzo", ...path].join(" ");
+  const application = stricli.buildApplication(target as stricli.RouteMap<stricli.CommandContext>, {
+    name,
+    scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
+    documentation: { onlyRequiredInUsageLine: true, disableAnsiColor: true },
+  });
+  let [help, problem] = ["", ""];
+  const process = { stdout: { write: (it: string) => help += it }, stderr: { write: (it: string) => problem += it } };
+  await stricli.run(application, args.slice(path.length), { process });
+  if (problem) throw new ToolError("invalid_input", `${problem.trim()}\nSee: ${name} --help`);
+  return parsed ?? { help };
+}
+
+/** The flag for a parameter, without its dashes. */
+export function flagName(command: Command, key: string): string {
+  return (command.rename?.[key] ?? key).replaceAll("_", "-");
+}
+
+function buildGroup(path: string[], commands: readonly Command[], groups: Group[]): Target {
+  const routes = [...Map.groupBy(commands, (command) => command.path[path.length])].map(([word, members]) => {
+    const exact = members.find((member) => member.path.length === path.length + 1);
+    return [word, exact ? buildCommand(exact, [], () => {}) : buildGroup([...path, word], members, groups)];
+  });
+  const brief = groups.find(({ name }) => name === path.at(-1))?.summary ?? ABOUT;
+  const listing = stricli.buildRouteMap({ routes: Object.fromEntries(routes), docs: { brief } });
+  // Stricli would print every subcommand twice, first as a usage line.
+  const usage = `USAGE\n  ${["hanzo", ...path].join(" ")} COMMAND [flags]\n\n`;
+  return { ...listing, formatHelp: (options) => listing.formatHelp(options).replace(/^[^]*?\n\n/, usage) } as Target;
+}
+
+function buildCommand(command: Command, subcommands: Command[], done: (parsed: Parsed) => void): Target {
+  const { parameters, positionals = [], required = [] } = command;
+  const flagKeys = Object.keys(parameters).filter((key) => !positionals.includes(key));
+  const idOf = (key: string) => camelCase(flagName(command, key));
+  const flags = Object.fromEntries([
+    ...flagKeys.map((key) => [idOf(key), flagOf(parameters[key], required.includes(key))]),
+    ...Object.entries(COMMON_FLAGS).map(([key, schema]) => [camelCase(key), flagOf(schema, false)]),
+  ]);
+  const aliases = Object.fromEntries(Object.entries(command.aliases ?? {}).map(([letter, key]) => [letter, idOf(key)]));
+  const func = (given: Data, ...words: string[]): void => {
+    const values = [
+      ...flagKeys.map((key) => [key, flagValue(given[idOf(key)], parameters[key])]),
+      ...positionals.map((key, index) => [key, isList(parameters[key]) ? words.slice(index) : words[index]]),
+    ];
+    const common = Object.keys(COMMON_FLAGS).map((key) => [key, given[camelCase(key)]]);
+    done({ command, values: present(values), common: present(common) });
+  };
+  const docs = { brief: summaryOf(command.description), ...longHelp(command, subcommands) };
+  // Stricli's types describe parameters that are known at compile time, which these are not.
+  return stricli.buildCommand(
+    { func, docs, parameters: { flags, aliases, positional: positionalOf(command) } } as never,
+  );
+}
+
+function flagOf(schema: JsonSchema, required: boolean): object {
+  const note = required ? " (required)" : schema.default ? ` (default: ${JSON.stringify(schema.default)})` : "";
+  const brief = (schema.description ?? "") + note;
+  if (schema.type === "boolean") {
+    return { kind: "boolean", optional: true, withNegated: schema.default === true, brief };
+  }
+  if (schema.enum) return { kind: "enum", values: schema.enum.map(String), optional: true, brief };
+  return { kind: "parsed", parse: String, optional: true, variadic: isList(schema) || isMap(schema), brief };
+}
+
+/** A map is given as `KEY=VALUE` pairs or as JSON. All else stays text, for `invoke` to read by the schema. */
+function flagValue(value: unknown, schema: JsonSchema): unknown {
+  if (!Array.isArray(value)) return value;
+  const json = value.length === 1 && (isMap(schema) ? /^\s*\{/ : /^\s*\[/).test(value[0]);
+  if (json && schema.items?.type !== "string") return value[0];
+  if (!isMap(schema) || value.length === 0) return value;
+  return Object.fromEntries(value.map((pair: string) => {
+    const parts = /^([^=:]+)(?:=|: ?)([^]*)$/.exec(pair);
+    if (!parts) throw new ToolError("invalid_input", `Expected KEY=VALUE or a JSON object, not "${pair}".`);
+    return [parts[1], parts[2]];
+  }));
+}
+
+function positionalOf({ parameters, positionals = [], required = [] }: Command): object {
+  const each = positionals.map((key) => ({
+    brief: parameters[key].description ?? "",
+    placeholder: key.toUpperCase(),
+    parse: String,
+    optional: !required.includes(key),
+  }));
+  if (!positionals.some((key) => isList(parameters[key]))) return { kind: "tuple", parameters: each };
+  const brief = each.map((it) => each.length > 1 ? `${it.placeholder}: ${it.brief}` : it.brief).join(" ");
+  return {
+    kind: "array",
+    parameter: { brief, placeholder: each.map((it) => it.placeholder).join(" "), parse: String },
+  };
+}
+
+function longHelp(command: Command, subcommands: Command[]): { fullDescription: string; customUsage: string[] } {
+  const { description, examples = [], positionals = [], parameters, required = [] } = command;
+  const section = (title: string, lines: string[]) => lines.length ? `\n\n${title}\n  ${lines.join("\n  ")}` : "";
+  const others = subcommands.map((it) => `${it.path.at(-1)!.padEnd(10)}${summaryOf(it.description)}`);
+  const words = positionals.map((key) => {
+    const word = key.toUpperCase() + (isList(parameters[key]) ? "..." : "");
+    return required.includes(key) ? word : `[${word}]`;
+  });
+  return {
+    fullDescription: description + section("EXAMPLES", examples) + section("COMMANDS", others),
+    customUsage: [[...words, "[flags]"].join(" ")],
+  };
+}
+
+function isList(schema: JsonSchema): boolean {
+  return typesOf(schema)[0] === "array";
+}
+
+function isMap(schema: JsonSchema): boolean {
+  return schema.type === "object";
+}
+
+function present(entries: unknown[][]): Data {
+  return Object.fromEntries(entries.filter(([, it]) => it !== undefined && !(Array.isArray(it) && it.length === 0)));
+}
+
+function startsWith(words: readonly string[], prefix: readonly string[]): boolean {
+  return prefix.every((word, index) => words[index] === word);
+}
+
+function camelCase(name: string): string {
+  return name.replace(/[-_]([a-z])/g, (_, letter: string) => letter.toUpperCase());
+}

@@ -1,0 +1,44 @@
+import { ToolError, toToolError } from "../core/tool/error.ts";
+import { failure, type Outcome, success } from "../core/tool/result.ts";
+import { VERSION } from "../core/version.ts";
+import { createToolSet } from "../tools/catalog.ts";
+import { BUILT_IN_COMMANDS } from "./commands/list.ts";
+import { parseArguments } from "./parser.ts";
+import { Session } from "./session.ts";
+import { Terminal } from "./terminal.ts";
+import { toolCommand } from "./tool_command.ts";
+
+/** Runs one command line and returns its exit code. */
+export async function runCli(args: readonly string[]): Promise<number> {
+  const flags = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined);
+  const terminal = new Terminal(flags.includes("--json"));
+  let outcome: Outcome;
+  try {
+    outcome = await dispatch(args, terminal);
+  } catch (thrown) {
+    outcome = failure(toToolError(thrown));
+  }
+  return terminal.finish(outcome);
+}
+
+async function dispatch(args: readonly string[], terminal: Terminal): Promise<Outcome> {
+  if (args[0] === "--version" || args[0] === "-V") {
+    return success({ text: `hanzo ${VERSION}`, data: { version: VERSION } });
+  }
+  if (args[0]?.startsWith("-") && !["--help", "-h"].includes(args[0])) {
+    throw new ToolError(
+      "invalid_input",
+      `Put ${args[0]} after the command's name. \`hanzo --help\` lists the commands.`,
+    );
+  }
+  const tools = createToolSet();
+  const fromTools = (await tools.declarations()).filter(({ cli }) => cli).map(toolCommand);
+  const parsed = await parseArguments(args, [...fromTools, ...BUILT_IN_COMMANDS], tools.packages);
+  if ("help" in parsed) return success(parsed.help);
+  const session = new Session(parsed.common, tools, terminal);
+  try {
+    return await parsed.command.run(parsed.values, session);
+  } finally {
+    await session.close();
+  }
+}

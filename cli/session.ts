@@ -1,0 +1,41 @@
+import type { Caller } from "../core/call/caller.ts";
+import { Runtime } from "../core/call/runtime.ts";
+import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
+import { realPath } from "../core/host/paths.ts";
+import type { Driver } from "../core/policy/scope.ts";
+import type { ToolSet } from "../core/registry/tool_set.ts";
+import type { Outcome } from "../core/tool/result.ts";
+import type { CommonFlags } from "./command.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** One run of the command line: its flags, its terminal, and the runtime that they describe. */
+export class Session {
+  #runtime?: Runtime;
+
+  constructor(readonly flags: CommonFlags, readonly tools: ToolSet, readonly terminal: Terminal) {}
+
+  async config(driver: Driver = "person"): Promise<LoadedConfig> {
+    const { workspace, config: file, allow, sandbox, approval, no_network } = this.flags;
+    const flags = {
+      allowed_paths: allow?.map((path) => realPath(path, Deno.cwd())),
+      approval_policy: approval,
+      sandbox_policy: { mode: sandbox, network_access: no_network ? false : undefined },
+    };
+    const loaded = await loadConfig({ workspace, file, flags, driver });
+    for (const warning of loaded.warnings) this.terminal.log("warning", warning);
+    return loaded;
+  }
+
+  async runtime(driver: Driver = "person"): Promise<Runtime> {
+    const { tools, flags: { workspace } } = this;
+    return this.#runtime ??= new Runtime({ tools, workspace, driver, config: (await this.config(driver)).config });
+  }
+
+  async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {
+    return await (await this.runtime()).invoke(name, input, caller);
+  }
+
+  async close(): Promise<void> {
+    await this.#runtime?.close();
+  }
+}

@@ -1,0 +1,34 @@
+import type { Declaration } from "../core/tool/declaration.ts";
+import type { Data, Outcome } from "../core/tool/result.ts";
+import type { Command } from "./command.ts";
+import type { Session } from "./session.ts";
+import { cliInput } from "./typed_input.ts";
+
+/** The command that a tool's declaration describes. */
+export function toolCommand(declaration: Declaration): Command {
+  const { description, inputSchema: { properties = {}, required = [] } } = declaration;
+  const { command: path, flags, omit = [], stdin, ...shape } = declaration.cli!;
+  const inputs = Object.entries(properties).filter(([key]) => !omit.includes(key));
+  return {
+    ...shape,
+    path,
+    description,
+    parameters: { ...Object.fromEntries(inputs), ...flags },
+    required: required.filter((key) => key !== stdin),
+    run: (values, session) => runTool(declaration, values, session),
+  };
+}
+
+async function runTool({ name, cli }: Declaration, values: Data, session: Session): Promise<Outcome> {
+  const isFlag = ([key]: [string, unknown]) => Object.hasOwn(cli!.flags ?? {}, key);
+  const flags = Object.fromEntries(Object.entries(values).filter(isFlag));
+  let input = Object.fromEntries(Object.entries(values).filter((entry) => !isFlag(entry)));
+  const key = cli!.stdin;
+  if (key && (input[key] === "-" || (input[key] === undefined && !cliInput.stdinIsTerminal))) {
+    input[key] = await cliInput.readText("-");
+  }
+  const hooks = (await session.tools.load(name)).cli || {};
+  if (hooks.prepare) input = await hooks.prepare(input, flags, cliInput);
+  const outcome = await session.invoke(name, input, { ...session.terminal.caller(), flags });
+  return outcome.ok && hooks.render ? { ...outcome, text: hooks.render(outcome, flags) } : outcome;
+}

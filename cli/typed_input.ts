@@ -1,0 +1,33 @@
+import { ifPresent } from "../core/host/paths.ts";
+import { concatBytes, readChunks } from "../core/host/stdio.ts";
+import { decodeDocument } from "../core/host/text.ts";
+import { ToolError } from "../core/tool/error.ts";
+import type { CliInput } from "../core/tool/tool.ts";
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+/** Text that a person hands to a command. It is their argument, so no path rule applies to it. */
+export const cliInput: CliInput = {
+  async readText(path: string): Promise<string> {
+    using file = path === "-" ? undefined : openFile(path);
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of readChunks(file ?? Deno.stdin)) {
+      if ((size += chunk.length) > MAX_BYTES) {
+        throw new ToolError("invalid_input", `${file ? path : "The input"} is over the limit of ${MAX_BYTES} bytes.`);
+      }
+      chunks.push(chunk);
+    }
+    return decodeDocument(concatBytes(chunks));
+  },
+
+  get stdinIsTerminal(): boolean {
+    return Deno.stdin.isTerminal();
+  },
+};
+
+function openFile(path: string): Deno.FsFile {
+  const file = ifPresent(() => Deno.openSync(path));
+  if (!file) throw new ToolError("path_not_found", `${path} does not exist.`);
+  return file;
+}

@@ -1,0 +1,17 @@
+import { readManifest } from "../core/host/assets.ts";
+import { ToolSet } from "../core/registry/tool_set.ts";
+import type { ToolPackage } from "../core/tool/package.ts";
+import { discovery } from "./discovery/package.ts";
+import { fs } from "./fs/package.ts";
+import { shell } from "./shell/package.ts";
+
+/** Every built-in package. Each `package.ts` holds only names and lazy imports, since all of them load at start. */
+export const PACKAGES: readonly ToolPackage[] = [
+  fs,
+  shell,
+  discovery,
+];
+
+export function createToolSet(): ToolSet {
+  return new ToolSet(PACKAGES, readManifest()?.declarations);
+}

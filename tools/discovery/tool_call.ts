@@ -1,0 +1,17 @@
+import * as z from "zod";
+import { unwrap } from "../../core/tool/result.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+
+export const ToolCallTool = defineTool({
+  name: "tool_call",
+  description: "Run a tool that tool_search found. Returns that tool's own result.",
+  effect: "execute",
+  // The inner tool has its own deadline.
+  timeout: null,
+  input: z.strictObject({
+    name: z.string().min(1).describe("The tool's name."),
+    input: z.record(z.string(), z.unknown()).optional().describe("Its input, as its schema describes."),
+  }),
+  cli: false,
+  call: async (context, { name, input }) => unwrap(await context.invoke(name, input)),
+});

@@ -1,0 +1,58 @@
+import * as z from "zod";
+import { type Declaration, summaryOf } from "../../core/tool/declaration.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+
+const FILLER = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and", "or", "with", "my", "how", "tool"]);
+
+export const ToolSearchTool = defineTool({
+  name: "tool_search",
+  description: "Find more tools by keyword: browser, code navigation, databases, memory and others. " +
+    "Returns the best matches with their input schemas, to run with tool_call. An empty query names every tool.",
+  effect: "read",
+  input: z.strictObject({
+    query: z.string().max(1000).describe("What you want to do, or a tool's or a package's name."),
+    limit: z.int().min(1).max(50).default(5).describe("How many tools to describe."),
+  }),
+  cli: { command: ["tools", "search"], positionals: ["query"], examples: ["hanzo tools search 'find text'"] },
+  async call({ runtime, scope }, { query, limit }) {
+    const all = await runtime.tools.declarations(runtime.tools.enabled(scope));
+    const ranked = rank(all, query);
+    const tools = ranked.slice(0, limit).map(({ name, description, inputSchema }) => (
+      { name, description, input_schema: inputSchema }
+    ));
+    if (tools.length === 0) {
+      const index = [...Map.groupBy(all, (tool) => tool.package)]
+        .map(([owner, members]) => `${owner}: ${members.map(({ name }) => name).join(", ")}`);
+      return {
+        text: [query.trim() ? "No tool matches. These exist:" : "These tools exist:", ...index].join("\n"),
+        data: { tools },
+      };
+    }
+    const described = tools.map((it) => `${it.name}: ${it.description}\ninput: ${JSON.stringify(it.input_schema)}`);
+    const others = ranked.slice(limit, limit + 20).map(({ name }) => name);
+    return {
+      text: [...described, ...others.length ? [`Also: ${others.join(", ")}`] : []].join("\n\n"),
+      data: { tools },
+    };
+  },
+});
+
+/** A word counts most in a name, and less the more tools have it. */
+function rank(tools: Declaration[], query: string): Declaration[] {
+  const wanted = [...stems(query)].filter((stem) => !FILLER.has(stem));
+  const fields = tools.map((it) => [`${it.name} ${it.package}`, summaryOf(it.description), it.description].map(stems));
+  const rarity = wanted.map((stem) =>
+    Math.log(1 + tools.length / fields.filter((it) => it.some((f) => f.has(stem))).length)
+  );
+  return tools.map((tool, index) => {
+    const [name, summary, description] = fields[index];
+    const weights = wanted.map((stem) => name.has(stem) ? 4 : summary.has(stem) ? 2 : description.has(stem) ? 1 : 0);
+    const score = weights.reduce<number>((sum, weight, at) => weight ? sum + weight * rarity[at] : sum, 0);
+    return { tool, score: tool.name === query.trim() ? Number.MAX_VALUE : score };
+  }).filter(({ score }) => score > 0).sort((a, b) => b.score - a.score).map(({ tool }) => tool);
+}
+
+function stems(text: string): Set<string> {
+  const words = text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+  return new Set(words.map((word) => word.replace(/(?<=.{3})(ing|ies|es|ed|e|s|y)$/, "")));
+}
