@@ -1,0 +1,52 @@
+DENO_VERSION := 2.9.6
+PREFIX ?= $(HOME)/.local
+# Narrow a run with, for example: make test TESTS=tests/core, or make bench BENCH=startup
+TESTS ?= tests
+BENCH ?=
+
+# The pinned Deno: the one on PATH if it is that version, or else Deno's own npm package.
+ifeq ($(word 2,$(shell deno --version 2>/dev/null)),$(DENO_VERSION))
+DENO := $(shell command -v deno)
+else
+PLATFORM := $(if $(filter Darwin,$(shell uname -s)),darwin-ARCH,linux-ARCH-glibc)
+DENO_PACKAGE := @deno/$(subst ARCH,$(if $(filter arm64 aarch64,$(shell uname -m)),arm64,x64),$(PLATFORM))
+DENO := .deno/$(DENO_VERSION)/node_modules/$(DENO_PACKAGE)/deno
+$(DENO):
+	@command -v npm >/dev/null || { echo "Install npm, or Deno $(DENO_VERSION), and try again." >&2; exit 1; }
+	npm install --prefix .deno/$(DENO_VERSION) --no-save --no-audit --no-fund --ignore-scripts $(DENO_PACKAGE)@$(DENO_VERSION)
+export PATH := $(abspath $(dir $(DENO))):$(PATH)
+endif
+export DENO_NO_UPDATE_CHECK := 1
+
+.PHONY: build setup test lint format install demo bench clean
+.DEFAULT_GOAL := build
+
+setup: $(DENO)
+	@$(DENO) install --quiet --frozen
+
+build: setup
+	@$(DENO) run -A cli/build/main.ts
+
+test: build
+	$(DENO) test -A --no-check --parallel $(TESTS)
+
+lint: setup
+	$(DENO) fmt --check --quiet
+	$(DENO) lint --quiet
+	$(DENO) check --quiet cli core tools
+
+format: setup
+	$(DENO) fmt --quiet
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 dist/hanzo "$(DESTDIR)$(PREFIX)/bin/hanzo"
+
+demo: build
+	@sh cli/build/demo.sh
+
+bench: build
+	@$(DENO) run -A tests/bench/main.ts $(BENCH)
+
+clean:
+	rm -rf .build dist

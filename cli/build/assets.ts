@@ -1,0 +1,22 @@
+import { cpSync, existsSync, globSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { type Asset, assetSource } from "../../core/host/assets.ts";
+import { shortHash, STAGE } from "./steps.ts";
+
+/** Copies the assets into the stage, and returns the name of their folder. Each source's path holds its version. */
+export function stageAssets(declared: readonly Asset[]): string {
+  const assets = [...new Map(declared.map((asset) => [asset.name, asset])).values()];
+  const sources = assets.map((asset) => join(assetSource(asset)));
+  const folder = `assets-${
+    shortHash(JSON.stringify([assets, sources.map((it) => it.split("/node_modules/").slice(1))]))
+  }`;
+  if (existsSync(`${STAGE}/${folder}`)) return folder;
+  for (const old of globSync(`${STAGE}/assets-*`)) rmSync(old, { recursive: true });
+  const draft = `${STAGE}/assets-draft`;
+  assets.forEach(({ name, omit = [] }, index) => {
+    const filter = (path: string) => !omit.some((part) => path === join(sources[index], part));
+    cpSync(sources[index], `${draft}/${name}`, { recursive: true, dereference: true, filter });
+  });
+  renameSync(draft, `${STAGE}/${folder}`);
+  return folder;
+}

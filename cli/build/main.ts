@@ -1,0 +1,29 @@
+// Builds dist/hanzo. HANZO_FORM=compiled or packed insists on one form.
+import { mkdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { createToolSet, PACKAGES } from "../../tools/catalog.ts";
+import { stageAssets } from "./assets.ts";
+import { bundle } from "./bundle.ts";
+import { compile } from "./compile.ts";
+import { pack } from "./pack.ts";
+import { STAGE } from "./steps.ts";
+
+const output = Deno.args[0] ?? "dist/hanzo";
+const form = Deno.env.get("HANZO_FORM") || undefined;
+if (form && form !== "compiled" && form !== "packed") throw new Error("HANZO_FORM must be compiled or packed.");
+
+const app = `${STAGE}/app`;
+const assets = stageAssets(PACKAGES.flatMap((toolPackage) => toolPackage.assets ?? []));
+const [declarations] = await Promise.all([createToolSet().declarations(), bundle(app)]);
+Deno.writeTextFileSync(`${app}/manifest.json`, JSON.stringify({ assets, declarations }));
+
+mkdirSync(output.replace(/[^/]*$/, "") || ".", { recursive: true });
+const draft = `${output}.draft`;
+rmSync(draft, { force: true });
+const problem = form === "packed" ? "HANZO_FORM=packed" : await compile(assets, draft);
+if (problem && form === "compiled") throw new Error(`deno compile failed: ${problem}`);
+if (problem) {
+  console.log(`Not using deno compile (${problem}). Packing the same bundle with Deno into one file instead.`);
+  await pack(assets, draft);
+}
+renameSync(draft, output);
+console.log(`Built ${output} (${problem ? "packed" : "compiled"}, ${Math.round(statSync(output).size / 1e6)} MB)`);
