@@ -1,0 +1,1 @@
+packages+=(git make procps)

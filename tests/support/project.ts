@@ -1,0 +1,86 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+
+export const ROOT = resolve(import.meta.dirname!, "../..");
+/** The executable under test. HANZO_BIN names another, such as a release. */
+export const HANZO = Deno.env.get("HANZO_BIN") ?? join(ROOT, "dist/hanzo");
+
+export interface RunOptions {
+  stdin?: string | Uint8Array;
+  env?: Record<string, string>;
+  cwd?: string;
+}
+
+/** A temporary workspace with its own HANZO_HOME. Use it as `using project = new Project({...})`. */
+export class Project {
+  /** Holds the workspace and the home, and is itself outside the workspace. */
+  readonly root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hanzo-test-" }));
+  readonly dir = join(this.root, "work");
+  readonly home = join(this.root, "home");
+  readonly env: Record<string, string> = {
+    ...Object.fromEntries(
+      Object.entries(Deno.env.toObject()).filter(([name]) => !/^(HANZO_|GITHUB_)|_API_KEY$/.test(name)),
+    ),
+    HANZO_HOME: this.home,
+    HANZO_CACHE_DIR: join(ROOT, ".build/cache"),
+    HANZO_MCP_SHELL: "bash",
+    // A keeper process that a test starts must not linger.
+    HANZO_KEEPER_IDLE: "20",
+  };
+
+  constructor(files: Record<string, string | Uint8Array> = {}) {
+    mkdirSync(this.dir);
+    mkdirSync(this.home);
+    for (const [name, content] of Object.entries(files)) this.write(name, content);
+  }
+
+  path(name: string) {
+    return resolve(this.dir, name);
+  }
+
+  write(name: string, content: string | Uint8Array) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    Deno.writeFileSync(this.path(name), typeof content === "string" ? new TextEncoder().encode(content) : content);
+  }
+
+  read(name: string) {
+    return Deno.readTextFileSync(this.path(name));
+  }
+
+  /** Writes the user's config file. */
+  configure(config: object) {
+    this.write(join(this.home, "config.json"), JSON.stringify(config));
+  }
+
+  spawn(args: string[], { env, cwd = this.dir }: RunOptions = {}, program = HANZO) {
+    const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
+    return new Deno.Command(program, { args, cwd, env: { ...this.env, ...env }, clearEnv: true, ...streams }).spawn();
+  }
+
+  /** Runs the built executable to its end. */
+  async run(args: string[], options: RunOptions = {}, program = HANZO) {
+    const child = this.spawn(args, options, program);
+    const fed = new Blob([(options.stdin ?? "") as string]).stream().pipeTo(child.stdin);
+    // The command may exit without reading its input.
+    const [{ code, stdout, stderr }] = await Promise.all([child.output(), Promise.allSettled([fed])]);
+    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+    return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr), bytes: stdout };
+  }
+
+  /** Runs a command with --json, and returns `{ code, ok, data, error }`. */
+  async json(args: string[], options?: RunOptions) {
+    const end = args.includes("--") ? args.indexOf("--") : args.length;
+    const { code, stdout, stderr } = await this.run(args.toSpliced(end, 0, "--json"), options);
+    if (!stdout) throw new Error(`hanzo ${args.join(" ")} exited with ${code} and printed no JSON: ${stderr}`);
+    return { code, ...JSON.parse(stdout) };
+  }
+
+  /** `hanzo call`, with the input on stdin. */
+  call(tool: string, input: object, flags: string[] = [], options?: RunOptions) {
+    return this.json(["call", tool, "-", ...flags], { ...options, stdin: JSON.stringify(input) });
+  }
+
+  [Symbol.dispose]() {
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
