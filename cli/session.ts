@@ -1,6 +1,7 @@
 import type { Caller } from "../core/call/caller.ts";
 import { Runtime } from "../core/call/runtime.ts";
 import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
+import type { Config } from "../core/config/settings.ts";
 import { realPath } from "../core/host/paths.ts";
 import type { Driver } from "../core/policy/scope.ts";
 import type { ToolSet } from "../core/registry/tool_set.ts";
@@ -11,6 +12,7 @@ import type { Terminal } from "./terminal.ts";
 /** One run of the command line: its flags, its terminal, and the runtime that they describe. */
 export class Session {
   #runtime?: Runtime;
+  #config: Config = {};
 
   constructor(readonly flags: CommonFlags, readonly tools: ToolSet, readonly terminal: Terminal) {}
 
@@ -23,6 +25,7 @@ export class Session {
     };
     const loaded = await loadConfig({ workspace, file, flags, driver });
     for (const warning of loaded.warnings) this.terminal.log("warning", warning);
+    this.#config = loaded.config;
     return loaded;
   }
 
@@ -32,7 +35,11 @@ export class Session {
   }
 
   async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {
-    return await (await this.runtime()).invoke(name, input, caller);
+    const runtime = await this.runtime();
+    const stateful = this.tools.names.includes(name) && (await this.tools.declaration(name)).stateful;
+    if (!stateful) return await runtime.invoke(name, input, caller);
+    const { callKeeper } = await import("./keeper/client.ts");
+    return await callKeeper(runtime.scope, this.#config, { tool: name, input }, caller);
   }
 
   async close(): Promise<void> {

@@ -27,7 +27,7 @@ async function runTool({ name, cli }: Declaration, values: Data, session: Sessio
   if (key && (input[key] === "-" || (input[key] === undefined && !cliInput.stdinIsTerminal))) {
     input[key] = await cliInput.readText("-");
   }
-  const hooks = (await session.tools.load(name)).cli || {};
+  const hooks = (cli!.hooks && (await session.tools.load(name)).cli) || {};
   if (hooks.prepare) input = await hooks.prepare(input, flags, cliInput);
   const outcome = await session.invoke(name, input, { ...session.terminal.caller(), flags });
   return outcome.ok && hooks.render ? { ...outcome, text: hooks.render(outcome, flags) } : outcome;

@@ -31,6 +31,13 @@ export const BUILT_IN_COMMANDS: Command[] = [
     run: lazy(async () => (await import("./call.ts")).call),
   },
   {
+    path: ["keeper", "stop"],
+    description: "End what this workspace's commands have left running: browsers, language servers, kernels, agents.",
+    parameters: {},
+    examples: ["hanzo keeper stop"],
+    run: lazy(async () => (await import("./keeper.ts")).stop),
+  },
+  {
     path: ["tools", "list"],
     description: "List every tool, and say which are disabled.",
     parameters: {},

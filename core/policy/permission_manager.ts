@@ -88,9 +88,10 @@ export class PermissionManager {
   }
 
   #check(given: string, real: string, use: PathUse): void {
+    const allowed = this.#allowed.some((root) => isWithin(root, real));
+    if (allowed && !this.isDenied(real)) return;
     if (use === "read" && this.#readable.some((root) => isWithin(realPath(root, this.base), real))) return;
-    if (!this.#allowed.some((root) => isWithin(root, real))) throw outside(given, real, this.#allowed);
-    if (this.isDenied(real)) throw denied(given);
+    throw allowed ? denied(given) : outside(given, real, this.#allowed);
   }
 }
 

@@ -21,7 +21,8 @@ export interface Declaration {
   effect: Effect;
   inputSchema: JsonSchema;
   stateful?: boolean;
-  cli?: CliShape & { command: string[] };
+  /** `hooks` says that the command line must load the tool for its `prepare` or `render`. */
+  cli?: CliShape & { command: string[]; hooks?: true };
 }
 
 export function typesOf(schema: JsonSchema): string[] {

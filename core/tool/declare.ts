@@ -10,7 +10,8 @@ export function declare(tool: Tool, packageName: string): Declaration {
   inputSchema.properties ??= {};
   const declaration = { name, package: packageName, description, effect, inputSchema, stateful };
   if (tool.cli === false) return declaration;
-  const { prepare: _prepare, render: _render, ...shape } = tool.cli ?? {};
+  const { prepare, render, ...shape } = tool.cli ?? {};
   const operation = name.startsWith(`${packageName}_`) ? name.slice(packageName.length + 1) : name;
-  return { ...declaration, cli: { command: [packageName, operation.replaceAll("_", "-")], ...shape } };
+  const hooks = prepare || render ? true : undefined;
+  return { ...declaration, cli: { command: [packageName, operation.replaceAll("_", "-")], ...shape, hooks } };
 }

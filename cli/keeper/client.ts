@@ -1,0 +1,117 @@
+import type { Caller } from "../../core/call/caller.ts";
+import { sleep } from "../../core/call/sleep.ts";
+import type { Config } from "../../core/config/settings.ts";
+import { Child, spawn } from "../../core/host/child.ts";
+import { entryCommand } from "../../core/host/self.ts";
+import { fingerprint } from "../../core/host/state.ts";
+import type { Scope } from "../../core/policy/scope.ts";
+import { ToolError, toToolError } from "../../core/tool/error.ts";
+import type { Outcome } from "../../core/tool/result.ts";
+import { keeperFolder, workspacePrefix } from "./address.ts";
+import { Channel, type Reply, type Request } from "./channel.ts";
+
+export interface KeeperSetup {
+  socket: string;
+  /** Left out when hanzo merely started in `/`. */
+  workspace?: string;
+  config: Config;
+}
+
+const START_SECONDS = 30;
+/** These belong to this process, and mean nothing in another. */
+const LOCAL_METHODS = ["stdin", "waiting"];
+
+/** Runs one call in the keeper of this workspace and policy, starting it if need be. */
+export async function callKeeper(
+  scope: Scope,
+  config: Config,
+  call: { tool: string; input: unknown },
+  caller: Caller,
+): Promise<Outcome> {
+  const command = entryCommand("cli/keeper/keeper.entry.ts");
+  // The command names the build, so a new hanzo never talks to an old keeper.
+  const identity = JSON.stringify([config, command.program, command.args, Deno.statSync(command.program).mtime]);
+  const socket = keeperFolder(scope.home).pathOf(workspacePrefix(scope.workspace) + fingerprint(identity));
+  const setup: KeeperSetup = { socket, workspace: scope.hasWorkspace ? scope.workspace : undefined, config };
+  caller.waiting?.();
+  let starting: Promise<void> | undefined;
+  let problem: unknown;
+  for (const end = Date.now() + START_SECONDS * 1000; Date.now() < end; await sleep(10, caller.signal)) {
+    using channel = await connect(socket);
+    const outcome = channel && await exchange(channel, call, caller);
+    if (outcome) return outcome;
+    if (problem) throw problem;
+    // One that finds another keeper there exits, and that other may be on its way out. So start again as needed.
+    starting ??= start(setup, scope).then(() => void (starting = undefined), (error) => void (problem = error));
+  }
+  throw new ToolError("unavailable", `The keeper process did not start in ${START_SECONDS}s. Try again.`);
+}
+
+/** Ends the keepers of a workspace, and returns their process ids once they have cleaned up. */
+export async function stopKeepers({ home, workspace }: Scope): Promise<number[]> {
+  const folder = keeperFolder(home);
+  const pids: number[] = [];
+  for (const name of folder.list().filter((it) => it.startsWith(workspacePrefix(workspace)) && !it.includes("."))) {
+    using channel = await connect(folder.pathOf(name));
+    await channel?.send({ type: "stop" });
+    for await (const reply of channel?.messages() ?? []) if (reply.type === "accepted") pids.push(reply.pid);
+  }
+  return pids;
+}
+
+async function connect(path: string): Promise<Channel<Reply, Request> | undefined> {
+  try {
+    return new Channel(await Deno.connect({ transport: "unix", path }));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.ConnectionRefused) return undefined;
+    throw error;
+  }
+}
+
+/** Resolves when the new process exits, which a keeper that is in use does not. */
+async function start(setup: KeeperSetup, { workspace }: Scope): Promise<void> {
+  const { program, args, env } = entryCommand("cli/keeper/keeper.entry.ts");
+  const child = new Child(
+    spawn({ program, args, env, cwd: workspace, stdin: "piped", stdout: "null", stderr: "null" }),
+  );
+  const writer = child.stdin.getWriter();
+  await writer.write(new TextEncoder().encode(JSON.stringify(setup)));
+  await writer.close();
+  const exitCode = await child.exitCode;
+  if (exitCode) throw new ToolError("unavailable", `The keeper process exited with ${exitCode}. See hanzo's log.`);
+}
+
+/** Gives nothing if the keeper left before it took the call, which is then safe to repeat. */
+async function exchange(
+  channel: Channel<Reply, Request>,
+  call: { tool: string; input: unknown },
+  caller: Caller,
+): Promise<Outcome | undefined> {
+  const functions = caller as Record<string, (...args: unknown[]) => unknown>;
+  const methods = Object.keys(caller).filter((it) =>
+    typeof functions[it] === "function" && !LOCAL_METHODS.includes(it)
+  );
+  const answer = async ({ id, method, args }: Extract<Reply, { type: "method" }>): Promise<void> => {
+    try {
+      await channel.send({
+        type: "answer",
+        id,
+        value: await functions[method](...args.map((arg) => arg ?? undefined)),
+      });
+    } catch (thrown) {
+      const { code, message } = toToolError(thrown);
+      await channel.send({ type: "answer", id, error: { code, message } });
+    }
+  };
+  channel.send({ type: "call", ...call, flags: caller.flags, methods, env: Deno.env.toObject() });
+  caller.signal?.addEventListener("abort", () => channel.send({ type: "cancel" }), { once: true });
+  let accepted = false;
+  for await (const reply of channel.messages()) {
+    if (reply.type === "accepted") accepted = true;
+    else if (reply.type === "method") answer(reply);
+    else if (reply.outcome.ok || !caller.signal?.aborted) return reply.outcome;
+    else return { ...reply.outcome, exitCode: toToolError(caller.signal.reason).exitCode };
+  }
+  if (!accepted) return undefined;
+  throw new ToolError("connection_closed", "The keeper process ended during the call, so its result is unknown.");
+}

@@ -1,0 +1,31 @@
+// The keeper: hanzo itself, holding browsers, language servers and kernels from one command to the next.
+import { logCall } from "../../core/call/log.ts";
+import { Runtime } from "../../core/call/runtime.ts";
+import { hanzoHome } from "../../core/host/environment.ts";
+import { toToolError } from "../../core/tool/error.ts";
+import { createToolSet } from "../../tools/catalog.ts";
+import { cliInput } from "../typed_input.ts";
+import type { KeeperSetup } from "./client.ts";
+import { serveKeeper } from "./server.ts";
+
+function logProblem(thrown: unknown): void {
+  logCall(hanzoHome(), { tool: "keeper", error: toToolError(thrown) });
+}
+
+async function main(): Promise<void> {
+  const { socket, workspace, config }: KeeperSetup = JSON.parse(await cliInput.readText("-"));
+  using lock = Deno.openSync(`${socket}.lock`, { write: true, create: true, mode: 0o600 });
+  if (!lock.tryLockSync(true)) return;
+  await serveKeeper(new Runtime({ tools: createToolSet(), workspace, config }), socket);
+}
+
+// One tool's stray failure must not end the others' work.
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  logProblem(event.reason);
+});
+
+main().then(() => Deno.exit(0), (error) => {
+  logProblem(error);
+  Deno.exit(1);
+});
