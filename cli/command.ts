@@ -21,8 +21,16 @@ export const COMMON_FLAGS: Record<string, JsonSchema> = {
   workspace: { type: "string", description: "The folder to work in (default: the current one)" },
   allow: { type: "array", description: "Let file tools use this path too" },
   config: { type: "string", description: "Read this config file last" },
-  sandbox: { type: "string", enum: ["read-only", "workspace-write", "danger-full-access"] },
-  approval: { type: "string", enum: ["untrusted", "on-failure", "on-request", "never"] },
+  sandbox: {
+    type: "string",
+    description: "How commands are confined",
+    enum: ["read-only", "workspace-write", "danger-full-access"],
+  },
+  approval: {
+    type: "string",
+    description: "When to ask first",
+    enum: ["untrusted", "on-failure", "on-request", "never"],
+  },
   no_network: { type: "boolean", description: "Keep tools and commands off the network" },
 };
 

@@ -15,6 +15,14 @@ const GROUPS: Group[] = [{ name: "tools", summary: "List, find, enable and disab
   summary: "Manage the process that holds state from one command to the next",
 }];
 
+// Stricli's default set would also claim -H.
+const HELP = stricli.help({
+  brief: "Print this help",
+  alias: "h",
+  defaultForRouteMap: true,
+  formatting: { onlyRequiredInUsageLine: true, useAliasInUsageLine: false, caseStyle: "convert-camel-to-kebab" },
+});
+
 /** Finds the command and reads its arguments. Only that command is built, which keeps start-up flat. */
 export async function parseArguments(
   args: readonly string[],
@@ -34,8 +42,8 @@ export async function parseArguments(
   const application = stricli.buildApplication(target as stricli.RouteMap<stricli.CommandContext>, {
     name,
     scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
-    documentation: { onlyRequiredInUsageLine: true, disableAnsiColor: true },
-  });
+    documentation: { disableAnsiColor: true },
+  }, { help: HELP });
   let [help, problem] = ["", ""];
   const process = { stdout: { write: (it: string) => help += it }, stderr: { write: (it: string) => problem += it } };
   await stricli.run(application, args.slice(path.length), { process });

@@ -1,1 +1,1 @@
-packages+=(git make procps)
+packages+=(git make procps xdg-utils)
