@@ -1,0 +1,213 @@
+// This loads `pg`, so import it lazily.
+import pg from "pg";
+import type { Service } from "../call/runtime.ts";
+import type { ToolContext } from "../tool/context.ts";
+import { messageOf, ToolError } from "../tool/error.ts";
+import { displayUrl, parseDatabaseUrl, passwordOf } from "./database_url.ts";
+import type { Endpoint } from "./network.ts";
+
+const CONNECT_MS = 10_000;
+const MAX_IDLE_CONNECTIONS = 4;
+/** Options that make the driver read a file. */
+const FILE_OPTIONS = ["sslcert", "sslkey", "sslrootcert"];
+
+export interface PostgresQueries {
+  /** Runs one statement with bound values, or several without. */
+  query<Row = Record<string, unknown>>(sql: string, values?: readonly unknown[]): Promise<Row[]>;
+}
+
+/** One connection, whose errors are coded and never show the password. */
+export class PostgresConnection implements PostgresQueries {
+  /** False once the connection is closed or lost. */
+  usable = true;
+
+  private constructor(readonly client: pg.Client, readonly name: string) {
+    // The query in flight gets the same error, and an idle connection has nobody to tell.
+    client.on("error", () => this.usable = false).on("end", () => this.usable = false);
+  }
+
+  static async open(context: ToolContext, text: string, endpoint: Endpoint = {}): Promise<PostgresConnection> {
+    const url = parseDatabaseUrl(text);
+    context.network.check(url.host, endpoint);
+    const options = url.searchParams;
+    for (const name of FILE_OPTIONS) {
+      if (options.has(name) && !endpoint.configured) options.set(name, context.files.resolve(options.get(name)!));
+    }
+    // Makes sslmode mean what it means to psql.
+    if (options.has("sslmode")) options.set("uselibpqcompat", "true");
+    const client = new pg.Client({
+      connectionString: url.href,
+      connectionTimeoutMillis: CONNECT_MS,
+      fallback_application_name: "hanzo",
+      keepAlive: true,
+    });
+    // PGPASSWORD and ~/.pgpass must not be sent to a host that a model chose.
+    if (!endpoint.configured && context.scope.driver === "model") client.password = passwordOf(url);
+    const connection = new PostgresConnection(client, displayUrl(url));
+    const hangUp = (): void => void client.connection.stream.destroy();
+    context.signal.addEventListener("abort", hangUp);
+    try {
+      await client.connect();
+      return connection;
+    } catch (error) {
+      hangUp();
+      context.signal.throwIfAborted();
+      const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error)
+        .replace(/^SASL: .*password must be.*/, "the server wants a password");
+      throw new ToolError(
+        "unavailable",
+        `Could not connect to ${connection.name}: ${reason}. Check the URL and the server.`,
+      );
+    } finally {
+      context.signal.removeEventListener("abort", hangUp);
+    }
+  }
+
+  async query<Row = Record<string, unknown>>(sql: string, values?: readonly unknown[]): Promise<Row[]> {
+    try {
+      return [await this.client.query(sql, values as unknown[])].flat().at(-1)!.rows;
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
+  /** Gives a driver's error a code. Its `cause` has the SQLSTATE as `code`. */
+  explain(error: unknown): ToolError {
+    if (error instanceof ToolError) return error;
+    if (!(error instanceof pg.DatabaseError)) {
+      return new ToolError("database_error", `${this.name}: ${messageOf(error)}`, { cause: error });
+    }
+    const message = [`${error.message} (SQLSTATE ${error.code}).`, error.detail, error.hint].filter(Boolean).join(" ");
+    return new ToolError("database_error", message, { cause: error });
+  }
+
+  /** Runs work that the signal stops on the server too. The connection is then closed. */
+  async until<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    let stopped: Promise<void> | undefined;
+    const stop = (): void => void (stopped = this.abandon());
+    signal.addEventListener("abort", stop);
+    try {
+      return await work();
+    } finally {
+      signal.removeEventListener("abort", stop);
+      await stopped;
+    }
+  }
+
+  /** Cancels the statement in flight and hangs up, which rolls back an open transaction. */
+  async abandon(): Promise<void> {
+    this.usable = false;
+    const { host, port, processID, secretKey } = this.client as pg.Client & { processID: number; secretKey: number };
+    const line = new pg.Connection() as pg.Connection & CancelLine;
+    await new Promise<void>((resolve) => {
+      // If the request cannot be delivered, hanging up is all that is left.
+      line.on("connect", () => line.cancel(processID, secretKey)).on("error", resolve).on("end", resolve);
+      if (host.startsWith("/")) line.connect(`${host}/.s.PGSQL.${port}`);
+      else line.connect(port, host);
+      AbortSignal.timeout(2000).onabort = () => resolve();
+    });
+    line.stream.destroy();
+    this.client.connection.stream.destroy();
+  }
+
+  async close(): Promise<void> {
+    if (!this.usable) return void this.client.connection.stream.destroy();
+    this.usable = false;
+    await this.client.end();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** What `pg.Connection` has beyond its published types. */
+interface CancelLine {
+  connect(portOrPath: number | string, host?: string): void;
+  cancel(processId: number, secretKey: number): void;
+}
+
+class IdleConnections implements Service {
+  readonly connections: PostgresConnection[] = [];
+  readonly migrated = new Set<string>();
+  closed = false;
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all(this.connections.splice(0).map((connection) => connection.close()));
+  }
+}
+
+/** A database that the user configured for hanzo's own data. Its connections last as long as the runtime. */
+export class PostgresStore implements PostgresQueries {
+  readonly #idle: IdleConnections;
+
+  constructor(readonly context: ToolContext, readonly url: string) {
+    this.#idle = context.runtime.service(`postgres:${url}`, () => new IdleConnections());
+  }
+
+  query<Row = Record<string, unknown>>(sql: string, values?: readonly unknown[]): Promise<Row[]> {
+    return this.#borrow((connection) => connection.query<Row>(sql, values));
+  }
+
+  transaction<T>(work: (queries: PostgresQueries) => Promise<T>): Promise<T> {
+    return this.#borrow(async (connection) => {
+      await connection.query("BEGIN");
+      const result = await work(connection);
+      await connection.query("COMMIT");
+      return result;
+    });
+  }
+
+  /** Brings the tables of one format up to date. Step N makes version N, and a newer version is refused untouched. */
+  async migrate(format: string, steps: readonly string[]): Promise<this> {
+    if (this.#idle.migrated.has(format)) return this;
+    // Looking first lets a role without the right to create tables use those that exist.
+    if (await versionOf(this, format) !== steps.length) {
+      await this.transaction(async (queries) => {
+        await queries.query("SELECT pg_advisory_xact_lock(hashtext('hanzo_formats'))");
+        await queries.query("CREATE TABLE IF NOT EXISTS hanzo_formats (name text PRIMARY KEY, version int NOT NULL)");
+        const version = await versionOf(queries, format);
+        if (version > steps.length) {
+          const where = displayUrl(parseDatabaseUrl(this.url));
+          throw new ToolError(
+            "newer_format",
+            `The ${format} tables of ${where} are from a newer hanzo. Upgrade to use them.`,
+          );
+        }
+        for (const step of steps.slice(version)) await queries.query(step);
+        await queries.query(
+          "INSERT INTO hanzo_formats VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET version = $2",
+          [format, steps.length],
+        );
+      });
+    }
+    this.#idle.migrated.add(format);
+    return this;
+  }
+
+  /** A connection on which the work failed is closed, which also rolls back. */
+  async #borrow<T>(work: (connection: PostgresConnection) => Promise<T>): Promise<T> {
+    const idle = this.#idle.connections;
+    let found: PostgresConnection | undefined;
+    while ((found = idle.pop()) && !found.usable) await found.close();
+    const connection = found ?? await PostgresConnection.open(this.context, this.url, { configured: true });
+    let keep = false;
+    try {
+      const result = await connection.until(this.context.signal, () => work(connection));
+      keep = !this.#idle.closed && idle.length < MAX_IDLE_CONNECTIONS;
+      return result;
+    } finally {
+      if (keep) idle.push(connection);
+      else await connection.close();
+    }
+  }
+}
+
+async function versionOf(queries: PostgresQueries, format: string): Promise<number> {
+  const [{ present }] = await queries.query("SELECT to_regclass('hanzo_formats') IS NOT NULL AS present");
+  if (!present) return 0;
+  const rows = await queries.query<{ version: number }>("SELECT version FROM hanzo_formats WHERE name = $1", [format]);
+  return rows[0]?.version ?? 0;
+}
