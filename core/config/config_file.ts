@@ -11,13 +11,17 @@ export { narrowOnly } from "./narrowing.ts";
 
 const MAX_CONFIG_BYTES = 1_000_000;
 
-export async function readConfigFile(path: string): Promise<Config> {
+export function readConfigBytes(path: string): Uint8Array<ArrayBuffer> {
   const info = statIfPresent(path);
   if (!info) throw new ToolError("invalid_config", `The config file ${path} does not exist.`);
   if (info.isDirectory || info.size > MAX_CONFIG_BYTES) {
     throw new ToolError("invalid_config", `${path} must be a file of at most ${MAX_CONFIG_BYTES} bytes.`);
   }
-  const value = parseJsonc(decodeDocument(Deno.readFileSync(path)), path, "invalid_config");
+  return Deno.readFileSync(path);
+}
+
+export async function readConfigFile(path: string, bytes: Uint8Array = readConfigBytes(path)): Promise<Config> {
+  const value = parseJsonc(decodeDocument(bytes), path, "invalid_config");
   return await checkConfig(value === undefined ? {} : value, path);
 }
 

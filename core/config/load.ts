@@ -44,11 +44,18 @@ export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfi
 
   if (statIfPresent(userFile)) add(userFile, await (await reader()).readConfigFile(userFile));
   if (statIfPresent(workspaceFile) && realPath(workspaceFile, "/") !== realPath(userFile, "/")) {
-    const { readConfigFile, narrowOnly } = await reader();
-    const { config, ignored } = narrowOnly(await readConfigFile(workspaceFile), loaded.config, driver);
-    add(workspaceFile, config);
-    if (ignored.length) {
-      loaded.warnings.push(`Ignoring ${ignored.join(", ")} in ${workspaceFile} until you run: hanzo config trust`);
+    const { readConfigBytes, readConfigFile, narrowOnly } = await reader();
+    // Read once, so that what is checked for trust is what is used.
+    const bytes = readConfigBytes(workspaceFile);
+    const wanted = await readConfigFile(workspaceFile, bytes);
+    const { config, ignored } = narrowOnly(wanted, loaded.config, driver);
+    const trust = await (await import("./trust.ts")).configTrust(home, workspace, bytes);
+    add(workspaceFile, trust === "trusted" ? wanted : config);
+    if (trust !== "trusted" && ignored.length) {
+      const why = trust === "changed" ? ", which has changed since it was trusted," : "";
+      loaded.warnings.push(
+        `Ignoring ${ignored.join(", ")} in ${workspaceFile}${why} until you run: hanzo config trust`,
+      );
     }
   }
   if (file !== undefined) add(file, await (await reader()).readConfigFile(file));
