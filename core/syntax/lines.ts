@@ -1,0 +1,48 @@
+/** Converts between offsets in a text and its lines, which count from 0 here. LF, CRLF and a lone CR end a line. */
+export class Lines {
+  readonly #starts = [0];
+
+  constructor(readonly text: string) {
+    for (const { index, 0: ending } of text.matchAll(/\r\n?|\n/g)) this.#starts.push(index + ending.length);
+  }
+
+  get count(): number {
+    return this.#starts.length;
+  }
+
+  lineAt(offset: number): number {
+    let [low, high] = [0, this.#starts.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >> 1;
+      if (this.#starts[middle] <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
+  startOf(line: number): number {
+    return this.#starts[line] ?? this.text.length;
+  }
+
+  /** Where the line's ending begins. */
+  endOf(line: number): number {
+    const next = this.#starts[line + 1];
+    return next === undefined ? this.text.length : next - (this.text.startsWith("\r\n", next - 2) && next > 1 ? 2 : 1);
+  }
+
+  textOf(line: number): string {
+    return this.text.slice(this.startOf(line), this.endOf(line));
+  }
+
+  /** The white space that opens the line which holds this offset. */
+  indentAt(offset: number): string {
+    return /^[ \t]*/.exec(this.textOf(this.lineAt(offset)))![0];
+  }
+
+  /** As people count: from 1, and a column in characters. */
+  placeOf(offset: number): { line: number; column: number } {
+    const line = this.lineAt(offset);
+    const before = this.text.slice(this.startOf(line), offset);
+    return { line: line + 1, column: before.length - (before.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0) + 1 };
+  }
+}
