@@ -1,6 +1,7 @@
 import { readManifest } from "../core/host/assets.ts";
 import { ToolSet } from "../core/registry/tool_set.ts";
 import type { ToolPackage } from "../core/tool/package.ts";
+import { llm } from "./llm/package.ts";
 import { discovery } from "./discovery/package.ts";
 import { fs } from "./fs/package.ts";
 import { shell } from "./shell/package.ts";
@@ -9,6 +10,7 @@ import { shell } from "./shell/package.ts";
 export const PACKAGES: readonly ToolPackage[] = [
   fs,
   shell,
+  llm,
   discovery,
 ];
 

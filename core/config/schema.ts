@@ -1,5 +1,6 @@
 // zod/mini, because this loads at every start that finds a config file.
 import * as z from "zod/mini";
+import { llmSection } from "./sections/llm.ts";
 import { setting } from "./setting.ts";
 
 export const APPROVAL_POLICIES = ["untrusted", "on-failure", "on-request", "never"] as const;
@@ -28,4 +29,5 @@ export const configSchema = z.strictObject({
   ),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),
   max_output_bytes: setting(z.int().check(z.gte(2000)), "The most text that one reply to a model holds."),
+  llm: setting(llmSection, "Language models and their providers."),
 });

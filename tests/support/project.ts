@@ -19,7 +19,9 @@ export class Project {
   readonly home = join(this.root, "home");
   readonly env: Record<string, string> = {
     ...Object.fromEntries(
-      Object.entries(Deno.env.toObject()).filter(([name]) => !/^(HANZO_|GITHUB_)|_API_KEY$/.test(name)),
+      Object.entries(Deno.env.toObject()).filter(([name]) =>
+        !/^(HANZO_|GITHUB_|OLLAMA_)|_(API_KEY|BASE_URL)$/.test(name)
+      ),
     ),
     HANZO_HOME: this.home,
     HANZO_CACHE_DIR: join(ROOT, ".build/cache"),
