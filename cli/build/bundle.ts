@@ -1,5 +1,6 @@
 import { globSync, mkdirSync, rmSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { stop, transform } from "esbuild";
 import { step } from "./steps.ts";
 
 const ENTRIES = ".build/entries";
@@ -20,8 +21,8 @@ const PATCHES: Patch[] = [
   },
   {
     purpose: "keep `ignore` from touching `process` to look for Windows",
-    find: /typeof process<"u"&&process\.platform==="win32"(?=&&)/g,
-    replace: "!1",
+    find: /typeof process !== "undefined" && process\.platform === "win32"(?=\s*\) \{\s*setupWindows)/g,
+    replace: "false",
   },
 ];
 
@@ -38,9 +39,18 @@ export async function bundle(folder: string): Promise<void> {
     Deno.writeTextFileSync(entry, `export * from ${JSON.stringify(resolve(source))};\n`, { createNew: true });
     return entry;
   });
-  const flags = ["--quiet", "--minify", "--code-splitting", `--external=${SDK_SHIMS}`, `--outdir=${folder}`];
+  const flags = ["--quiet", "--code-splitting", `--external=${SDK_SHIMS}`, `--outdir=${folder}`];
   await step(Deno.execPath(), ["bundle", "--config=deno.json", ...flags, ...entries]);
-  patch(globSync(`${folder}/*.js`));
+  const files = globSync(`${folder}/*.js`);
+  patch(files);
+  await Promise.all(files.map(minify));
+  await stop();
+}
+
+/** Not `deno bundle --minify`: its older esbuild inlines a `using` variable that is used once, and so never disposes it. */
+async function minify(file: string): Promise<void> {
+  const { code } = await transform(Deno.readTextFileSync(file), { minify: true, format: "esm", legalComments: "eof" });
+  Deno.writeTextFileSync(file, code);
 }
 
 function patch(files: string[]): void {
@@ -61,10 +71,5 @@ function patch(files: string[]): void {
 function withLazyRequire(code: string): string {
   return code
     .replace(/import ?\{ ?createRequire as __deno_internal_createRequire ?\} ?from ?"node:module";/, "")
-    .replace("__deno_internal_createRequire(import.meta.url)", LAZY_REQUIRE)
-    // The bundler's own form, which Deno fails to replace when the minified name has a `$`.
-    .replace(
-      /\(([\w$]+)=>typeof require<"u"\?require:typeof Proxy<"u"\?.{0,300}?" is not supported'\)\}\)/,
-      LAZY_REQUIRE,
-    );
+    .replace("__deno_internal_createRequire(import.meta.url)", LAZY_REQUIRE);
 }
