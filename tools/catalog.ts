@@ -4,13 +4,17 @@ import type { ToolPackage } from "../core/tool/package.ts";
 import { llm } from "./llm/package.ts";
 import { discovery } from "./discovery/package.ts";
 import { fs } from "./fs/package.ts";
+import { reasoning } from "./reasoning/package.ts";
 import { shell } from "./shell/package.ts";
+import { todo } from "./todo/package.ts";
 
 /** Every built-in package. Each `package.ts` holds only names and lazy imports, since all of them load at start. */
 export const PACKAGES: readonly ToolPackage[] = [
   fs,
   shell,
   llm,
+  todo,
+  reasoning,
   discovery,
 ];
 

@@ -1,0 +1,12 @@
+import type { ToolPackage } from "../../core/tool/package.ts";
+
+export const todo: ToolPackage = {
+  name: "todo",
+  summary: "Keep a task list for the workspace",
+  tools: {
+    todo_add: async () => (await import("./todo_add.ts")).TodoAddTool,
+    todo_list: async () => (await import("./todo_list.ts")).TodoListTool,
+    todo_update: async () => (await import("./todo_update.ts")).TodoUpdateTool,
+    todo_remove: async () => (await import("./todo_remove.ts")).TodoRemoveTool,
+  },
+};

@@ -1,0 +1,27 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { fields, listTodos, openTodos, PAGE, todoLine } from "./todos.ts";
+
+export const TodoListTool = defineTool({
+  name: "todo_list",
+  description: "List this workspace's tasks, oldest first. Returns each one's id, status, priority and text.",
+  effect: "read",
+  input: z.strictObject({
+    status: fields.status.optional().describe("Only tasks with this status."),
+    priority: fields.priority.optional().describe("Only tasks with this priority."),
+    limit: z.int().min(1).max(10_000).default(PAGE).describe("How many to return."),
+    offset: z.int().min(0).default(0).describe("How many to skip."),
+  }),
+  cli: { examples: ["hanzo todo list --status pending"] },
+  call(context, { limit, offset, ...filter }) {
+    using store = openTodos(context);
+    const all = listTodos(store, filter);
+    const todos = all.slice(offset, offset + limit);
+    const truncated = offset + limit < all.length;
+    const more = truncated ? [`[${all.length - offset - limit} more: use offset ${offset + limit}.]`] : [];
+    return {
+      text: [...todos.map(todoLine), ...more].join("\n") || "No todos.",
+      data: { todos, total: all.length, truncated },
+    };
+  },
+});

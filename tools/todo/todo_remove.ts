@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { changed, fields, findTodo, listTodos, openTodos, todoLine } from "./todos.ts";
+
+export const TodoRemoveTool = defineTool({
+  name: "todo_remove",
+  description: "Delete one task, or every task with a status. Returns what was deleted.",
+  effect: "write",
+  input: z.strictObject({
+    id: fields.id.optional().describe("The task's id, or a start of it that no other shares."),
+    status: fields.status.optional().describe("In place of id: every task with this status."),
+  }),
+  cli: { positionals: ["id"], examples: ["hanzo todo remove 3f", "hanzo todo remove --status completed"] },
+  call(context, { id, status }) {
+    if ((id === undefined) === (status === undefined)) throw new ToolError("invalid_input", "Give id or status.");
+    using store = openTodos(context);
+    return store.transaction(() => {
+      const removed = id === undefined ? listTodos(store, { status }) : [findTodo(store, id)];
+      for (const todo of removed) store.run("DELETE FROM todos WHERE id = ?", todo.id);
+      const text = removed.map((todo) => `Removed ${todoLine(todo)}`).join("\n") || `No todo is ${status}.`;
+      return changed(store, text, { removed });
+    });
+  },
+});
