@@ -1,0 +1,46 @@
+// `deno bundle` has no aliases or defines, so these edits follow it. Each keeps something out of start-up.
+export const SDK_SHIMS = "@modelcontextprotocol/server/_shims";
+
+interface Patch {
+  purpose: string;
+  find: RegExp;
+  replace: string;
+}
+
+const PATCHES: Patch[] = [
+  {
+    purpose: "give the MCP SDK its web shims",
+    find: new RegExp(`"${SDK_SHIMS}"`, "g"),
+    replace: '"./sdk_shims.js"',
+  },
+  {
+    purpose: "keep `ignore` from touching `process` to look for Windows",
+    find: /typeof process !== "undefined" && process\.platform === "win32"(?=\s*\) \{\s*setupWindows)/g,
+    replace: "false",
+  },
+  {
+    purpose: "load `node:module` only once a package calls `require`",
+    find: /import ?\{ ?createRequire as (__deno_internal_createRequire) ?\} ?from ?"node:module";/g,
+    replace: 'const $1 = (url) => (name) => process.getBuiltinModule("node:module").createRequire(url)(name);',
+  },
+  {
+    purpose: "leave out zod's translations",
+    find: /__export\((locales_exports\d*), \{[^}]*?(en: \(\) => \w+)[^}]*\}\);/g,
+    replace: "__export($1, { $2 });",
+  },
+];
+
+export function patchAll(files: string[]): void {
+  const unused = new Set(PATCHES);
+  for (const file of files) {
+    let code = Deno.readTextFileSync(file);
+    for (const patch of PATCHES) {
+      if (code.search(patch.find) !== -1) unused.delete(patch);
+      code = code.replace(patch.find, patch.replace);
+    }
+    Deno.writeTextFileSync(file, code);
+  }
+  for (const { purpose } of unused) {
+    throw new Error(`The bundle has changed, and the edit to ${purpose} no longer fits.`);
+  }
+}
