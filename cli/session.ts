@@ -30,8 +30,9 @@ export class Session {
   }
 
   async runtime(driver: Driver = "person"): Promise<Runtime> {
-    const { tools, flags: { workspace } } = this;
-    return this.#runtime ??= new Runtime({ tools, workspace, driver, config: (await this.config(driver)).config });
+    const { tools, flags: { workspace, config: configFile } } = this;
+    this.#runtime ??= new Runtime({ tools, workspace, driver, configFile, config: (await this.config(driver)).config });
+    return this.#runtime;
   }
 
   async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {

@@ -1,4 +1,5 @@
 /** The public API. Code inside this project imports the files themselves, which keeps start-up small. */
+export type { Answer, ApprovalRequest, Ask, AskRequest, QuestionsRequest } from "./call/ask.ts";
 export type { Caller, LogLevel } from "./call/caller.ts";
 export { autoTimeout, handleConnectionErrors, retry, withErrorLogging } from "./call/decorators.ts";
 export type { RetryOptions } from "./call/retry.ts";
@@ -7,8 +8,10 @@ export { loadConfig } from "./config/load.ts";
 export type { Config, Settings } from "./config/settings.ts";
 export type { HostServer } from "./mcp/register.ts";
 export type { Access } from "./policy/access.ts";
+export { childScope } from "./policy/child_scope.ts";
 export { PermissionManager, type PermissionOptions } from "./policy/permission_manager.ts";
 export type { Driver, Scope } from "./policy/scope.ts";
+export * from "./protocol/mod.ts";
 export { ToolRegistry } from "./registry/registry.ts";
 export { ToolSet } from "./registry/tool_set.ts";
 export { BaseTool, FileSystemTool } from "./tool/base_tool.ts";

@@ -1,16 +1,12 @@
-import { lstatIfPresent } from "../../core/host/paths.ts";
-import { fingerprint, StateFolder } from "../../core/host/state.ts";
+import { lstatIfPresent, parentOf } from "../../core/host/paths.ts";
+import { fingerprint, keeperPath, StateFolder } from "../../core/host/state.ts";
 import { ToolError } from "../../core/tool/error.ts";
-
-/** A socket's whole path may have about 100 bytes, and its name takes 38. */
-const MAX_FOLDER_BYTES = 62;
 
 /** The folder of this home's keeper sockets, which only their owner can enter. */
 export function keeperFolder(home: string): StateFolder {
-  const own = `${home}/keeper`;
-  const fits = new TextEncoder().encode(own).length <= MAX_FOLDER_BYTES;
-  if (fits) return privateFolder(own);
-  return privateFolder(privateFolder(`/tmp/hanzo-${Deno.uid()}`).pathOf(`keeper-${fingerprint(home)}`));
+  const path = keeperPath(home);
+  if (parentOf(path) !== home) privateFolder(parentOf(path));
+  return privateFolder(path);
 }
 
 /** What the sockets of one workspace start with. */

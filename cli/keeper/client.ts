@@ -2,6 +2,7 @@ import type { Caller } from "../../core/call/caller.ts";
 import { sleep } from "../../core/call/sleep.ts";
 import type { Config } from "../../core/config/settings.ts";
 import { Child, spawn } from "../../core/host/child.ts";
+import { realPath } from "../../core/host/paths.ts";
 import { entryCommand } from "../../core/host/self.ts";
 import { fingerprint } from "../../core/host/state.ts";
 import type { Scope } from "../../core/policy/scope.ts";
@@ -15,6 +16,7 @@ export interface KeeperSetup {
   /** Left out when hanzo merely started in `/`. */
   workspace?: string;
   config: Config;
+  configFile?: string;
 }
 
 const START_SECONDS = 30;
@@ -32,7 +34,13 @@ export async function callKeeper(
   // The command names the build, so a new hanzo never talks to an old keeper.
   const identity = JSON.stringify([config, command.program, command.args, Deno.statSync(command.program).mtime]);
   const socket = keeperFolder(scope.home).pathOf(workspacePrefix(scope.workspace) + fingerprint(identity));
-  const setup: KeeperSetup = { socket, workspace: scope.hasWorkspace ? scope.workspace : undefined, config };
+  const configFile = scope.configFile && realPath(scope.configFile, Deno.cwd());
+  const setup: KeeperSetup = {
+    socket,
+    workspace: scope.hasWorkspace ? scope.workspace : undefined,
+    config,
+    configFile,
+  };
   caller.waiting?.();
   let starting: Promise<void> | undefined;
   let problem: unknown;

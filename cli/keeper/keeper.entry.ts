@@ -13,10 +13,10 @@ function logProblem(thrown: unknown): void {
 }
 
 async function main(): Promise<void> {
-  const { socket, workspace, config }: KeeperSetup = JSON.parse(await cliInput.readText("-"));
+  const { socket, ...options }: KeeperSetup = JSON.parse(await cliInput.readText("-"));
   using lock = Deno.openSync(`${socket}.lock`, { write: true, create: true, mode: 0o600 });
   if (!lock.tryLockSync(true)) return;
-  await serveKeeper(new Runtime({ tools: createToolSet(), workspace, config }), socket);
+  await serveKeeper(new Runtime({ tools: createToolSet(), ...options }), socket);
 }
 
 // One tool's stray failure must not end the others' work.

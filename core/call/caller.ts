@@ -1,4 +1,5 @@
 import type { Data } from "../tool/result.ts";
+import type { Ask } from "./ask.ts";
 
 export type LogLevel = "debug" | "info" | "warning" | "error";
 
@@ -11,6 +12,8 @@ export interface Caller {
   output?(stream: "stdout" | "stderr", bytes: Uint8Array): void;
   /** Takes structured events, such as a DAG node's change of state. */
   event?(event: { type: string } & Data): void;
+  /** Puts an approval or questions to a person. Tools use `context.ask`, which stops the deadline. */
+  ask?: Ask;
   /** The command line's standard input. */
   stdin?(): AsyncIterable<Uint8Array>;
   /** The values of the tool's `cli.flags`. */

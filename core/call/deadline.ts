@@ -72,6 +72,11 @@ export class Deadline {
     }
   }
 
+  /** Ends the call early. */
+  abort(reason: ToolError): void {
+    this.#controller.abort(reason);
+  }
+
   #arm(): void {
     clearTimeout(this.#timer);
     if (this.#finished || this.#pauses > 0 || this.#remainingMs > LONGEST_TIMER_MS) return;

@@ -1,8 +1,8 @@
 import { authorize } from "../policy/authorize.ts";
-import type { Scope } from "../policy/scope.ts";
+import { isConfined, type Scope } from "../policy/scope.ts";
 import { ToolContext } from "../tool/context.ts";
 import { ToolError, toToolError } from "../tool/error.ts";
-import { failure, type Outcome, success } from "../tool/result.ts";
+import { failure, type Outcome, type Success, success } from "../tool/result.ts";
 import { boundOutcome } from "./bounds.ts";
 import type { Caller } from "./caller.ts";
 import { Deadline, timeoutFor } from "./deadline.ts";
@@ -45,11 +45,16 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
   if (depth > MAX_DEPTH) throw new ToolError("invalid_input", `Calls may nest at most ${MAX_DEPTH} deep.`);
   const { tool, declaration } = await runtime.tools.resolve(name, parent.scope);
   const input = await parseInput(tool, declaration, raw);
-  const access = await tool.access?.(input, parent.scope) ?? {};
-  const scope = await authorize({ tool: declaration, input, access, scope: parent.scope, caller });
+  const access = await tool.access?.(input, parent.scope);
+  const request = { runtime, tool: declaration, input, access, scope: parent.scope, caller };
+  const scope = await authorize(request);
   const seconds = timeoutFor([name, declaration.package], scope.settings.timeouts, tool.timeout);
-  const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal]);
-  const { signal } = deadline;
-  const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth });
-  return success(await deadline.run(() => tool.call(context, input), caller.waiting));
+  const attempt = async (scope: Scope, caller: Caller): Promise<Success> => {
+    const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal]);
+    const { signal } = deadline;
+    const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth });
+    return success(await deadline.run(() => tool.call(context, input), caller.waiting));
+  };
+  if (!access?.commands?.length || !isConfined(scope)) return await attempt(scope, caller);
+  return await (await import("../policy/denial.ts")).runConfined({ ...request, scope }, attempt);
 }

@@ -1,9 +1,9 @@
 import type { Driver } from "../policy/scope.ts";
+import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
 import { type Config, resolveSettings, type Settings } from "./settings.ts";
 
-/** Each from the narrowest to the widest. */
-const MODES = ["read-only", "workspace-write", "danger-full-access"];
-const APPROVALS = ["untrusted", "on-failure", "on-request", "never"];
+const MODES: readonly string[] = SANDBOX_MODES;
+const APPROVALS: readonly string[] = APPROVAL_POLICIES;
 
 export interface Narrowed {
   config: Config;
@@ -20,7 +20,7 @@ export function narrowOnly(wanted: Config, earlier: Config, driver: Driver): Nar
       Object.entries(section).filter(([key, value]) => narrows(key, value) || !ignored.push(prefix + key)),
     ) as T;
 
-  const { tools, sandbox_policy, deny_patterns, ...rest } = wanted;
+  const { tools, sandbox_policy, deny_patterns, rules, ...rest } = wanted;
   const config: Config = keep(rest, "", (key, value) => narrowsSetting(key, value, current));
   if (tools) config.tools = keep(tools, "tools.", (name, on) => !on || current.tools[name] !== false);
   if (sandbox_policy) {
@@ -35,6 +35,10 @@ export function narrowOnly(wanted: Config, earlier: Config, driver: Driver): Nar
     const exceptions = added.filter((pattern) => pattern.startsWith("!"));
     ignored.push(...exceptions.map((pattern) => `deny_patterns "${pattern}"`));
     config.deny_patterns = [...current.deny_patterns, ...added.filter((pattern) => !exceptions.includes(pattern))];
+  }
+  if (rules) {
+    if (rules.allow?.length) ignored.push("rules.allow");
+    config.rules = { ask: rules.ask, deny: rules.deny };
   }
   return { config, ignored };
 }

@@ -1,10 +1,9 @@
 // zod/mini, because this loads at every start that finds a config file.
 import * as z from "zod/mini";
+import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
 import { llmSection } from "./sections/llm.ts";
+import { rulesSection } from "./sections/rules.ts";
 import { setting } from "./setting.ts";
-
-export const APPROVAL_POLICIES = ["untrusted", "on-failure", "on-request", "never"] as const;
-export const SANDBOX_MODES = ["read-only", "workspace-write", "danger-full-access"] as const;
 
 const paths = z.array(z.string().check(z.minLength(1)));
 
@@ -27,6 +26,8 @@ export const configSchema = z.strictObject({
     }),
     "How commands are confined.",
   ),
+  sandbox_backend: setting(z.enum(["auto", "bubblewrap", "landlock", "seatbelt"]), "What enforces the sandbox."),
+  rules: setting(rulesSection, "Calls to allow, ask about or deny, by tool and by command."),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),
   max_output_bytes: setting(z.int().check(z.gte(2000)), "The most text that one reply to a model holds."),
   llm: setting(llmSection, "Language models and their providers."),

@@ -44,14 +44,14 @@ export function resolveSettings(config: Config, driver: Driver): Settings {
   return mergeConfig(defaults, config);
 }
 
-/** The later value wins, field by field. A list is one value. */
-export function mergeConfig<T extends object>(earlier: T, later: object): T {
+/** The later value wins, field by field. A list is one value, except that lists of rules add up. */
+export function mergeConfig<T extends object>(earlier: T, later: object, addLists = false): T {
   const merged = new Map<string, unknown>(Object.entries(earlier));
   for (const [key, value] of Object.entries(later)) {
     const before = merged.get(key);
-    if (value !== undefined) {
-      merged.set(key, isSection(before) && isSection(value) ? mergeConfig(before, value) : value);
-    }
+    if (value === undefined) continue;
+    if (addLists && Array.isArray(before)) merged.set(key, before.concat(value));
+    else merged.set(key, isSection(before) && isSection(value) ? mergeConfig(before, value, key === "rules") : value);
   }
   return Object.fromEntries(merged) as T;
 }

@@ -62,13 +62,24 @@ function installedPackage(name: string, start: string): string {
   throw new ToolError("unavailable", `The package ${name} is not installed. Run \`make setup\` in hanzo's folder.`);
 }
 
+/** All that hanzo runs from, now or at its next start. */
+export function installedPaths(): string[] {
+  const [preferred, ...fallback] = cacheCandidates();
+  const running = Deno.build.standalone ? [Deno.execPath()] : BUNDLED ? [parentOf(import.meta.dirname!)] : [];
+  return [preferred, ...running, ...statIfPresent(preferred) ? [] : fallback];
+}
+
 /** The same folders, in the same order, as the packed form's header tries. */
-function cacheFolder(): string {
+function cacheCandidates(): string[] {
   const variable = (name: string) => Deno.env.get(name) || undefined;
   const home = variable("HOME");
   const userCache = variable("XDG_CACHE_HOME") ?? (home && `${home}/.cache`);
   const preferred = variable("HANZO_CACHE_DIR") ?? (userCache && `${userCache}/hanzo`);
-  const candidates = [...preferred ? [preferred] : [], `${variable("TMPDIR") ?? "/tmp"}/hanzo-${Deno.uid()}`];
+  return [...preferred ? [preferred] : [], `${variable("TMPDIR") ?? "/tmp"}/hanzo-${Deno.uid()}`];
+}
+
+export function cacheFolder(): string {
+  const candidates = cacheCandidates();
   const usable = candidates.find(isPrivateFolder);
   if (usable) return usable;
   throw new ToolError("unavailable", `None of ${candidates.join(", ")} is writable. Set HANZO_CACHE_DIR.`);

@@ -1,12 +1,14 @@
 import { settlesWithin } from "../call/sleep.ts";
-import type { Scope } from "../policy/scope.ts";
+import { isConfined, type Scope } from "../policy/scope.ts";
 import { ToolError } from "../tool/error.ts";
 import { Child, type Children, type Launch, spawn } from "./child.ts";
 import { type Environment, minimalEnvironment, userEnvironment } from "./environment.ts";
 import { findProgram } from "./programs.ts";
+import type { SandboxStatus } from "./sandbox/confine.ts";
+import type { SandboxOptions } from "./sandbox/plan.ts";
 import { concatBytes } from "./stdio.ts";
 
-export interface StartOptions extends Partial<Pick<Launch, "args" | "stdin" | "stdout" | "stderr">> {
+export interface StartOptions extends SandboxOptions, Partial<Pick<Launch, "args" | "stdin" | "stdout" | "stderr">> {
   /** A path, or a name to look up in PATH. */
   program: string;
   /** A real path. The workspace by default. */
@@ -53,9 +55,23 @@ export class Processes {
     return findProgram(program, this.scope.workspace);
   }
 
-  // deno-lint-ignore require-await
+  /** Whether programs will be confined, by what, and what they can then do. */
+  async sandbox(): Promise<SandboxStatus> {
+    return await (await import("./sandbox/confine.ts")).sandboxStatus(this.scope);
+  }
+
   async start(options: StartOptions): Promise<Child> {
-    const { args = [], cwd = this.scope.workspace, lifetime = "call" } = options;
+    const { lifetime = "call" } = options;
+    const launch = await this.prepare(options);
+    this.signal.throwIfAborted();
+    const child = new Child(spawn(launch));
+    if (lifetime !== "detached") this.children.track(child, lifetime === "call" ? this.signal : undefined);
+    return child;
+  }
+
+  /** Exactly what `start` would run. The sandbox is only a prefix to the command line, and a few variables. */
+  async prepare(options: StartOptions): Promise<Launch> {
+    const { args = [], cwd = this.scope.workspace } = options;
     const { stdin = "null", stdout = "piped", stderr = "piped" } = options;
     this.signal.throwIfAborted();
     const env = { ...options.exactEnv ? {} : this.environment(), ...options.env };
@@ -64,9 +80,9 @@ export class Processes {
       const remedy = options.install ?? "Install it, or add its folder to PATH.";
       throw new ToolError("unavailable", `The program ${options.program} was not found. ${remedy}`);
     }
-    const child = new Child(spawn({ program, args, cwd, env, stdin, stdout, stderr }));
-    if (lifetime !== "detached") this.children.track(child, lifetime === "call" ? this.signal : undefined);
-    return child;
+    const launch = { program, args, cwd, env, stdin, stdout, stderr };
+    if (options.trusted || !isConfined(this.scope)) return launch;
+    return await (await import("./sandbox/confine.ts")).confine(launch, this.scope, options);
   }
 
   /** Runs a helper program to its end. A non-zero exit is for the caller to judge. */

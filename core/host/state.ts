@@ -43,12 +43,12 @@ export class StateFolder {
   }
 
   /** Replaces the file in one step, so that a reader sees the old content or the new. */
-  write(name: string, content: Uint8Array | string): void {
+  write(name: string, content: Uint8Array | string, mode = 0o600): void {
     const path = this.pathOf(name);
     const draft = `${path}.${crypto.randomUUID()}.tmp`;
     new StateFolder(parentOf(path)).create();
     try {
-      using file = Deno.openSync(draft, { write: true, createNew: true, mode: 0o600 });
+      using file = Deno.openSync(draft, { write: true, createNew: true, mode });
       writeAll(file, content);
       file.syncDataSync();
       Deno.renameSync(draft, path);
@@ -86,6 +86,21 @@ export class StateFolder {
 /** Where long replies are saved whole. The `read` tool may read it. */
 export function outputFolder(home: string, workspace: string): StateFolder {
   return new StateFolder(home).folder("outputs").forWorkspace(workspace);
+}
+
+/** For what cannot lie below hanzo's home or in its usual cache. */
+export function sharedTemporaryFolder(): string {
+  return `/tmp/hanzo-${Deno.uid()}`;
+}
+
+/** A socket's whole path may have about 100 bytes, and its name takes 38. */
+const MAX_SOCKET_FOLDER_BYTES = 62;
+
+/** Where this home's keeper processes have their sockets. */
+export function keeperPath(home: string): string {
+  const own = `${home}/keeper`;
+  const fits = new TextEncoder().encode(own).length <= MAX_SOCKET_FOLDER_BYTES;
+  return fits ? own : `${sharedTemporaryFolder()}/keeper-${fingerprint(home)}`;
 }
 
 /** A short name for a text (64-bit FNV-1a). It is quick and stable, and proves nothing. */

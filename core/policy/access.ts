@@ -4,6 +4,8 @@ export interface Access {
   write?: readonly string[];
   /** Shell text, or a program with its arguments. */
   commands?: readonly (string | readonly string[])[];
+  /** Names what makes those commands mean more than they say: the variables in `env`, or a shell given by path. */
+  alters?: readonly string[];
   hosts?: readonly string[];
   /** Calls that this one will make, so that a whole graph is approved at once. */
   calls?: readonly { tool: string; input: unknown }[];
@@ -11,6 +13,8 @@ export interface Access {
   escalate?: string;
   /** Why this reaches beyond any sandbox. A model then needs approval or an allow rule. */
   unconfined?: string;
+  /** Why this could widen the policy. A model then needs approval each time, and no rule gives it. */
+  widens?: string;
   /** The exact change, such as a diff, for whoever is asked to approve it. */
   preview?(): Promise<string>;
 }

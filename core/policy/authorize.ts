@@ -1,25 +1,34 @@
 import type { Caller } from "../call/caller.ts";
+import type { Runtime } from "../call/runtime.ts";
 import type { Declaration } from "../tool/declaration.ts";
-import { ToolError } from "../tool/error.ts";
 import type { Access } from "./access.ts";
 import { decide } from "./decision.ts";
-import type { Scope } from "./scope.ts";
+import { isConfined, type Scope } from "./scope.ts";
 
-export interface Request {
+export interface Call {
   tool: Declaration;
   input: unknown;
-  access: Access;
+  /** Nothing when the tool does not say what it needs. */
+  access?: Access;
+}
+
+export interface Request extends Call {
+  runtime: Runtime;
   scope: Scope;
   caller: Caller;
 }
 
 /** Checks a call before it runs, and returns the scope that it is granted. */
-export function authorize({ tool, access, scope }: Request): Scope | Promise<Scope> {
+export function authorize(request: Request): Scope | Promise<Scope> {
+  const { access = {} } = request;
+  // Leaving the sandbox was approved for one call, and not for those that it makes.
+  const scope = request.scope.unconfined ? { ...request.scope, unconfined: false } : request.scope;
   // A link may be moved or removed wherever it points. `context.files` checks its target when it is followed.
   for (const path of access.read ?? []) scope.permissions.resolveEntry(path, "read");
   for (const path of access.write ?? []) scope.permissions.resolveEntry(path, "write");
-  const decision = decide(scope, access);
-  if (decision.verdict === "allow") return scope;
-  const code = decision.verdict === "ask" ? "approval_required" : "permission_denied";
-  throw new ToolError(code, `${tool.name} was not run: ${decision.reason}`);
+  const { rules, approval_policy } = scope.settings;
+  const needsFindings = rules || approval_policy === "untrusted" || access.calls?.length ||
+    (access.commands?.length && isConfined(scope));
+  if (!needsFindings && decide(scope, access).verdict === "allow") return scope;
+  return import("./review.ts").then(({ review }) => review({ ...request, scope }));
 }

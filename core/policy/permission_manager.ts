@@ -16,17 +16,24 @@ export interface PermissionOptions {
 
 export type PathUse = "read" | "write";
 
+/** Real paths that stay closed even inside an allowed folder. */
+export interface Guard {
+  hidden: readonly string[];
+  readOnly: readonly string[];
+}
+
 /** Decides which paths may be touched, by real path and whole segments. */
 export class PermissionManager {
   readonly base: string;
-  readonly #allowed: string[] = [];
+  #allowed: string[] = [];
   readonly #readable: readonly string[];
-  readonly #patterns: string[];
-  #matcher?: Ignore;
+  /** An object of its own, so that a guarded view follows changes. */
+  #deny: { patterns: string[]; matcher?: Ignore };
+  #guard: Guard = { hidden: [], readOnly: [] };
 
   constructor(options: PermissionOptions = {}) {
     this.base = realPath(options.base ?? ".", Deno.cwd());
-    this.#patterns = [...options.denyPatterns ?? DEFAULT_DENY_PATTERNS];
+    this.#deny = { patterns: [...options.denyPatterns ?? DEFAULT_DENY_PATTERNS] };
     this.#readable = options.readablePaths ?? [];
     for (const path of options.allowedPaths ?? [this.base]) this.addAllowedPath(path);
   }
@@ -37,7 +44,7 @@ export class PermissionManager {
   }
 
   get denyPatterns(): readonly string[] {
-    return this.#patterns;
+    return this.#deny.patterns;
   }
 
   addAllowedPath(path: string): void {
@@ -45,8 +52,23 @@ export class PermissionManager {
   }
 
   addDenyPattern(pattern: string): void {
-    this.#patterns.push(pattern);
-    this.#matcher = undefined;
+    this.#deny.patterns.push(pattern);
+    this.#deny.matcher = undefined;
+  }
+
+  /** A view of these permissions that also keeps to the guard. */
+  guarding(guard: Guard): PermissionManager {
+    const view = new PermissionManager({ base: this.base, allowedPaths: [], readablePaths: this.#readable });
+    view.#allowed = this.#allowed;
+    view.#deny = this.#deny;
+    view.#guard = guard;
+    return view;
+  }
+
+  /** Throws if moving, removing or replacing this real path as a whole would take a guarded one with it. */
+  checkWhole(real: string): void {
+    const inside = this.#guard.readOnly.find((path) => isWithin(real, path));
+    if (inside) throw guarded(inside);
   }
 
   /** A path that cannot even be resolved is not allowed. */
@@ -65,6 +87,7 @@ export class PermissionManager {
     this.#check(path, real, use);
     const entry = realEntryPath(path, this.base);
     if (entry !== real && this.isDenied(entry)) throw denied(path);
+    if (use === "write" && this.#isGuarded(this.#guard.readOnly, entry)) throw guarded(path);
     return real;
   }
 
@@ -77,11 +100,12 @@ export class PermissionManager {
 
   /** Whether a deny pattern covers a real path. Saying whether it is a folder saves a look at the disk. */
   isDenied(real: string, isDirectory?: boolean): boolean {
+    if (this.#isGuarded(this.#guard.hidden, real)) return true;
     // A pattern is read from each enclosing root, so allowing a folder inside `.git` does not open it.
     const names = this.#allowed.filter((root) => root !== real && isWithin(root, real))
       .map((root) => relativeWithin(root, real));
-    this.#matcher ??= ignore({ ignorecase: Deno.build.os === "darwin", allowRelativePaths: true }).add(this.#patterns);
-    const matcher = this.#matcher;
+    const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
+    const matcher = this.#deny.matcher ??= ignore(options).add(this.#deny.patterns);
     return names.some((name) =>
       matcher.ignores(name) || (isDirectory !== false && matcher.ignores(`${name}/`) && (isDirectory ?? isFolder(real)))
     );
@@ -89,9 +113,21 @@ export class PermissionManager {
 
   #check(given: string, real: string, use: PathUse): void {
     const allowed = this.#allowed.some((root) => isWithin(root, real));
+    if (allowed && use === "write" && this.#isGuarded(this.#guard.readOnly, real)) throw guarded(given);
     if (allowed && !this.isDenied(real)) return;
     if (use === "read" && this.#readable.some((root) => isWithin(realPath(root, this.base), real))) return;
-    throw allowed ? denied(given) : outside(given, real, this.#allowed);
+    if (!allowed) throw outside(given, real, this.#allowed);
+    throw this.#isGuarded(this.#guard.hidden, real) ? guarded(given) : denied(given);
+  }
+
+  /** A folder that the user allowed inside a guarded one stays open. */
+  #isGuarded(paths: readonly string[], real: string): boolean {
+    // macOS would open `.hanzo` for the name `.HANZO`.
+    const fold = (path: string): string => Deno.build.os === "darwin" ? path.toLowerCase() : path;
+    return paths.some((path) =>
+      isWithin(fold(path), fold(real)) &&
+      !this.#allowed.some((root) => root !== path && isWithin(path, root) && isWithin(root, real))
+    );
   }
 }
 
@@ -101,6 +137,11 @@ function isFolder(real: string): boolean {
 
 function denied(path: string): ToolError {
   return new ToolError("permission_denied", `${path} is denied by a pattern. The user can change deny_patterns.`);
+}
+
+function guarded(path: string): ToolError {
+  const message = `${path} is part of hanzo's own config or state, which a model cannot touch. Ask the user to do it.`;
+  return new ToolError("permission_denied", message);
 }
 
 function outside(given: string, real: string, roots: readonly string[]): ToolError {

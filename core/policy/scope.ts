@@ -1,8 +1,9 @@
 import { type Config, resolveSettings, type Settings } from "../config/settings.ts";
 import { hanzoHome } from "../host/environment.ts";
 import { realPath, statIfPresent } from "../host/paths.ts";
-import { outputFolder } from "../host/state.ts";
+import { outputFolder, sharedTemporaryFolder } from "../host/state.ts";
 import { ToolError } from "../tool/error.ts";
+import { guardedPaths } from "./guarded_paths.ts";
 import { PermissionManager } from "./permission_manager.ts";
 
 /** Who chooses the calls. A model gets tighter defaults and bounded output. */
@@ -17,10 +18,17 @@ export interface Scope {
   /** hanzo's own folder. */
   readonly home: string;
   readonly driver: Driver;
+  /** As it was given, before the driver's defaults. */
+  readonly config: Config;
+  readonly configFile?: string;
   readonly settings: Settings;
   readonly permissions: PermissionManager;
   /** When set, the only tools that may be called. */
   readonly tools?: ReadonlySet<string>;
+  /** A person let this one call's programs run outside the sandbox. */
+  readonly unconfined?: boolean;
+  /** The calls that a person approved along with this one. */
+  readonly approved?: ReadonlySet<string>;
 }
 
 export interface ScopeOptions {
@@ -30,6 +38,8 @@ export interface ScopeOptions {
   driver?: Driver;
   /** Values as in a config file. No file is read here: see `loadConfig`. */
   config?: Config;
+  /** The file that `config` came from, if it is not one of the usual two. A model cannot change it. */
+  configFile?: string;
   /** Replaces the one that the workspace and the config would give. */
   permissions?: PermissionManager;
   home?: string;
@@ -42,7 +52,7 @@ export function resolveWorkspace(given?: string): string {
 }
 
 export function createScope(options: ScopeOptions): Scope {
-  const { driver = "person", config = {}, home = hanzoHome() } = options;
+  const { driver = "person", config = {}, configFile, home = hanzoHome() } = options;
   const workspace = resolveWorkspace(options.workspace);
   const hasWorkspace = workspace !== "/" || options.workspace !== undefined;
   const settings = resolveSettings(config, driver);
@@ -53,5 +63,19 @@ export function createScope(options: ScopeOptions): Scope {
     denyPatterns: settings.deny_patterns,
     readablePaths: [outputFolder(home, workspace).path],
   });
-  return { workspace, hasWorkspace, home, driver, settings, permissions };
+  const scope = { workspace, hasWorkspace, home, driver, config, configFile, settings, permissions };
+  return driver === "model" ? drivenByModel(scope) : scope;
+}
+
+/** The same place and config with a model's defaults, and with hanzo's own files out of the file tools' reach. */
+export function drivenByModel(scope: Scope): Scope {
+  const settings = resolveSettings(scope.config, "model");
+  const { state, settings: files } = guardedPaths(scope);
+  const guard = { hidden: state.slice(0, 1), readOnly: [...state, ...files, sharedTemporaryFolder()] };
+  return { ...scope, driver: "model", settings, permissions: scope.permissions.guarding(guard) };
+}
+
+/** Whether programs that a call starts must run in the sandbox. */
+export function isConfined({ settings, unconfined }: Scope): boolean {
+  return settings.sandbox_policy.mode !== "danger-full-access" && !unconfined;
 }

@@ -1,3 +1,4 @@
+import type { AnswerTo, Ask, AskRequest } from "../call/ask.ts";
 import type { Caller, LogLevel } from "../call/caller.ts";
 import type { Deadline } from "../call/deadline.ts";
 import type { Runtime } from "../call/runtime.ts";
@@ -8,6 +9,7 @@ import { Processes } from "../host/processes.ts";
 import { StateFolder } from "../host/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Declaration } from "./declaration.ts";
+import { abortedByUser } from "./error.ts";
 import type { Outcome } from "./result.ts";
 
 export interface CallState {
@@ -75,7 +77,16 @@ export class ToolContext {
     const { output: _output, stdin: _stdin, flags: _flags, ...inherited } = this.caller;
     const signal = caller.signal ? AbortSignal.any([this.signal, caller.signal]) : this.signal;
     const parent = { scope, depth: this.call.depth + 1 };
-    return this.runtime.invoke(name, input, { ...inherited, ...caller, signal }, parent);
+    const ask: Ask | undefined = inherited.ask && ((request, withdrawn) => this.ask(request, withdrawn));
+    return this.runtime.invoke(name, input, { ...inherited, ask, ...caller, signal }, parent);
+  }
+
+  /** Asks a person, with the deadline stopped. It gives nothing if nobody can be asked. `abort` ends this call too. */
+  async ask<R extends AskRequest>(request: R, signal: AbortSignal = this.signal): Promise<AnswerTo<R> | undefined> {
+    const { caller: { ask }, deadline } = this.call;
+    const answer = ask && await deadline.paused(() => ask(request, signal));
+    if (answer && "decision" in answer && answer.decision === "abort") deadline.abort(abortedByUser());
+    return answer as AnswerTo<R> | undefined;
   }
 
   debug(message: string): void {

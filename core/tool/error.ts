@@ -45,6 +45,10 @@ const SYSTEM_CODES: Record<string, string> = {
   NotCapable: "unavailable",
 };
 
+export function abortedByUser(): ToolError {
+  return new ToolError("cancelled", "The user aborted. Stop this task, and wait for their instructions.");
+}
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

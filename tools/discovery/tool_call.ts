@@ -13,5 +13,7 @@ export const ToolCallTool = defineTool({
     input: z.record(z.string(), z.unknown()).optional().describe("Its input, as its schema describes."),
   }),
   cli: false,
+  // The inner call is authorized by itself.
+  access: () => ({}),
   call: async (context, { name, input }) => unwrap(await context.invoke(name, input)),
 });

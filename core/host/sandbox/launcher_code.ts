@@ -1,0 +1,75 @@
+// The launcher's whole program, for each processor: its bytes beside the assembly that a test checks them against.
+//
+//   launcher SCRIPT PROGRAM ARGUMENT...
+//
+// It decodes SCRIPT, two characters to a byte, into memory at SCRIPT_ADDRESS, and makes the system calls listed there.
+// A step is eight 32-bit words: the call, five arguments, where its result goes, and the step to go to if it fails.
+// `execve` alone takes no arguments from its step: it starts PROGRAM.
+
+export const SCRIPT_ADDRESS = 0x500000;
+
+export const LAUNCHER_CODE: Record<typeof Deno.build.arch, [hex: string, assembly: string][]> = {
+  x86_64: [
+    ["488b742410", "mov rsi, [rsp+16]"],
+    ["bf00005000", "mov edi, 0x500000"],
+    ["89fb", "mov ebx, edi"],
+    ["66ad", "decode: lodsw"],
+    ["84c0", "test al, al"],
+    ["740b", "jz step"],
+    ["c0e004", "shl al, 4"],
+    ["80e40f", "and ah, 15"],
+    ["08e0", "or al, ah"],
+    ["aa", "stosb"],
+    ["ebef", "jmp decode"],
+    ["8b03", "step: mov eax, [rbx]"],
+    ["8b7b04", "mov edi, [rbx+4]"],
+    ["8b7308", "mov esi, [rbx+8]"],
+    ["8b530c", "mov edx, [rbx+12]"],
+    ["448b5310", "mov r10d, [rbx+16]"],
+    ["448b4314", "mov r8d, [rbx+20]"],
+    ["83f83b", "cmp eax, 59"],
+    ["7511", "jne kernel"],
+    ["488b1424", "mov rdx, [rsp]"],
+    ["488d54d410", "lea rdx, [rsp+rdx*8+16]"],
+    ["488d742418", "lea rsi, [rsp+24]"],
+    ["488b3e", "mov rdi, [rsi]"],
+    ["0f05", "kernel: syscall"],
+    ["4885c0", "test rax, rax"],
+    ["780a", "js failed"],
+    ["8b4b18", "mov ecx, [rbx+24]"],
+    ["8901", "mov [rcx], eax"],
+    ["83c320", "add ebx, 32"],
+    ["ebc6", "jmp step"],
+    ["8b5b1c", "failed: mov ebx, [rbx+28]"],
+    ["ebc1", "jmp step"],
+  ],
+  aarch64: [
+    ["e10b40f9", "ldr x1, [sp, 16]"],
+    ["130aa0d2", "mov x19, 0x500000"],
+    ["e00313aa", "mov x0, x19"],
+    ["22144038", "decode: ldrb w2, [x1], 1"],
+    ["a2000034", "cbz w2, step"],
+    ["23144038", "ldrb w3, [x1], 1"],
+    ["430c1c33", "bfi w3, w2, 4, 4"],
+    ["03140038", "strb w3, [x0], 1"],
+    ["fbffff17", "b decode"],
+    ["68024029", "step: ldp w8, w0, [x19]"],
+    ["610a4129", "ldp w1, w2, [x19, 8]"],
+    ["63124229", "ldp w3, w4, [x19, 16]"],
+    ["1f750371", "cmp w8, 221"],
+    ["c1000054", "b.ne kernel"],
+    ["e20340f9", "ldr x2, [sp]"],
+    ["e1630091", "add x1, sp, 24"],
+    ["220c028b", "add x2, x1, x2, lsl 3"],
+    ["422000d1", "sub x2, x2, 8"],
+    ["200040f9", "ldr x0, [x1]"],
+    ["010000d4", "kernel: svc 0"],
+    ["a000f8b7", "tbnz x0, 63, failed"],
+    ["611a40b9", "ldr w1, [x19, 24]"],
+    ["200000b9", "str w0, [x1]"],
+    ["73820091", "add x19, x19, 32"],
+    ["f1ffff17", "b step"],
+    ["731e40b9", "failed: ldr w19, [x19, 28]"],
+    ["efffff17", "b step"],
+  ],
+};

@@ -1,0 +1,116 @@
+import type { ApprovalAnswer, ApprovalRequest } from "../call/ask.ts";
+import type { Service } from "../call/runtime.ts";
+import { abortable } from "../call/sleep.ts";
+import { abortedByUser, ToolError } from "../tool/error.ts";
+import type { Call, Request } from "./authorize.ts";
+import type { Question } from "./decision.ts";
+import { commandText } from "./shell_words.ts";
+
+export interface Gated {
+  call: Call;
+  question: Question;
+}
+
+/** What was approved for the rest of the run. */
+class Remembered extends Set<string> implements Service {
+  close(): void {}
+}
+
+/** Returns once a person has approved all of these calls, now or earlier in the run. Otherwise it throws. */
+export async function seekApproval(request: Request, all: readonly Gated[]): Promise<void> {
+  const { tool, caller, runtime } = request;
+  const remembered = runtime.service("approvals", () => new Remembered());
+  const gated = all.filter((it) => !remembered.has(likeness(it, request)));
+  if (!gated.length) return;
+  const joined = (part: "reason" | "remedy"): string => [...new Set(gated.map((it) => it.question[part]))].join(" ");
+  const nobody = new ToolError(
+    "approval_required",
+    `${tool.name} needs approval, and there is nobody to ask. ${joined("reason")} ${joined("remedy")}`,
+  );
+  if (!caller.ask) throw nobody;
+
+  const describeAll = async (): Promise<string> =>
+    (await Promise.all(gated.map(({ call }) => describe(call, request)))).join("\n\n");
+  const once = gated.some(({ question }) => question.once);
+  const asked: ApprovalRequest = {
+    type: "approval",
+    request_id: crypto.randomUUID(),
+    tool: tool.name,
+    reason: visible(joined("reason").replace(/\s+/g, " ")),
+    detail: await describeAll(),
+    unconfined: gated.some(({ question }) => question.unconfined),
+    remembers: once ? undefined : [...new Set(gated.map(({ call }) => rememberedPart(call)[0]))].join(", "),
+  };
+  const signal = AbortSignal.any([runtime.signal, ...caller.signal ? [caller.signal] : []]);
+  let answer: ApprovalAnswer | undefined;
+  try {
+    answer = await abortable(caller.ask(asked, signal), signal) as ApprovalAnswer | undefined;
+  } catch (error) {
+    throw signal.aborted && !(error instanceof ToolError)
+      ? new ToolError("cancelled", "The call was cancelled.")
+      : error;
+  }
+  if (!answer) throw nobody;
+  if (answer.decision === "abort") throw abortedByUser();
+  if (answer.decision !== "approved" && answer.decision !== "approved_for_session") {
+    throw new ToolError("permission_denied", `The user denied this call of ${tool.name}. Do not work around that.`);
+  }
+  if (await describeAll() !== asked.detail) {
+    throw new ToolError("stale_file", "A file changed while the user was reviewing the change. Call again.");
+  }
+  if (answer.decision === "approved_for_session" && !once) {
+    for (const it of gated) remembered.add(likeness(it, request));
+  }
+}
+
+/** What a later call must share with this one for the same approval to cover it, in words and as a value. */
+function rememberedPart({ tool, input, access = {} }: Call): [words: string, value: unknown] {
+  const { commands, write, hosts, read } = access;
+  if (commands?.length) return ["the same command", withoutInputs(input, ["escalate", "timeout", "deadline"])];
+  if (write?.length) return [`${tool.name} on the same files`, [write, hosts]];
+  if (hosts?.length) return [`${tool.name} to the same hosts`, hosts];
+  return read?.length ? [`${tool.name} on the same files`, read] : [`every call of ${tool.name}`, access.unconfined];
+}
+
+function likeness({ call, question }: Gated, { scope }: Request): string {
+  return JSON.stringify([
+    scope.workspace,
+    call.tool.name,
+    !!question.unconfined,
+    !!question.once,
+    rememberedPart(call),
+  ]);
+}
+
+function withoutInputs(input: unknown, names: readonly string[]): object {
+  return Object.fromEntries(Object.entries(input ?? {}).filter(([name]) => !names.includes(name)));
+}
+
+/** All that the call would do. Nothing is cut, since what is hidden would be approved too. */
+async function describe(call: Call, request: Request): Promise<string> {
+  const { tool, input, access = {} } = call;
+  const commands = (access.commands ?? []).map((command) => `$ ${commandText(command)}`);
+  let preview: string | undefined;
+  try {
+    preview = await access.preview?.();
+  } catch (error) {
+    // A later step's file may not exist yet, and its input is then all that there is to show.
+    if (call === request || !(error instanceof ToolError)) throw error;
+  }
+  const shown = Object.entries(input ?? {}).filter(([, value]) => access.commands?.includes(value)).map(([key]) => key);
+  const rest = withoutInputs(input, [...shown, "escalate"]);
+  const lines = [
+    ...call === request ? [] : [`${tool.name}:`],
+    ...commands,
+    preview || (Object.keys(rest).length ? JSON.stringify(rest) : []),
+  ];
+  return visible(lines.flat().join("\n"));
+}
+
+/** Spells out the characters that could redraw a terminal or reorder what a person reads. */
+export function visible(text: string): string {
+  return text.replace(
+    /(?![\n\t]|\r\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

@@ -1,0 +1,19 @@
+import { installedPaths } from "../host/assets.ts";
+import { childOf, realPath } from "../host/paths.ts";
+import type { Scope } from "./scope.ts";
+
+/** Real paths that a model must not change, since they decide what it may do. */
+export interface GuardedPaths {
+  /** hanzo's home first, and then hanzo itself. */
+  state: string[];
+  /** Config and plugins, which may be links that lead elsewhere. */
+  settings: string[];
+}
+
+export function guardedPaths(scope: Pick<Scope, "home" | "workspace" | "configFile">): GuardedPaths {
+  const { home, workspace, configFile } = scope;
+  const folders = [home, childOf(workspace, ".hanzo")];
+  const settings = [folders[1], ...folders.flatMap((it) => [`${it}/config.json`, `${it}/plugins`]), configFile ?? []];
+  const real = (paths: string[]): string[] => [...new Set(paths.map((path) => realPath(path, Deno.cwd())))];
+  return { state: real([home, ...installedPaths()]), settings: real(settings.flat()) };
+}
