@@ -1,21 +1,37 @@
 import type { PathUse } from "../policy/permission_manager.ts";
 import type { Scope } from "../policy/scope.ts";
+import type { ToolContext } from "../tool/context.ts";
 import { ToolError } from "../tool/error.ts";
-import { childOf, isWithin, relativeWithin, statIfPresent } from "./paths.ts";
+import type { Change, Changed, ChangeOptions } from "./changes/change.ts";
+import type { PastChange, Undone } from "./changes/engine.ts";
+import type { TreeOptions } from "./file_tree.ts";
+import { childOf, isWithin, lstatIfPresent, nameOf, parentOf, relativeWithin, statIfPresent } from "./paths.ts";
+import { StateFolder } from "./state.ts";
+import type { TextFile } from "./text_file.ts";
 
-const MAX_WHOLE_FILE_BYTES = 256 * 1024 * 1024;
+export const MAX_WHOLE_FILE_BYTES = 256 * 1024 * 1024;
 
 /** The user's files, as far as one call may touch them. Relative paths start from the workspace. */
 export class Files {
-  constructor(readonly scope: Scope, readonly signal: AbortSignal) {}
+  constructor(readonly scope: Scope, readonly signal: AbortSignal, readonly context?: ToolContext) {}
 
   /** The real path, or an error if the policy forbids this use of it. */
   resolve(path: string, use: PathUse = "read"): string {
     this.signal.throwIfAborted();
-    if (use === "write" && this.scope.settings.sandbox_policy.mode === "read-only") {
-      throw new ToolError("permission_denied", `${path} cannot be written: the sandbox is read-only.`);
-    }
+    if (use === "write") this.requireWritable(path);
     return this.scope.permissions.resolve(path, use);
+  }
+
+  /** Like `resolve`, but a final symlink stands for itself. */
+  resolveEntry(path: string, use: PathUse = "read"): string {
+    this.signal.throwIfAborted();
+    if (use === "write") this.requireWritable(path);
+    return this.scope.permissions.resolveEntry(path, use);
+  }
+
+  requireWritable(what: string): void {
+    if (this.scope.settings.sandbox_policy.mode !== "read-only") return;
+    throw new ToolError("permission_denied", `${what} cannot be written: the sandbox is read-only.`);
   }
 
   /** How results name a real path: relative inside the workspace, and absolute elsewhere. */
@@ -32,7 +48,7 @@ export class Files {
   folder(path: string): string {
     const real = this.resolve(path);
     const info = statIfPresent(real);
-    if (!info) throw new ToolError("path_not_found", `${path} does not exist.`);
+    if (!info) throw this.notFound(path, real);
     if (!info.isDirectory) throw new ToolError("not_a_directory", `${path} is not a folder.`);
     return real;
   }
@@ -41,6 +57,7 @@ export class Files {
   list(path: string): Deno.DirEntry[] {
     const real = this.folder(path);
     return [...Deno.readDirSync(real)]
+      .filter(({ name }) => !isDraftName(name))
       .filter(({ name, isDirectory }) => !this.scope.permissions.isDenied(childOf(real, name), isDirectory));
   }
 
@@ -48,7 +65,7 @@ export class Files {
   open(path: string): Deno.FsFile {
     const real = this.resolve(path);
     const info = statIfPresent(real);
-    if (!info) throw new ToolError("path_not_found", `${path} does not exist.`);
+    if (!info) throw this.notFound(path, real);
     if (!info.isFile) throw new ToolError("not_a_file", `${path} is ${kindOf(info)}, not a regular file.`);
     return Deno.openSync(real);
   }
@@ -62,8 +79,91 @@ export class Files {
     for (let count; filled < size && (count = file.readSync(bytes.subarray(filled)));) filled += count;
     return bytes.subarray(0, filled);
   }
+
+  /** A whole text file in any encoding. A binary one is refused. */
+  async readText(path: string, encoding?: string): Promise<TextFile & { sha256: string }> {
+    const [{ TextFile }, { sha256 }] = await Promise.all([
+      import("./text_file.ts"),
+      import("./changes/fingerprint.ts"),
+    ]);
+    const file = await TextFile.orRefuse(path, this.readBytes(path), encoding);
+    return Object.assign(file, { sha256: await sha256(file.bytes) });
+  }
+
+  /** The real paths of the files below a folder, in order, without those that are ignored or denied. */
+  async find(options: TreeOptions & { globs?: readonly string[] } = {}): Promise<string[]> {
+    const [{ FileTree }, { globFilter }] = await Promise.all([import("./file_tree.ts"), import("./glob.ts")]);
+    if (!this.context) throw new TypeError("Only the files of a call can be listed.");
+    const tree = new FileTree(this.context, options);
+    return (await tree.list(globFilter(options.globs ?? []))).map((name) => tree.realPath(name));
+  }
+
+  /** Makes all the changes or none: atomically, under a lock, and so that `undo` can take them back. */
+  async change(changes: readonly Change[], options: ChangeOptions = {}): Promise<Changed> {
+    return await (await import("./changes/engine.ts")).change(this, changes, options);
+  }
+
+  /** Writes a file of any size. It appears only if the stream ends well. */
+  async writeStream(path: string, chunks: AsyncIterable<Uint8Array>, expectedSha256?: string | null): Promise<Changed> {
+    return await (await import("./changes/engine.ts")).writeStream(this, { path, expectedSha256 }, chunks);
+  }
+
+  /** Takes back a change, by default the last. */
+  async undo(id?: number, options: ChangeOptions = {}): Promise<Undone> {
+    return await (await import("./changes/engine.ts")).undo(this, id, options);
+  }
+
+  async history(): Promise<PastChange[]> {
+    return (await import("./changes/engine.ts")).history(this);
+  }
+
+  /** A hard-linked file is written in place. If one may be half written, this gives the wait until it is whole. */
+  settle({ nlink }: Deno.FileInfo): Promise<void> | undefined {
+    const { home, workspace, settings } = this.scope;
+    if ((nlink ?? 1) === 1 || settings.sandbox_policy.mode === "read-only") return undefined;
+    if (!lstatIfPresent(journalFolder(home, workspace).pathOf("pending"))) return undefined;
+    return import("./changes/engine.ts").then(({ settle }) => settle(this));
+  }
+
+  /** The error for a missing path. It offers a name that looks the same, since a model cannot see the difference. */
+  notFound(path: string, real: string): ToolError {
+    let missing = real;
+    while (!statIfPresent(parentOf(missing))) missing = parentOf(missing);
+    const folder = parentOf(missing);
+    const listable = statIfPresent(folder)!.isDirectory && this.scope.permissions.isPathAllowed(folder);
+    const names = listable
+      ? this.list(folder).map(({ name }) => name).filter((it) => it !== nameOf(missing)).sort()
+      : [];
+    const alike = (fold: (name: string) => string): string | undefined =>
+      names.find((name) => fold(name) === fold(nameOf(missing)));
+    const name = alike(appearance) ?? alike((name) => appearance(name).replace(/(?<=.)\.\w+$/, ""));
+    if (name === undefined) return new ToolError("path_not_found", `${path} does not exist.`);
+    const offer = this.display(childOf(folder, name) + real.slice(missing.length));
+    const spelled = offer.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+    const spelling = spelled === offer ? "" : ` That is "${spelled}" in JSON.`;
+    return new ToolError("path_not_found", `${path} does not exist. Did you mean ${offer}?${spelling}`);
+  }
 }
 
-function kindOf(info: Deno.FileInfo): string {
+/** The diff of some changes, for `Access.preview`. */
+export async function previewChanges(scope: Scope, changes: readonly Change[]): Promise<string> {
+  return (await new Files(scope, new AbortController().signal).change(changes, { preview: true })).diff;
+}
+
+export function journalFolder(home: string, workspace: string): StateFolder {
+  return new StateFolder(home).folder("undo").forWorkspace(workspace);
+}
+
+/** Whether a path is, or is inside, the draft of a change that is under way. */
+export function isDraftName(path: string): boolean {
+  return /(^|\/)\.hanzo-[\da-f]{12}(-\d+)?\.tmp(\/|$)/.test(path);
+}
+
+export function kindOf(info: Deno.FileInfo): string {
+  if (info.isSymlink) return "a link";
   return info.isDirectory ? "a folder" : info.isFifo ? "a FIFO" : info.isSocket ? "a socket" : "a device";
+}
+
+function appearance(name: string): string {
+  return name.normalize("NFKD").toLowerCase().replace(/[\p{M}\p{Cf}\p{Pd}\p{Pi}\p{Pf}\s_'"]/gu, "");
 }

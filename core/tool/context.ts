@@ -32,7 +32,7 @@ export class ToolContext {
   readonly #values = new Map<string, unknown>();
 
   constructor(readonly call: Readonly<CallState>) {
-    this.files = new Files(call.scope, call.signal);
+    this.files = new Files(call.scope, call.signal, this);
     this.processes = new Processes(call.scope, call.signal, call.runtime.children);
     this.network = new Network(call.scope, call.signal);
   }
