@@ -18,7 +18,7 @@ export PATH := $(abspath $(dir $(DENO))):$(PATH)
 endif
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: build setup test lint format install demo bench clean
+.PHONY: bare-debian package soak build setup test lint format install demo bench clean
 .DEFAULT_GOAL := build
 
 setup: $(DENO)
@@ -47,6 +47,15 @@ demo: build
 
 bench: build
 	@$(DENO) run -A tests/bench/main.ts $(BENCH)
+
+soak: build
+	@$(DENO) run -A tests/soak/main.ts
+
+package: build
+	@$(DENO) run -A cli/build/package.ts
+
+bare-debian: build
+	@tests/release/bare_debian.sh
 
 clean:
 	rm -rf .build dist

@@ -1,5 +1,6 @@
 import { globSync, mkdirSync, rmSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { recordPackages } from "./licences.ts";
 import { minifyAll, PRIVATE_COPIES } from "./minify.ts";
 import { patchAll, SDK_SHIMS } from "./patches.ts";
 import { step } from "./steps.ts";
@@ -20,6 +21,7 @@ export async function bundle(folder: string): Promise<void> {
   const flags = ["--config=deno.json", "--quiet", "--code-splitting", ...external, `--outdir=${folder}`];
   await step(Deno.execPath(), ["bundle", ...flags, ...entries]);
   const files = globSync(`${folder}/*.js`);
+  recordPackages(files);
   patchAll(files);
   await minifyAll(files);
 }

@@ -1,7 +1,9 @@
 #!/bin/sh
 # The start of the packed form. Once unpacked, it uses only shell builtins.
+hanzo_deno=
+@FINDDENO@
 hanzo_ready() {
-  [ -O "$1" ] && [ -x "$1/@RUNTIME@/deno" ] && [ -d "$1/@ASSETS@" ] && [ -f "$1/@APP@/main.js" ]
+  [ -O "$1" ] && [ -x "${hanzo_deno:-$1/@RUNTIME@/deno}" ] && [ -d "$1/@ASSETS@" ] && [ -f "$1/@APP@/main.js" ]
 }
 
 # Each part appears by one rename, so racing first runs see all of it or none.
@@ -49,5 +51,5 @@ done
 export DENO_DIR="$hanzo_cache/code" DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1
 export DENO_TLS_CA_STORE="${HANZO_USER_DENO_TLS_CA_STORE:-system,mozilla}"
 export HANZO_OWN_VARIABLES="DENO_DIR DENO_NO_UPDATE_CHECK DENO_NO_PACKAGE_JSON DENO_TLS_CA_STORE"
-exec "$hanzo_cache/@RUNTIME@/deno" run -A @FLAGS@ "$hanzo_cache/@APP@/main.js" "$@"
+exec "${hanzo_deno:-$hanzo_cache/@RUNTIME@/deno}" run -A @FLAGS@ "$hanzo_cache/@APP@/main.js" "$@"
 exit 1

@@ -8,8 +8,9 @@ const HEADER_BYTES = 4096;
 /**
  * Writes the `sh` header followed by three archives: Deno, the assets and the bundle.
  * Each unpacks into a folder named for its content, so a new build reuses the parts that have not changed.
+ * `findDeno` is shell text that sets `hanzo_deno` to an installed Deno, which is then not packed.
  */
-export async function pack(assets: string, output: string): Promise<void> {
+export async function pack(assets: string, output: string, findDeno = ""): Promise<void> {
   const runtime = `deno-${Deno.version.deno}-${Deno.build.target}`;
   if (!existsSync(`${ARCHIVES}/${runtime}.tgz`)) {
     mkdirSync(`${STAGE}/${runtime}`, { recursive: true });
@@ -24,10 +25,12 @@ export async function pack(assets: string, output: string): Promise<void> {
     if (!parts.some(([name]) => old === `${name}.tgz`)) rmSync(`${ARCHIVES}/${old}`);
   }
 
+  if (findDeno) { for (const list of [parts, archives]) list.shift(); }
+
   let offset = HEADER_BYTES;
   const table = archives.map(({ length }, index) => `${parts[index][0]}:${(offset += length) - length + 1}:${length}`);
   const values = { RUNTIME: runtime, ASSETS: assets, APP: app, PARTS: table.join(" "), FLAGS: DENO_FLAGS.join(" ") };
-  Deno.writeTextFileSync(output, header(values), { mode: 0o755 });
+  Deno.writeTextFileSync(output, header({ ...values, FINDDENO: findDeno }), { mode: 0o755 });
   for (const bytes of archives) Deno.writeFileSync(output, bytes, { append: true });
 }
 

@@ -1,0 +1,46 @@
+name: Release
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+permissions:
+  contents: read
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # Each platform builds on its own machine, so that npm supplies its native assets.
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    env:
+      HANZO_FORM: compiled
+    steps:
+      - uses: actions/checkout@v4
+      - uses: denoland/setup-deno@v2
+        with:
+          deno-version: 2.9.6
+      - name: Compile and package
+        run: make package
+      - name: Test the compiled executable, plugin loading included
+        # With CI unset, a suite whose system program is missing is named and skipped.
+        run: env -u CI deno test -A --no-check --parallel tests/e2e tests/tools
+      - uses: actions/upload-artifact@v4
+        with:
+          name: hanzo-${{ matrix.runner }}
+          path: dist/hanzo-*
+  publish:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - name: Draft the release
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes ./hanzo-*

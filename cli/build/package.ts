@@ -1,0 +1,48 @@
+// Writes the release files for this platform into dist/, after `make build`.
+import { createHash } from "node:crypto";
+import { copyFileSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { PLATFORM } from "../../core/host/assets.ts";
+import { VERSION } from "../../core/version.ts";
+import { PACKAGES } from "../../tools/catalog.ts";
+import { thirdPartyLicences } from "./licences.ts";
+import { pack } from "./pack.ts";
+import { STAGE, step } from "./steps.ts";
+
+const NAME = `hanzo-${VERSION}-${PLATFORM}`;
+const WORK = ".build/package";
+
+/** npm puts Deno's package below this one in a global install, and beside it in a project. */
+const FIND_DENO = `hanzo_self=$(readlink -f "$0")
+for hanzo_deno in "\${hanzo_self%/*}"/node_modules/@deno/*/deno "\${hanzo_self%/*}"/../../@deno/*/deno ""; do
+  [ -x "$hanzo_deno" ] && break
+done
+[ "$hanzo_deno" ] || { echo "error: npm did not install Deno. Install hanzo again, with optional dependencies." >&2; exit 1; }`;
+
+const licences = thirdPartyLicences(PACKAGES.flatMap((toolPackage) => toolPackage.assets ?? []));
+
+async function archive(folder: string, output: string, fill: (path: string) => void | Promise<void>): Promise<string> {
+  const path = `${WORK}/${folder}`;
+  mkdirSync(path, { recursive: true });
+  for (const file of ["LICENSE", "README.md"]) copyFileSync(file, `${path}/${file}`);
+  Deno.writeTextFileSync(`${path}/THIRD_PARTY_LICENSES.txt`, licences);
+  await fill(path);
+  await step("tar", ["-czf", `dist/${output}`, "-C", WORK, folder]);
+  console.log(`Wrote dist/${output} (${(statSync(`dist/${output}`).size / 1e6).toFixed(1)} MB)`);
+  return `${createHash("sha256").update(Deno.readFileSync(`dist/${output}`)).digest("hex")}  ${output}\n`;
+}
+
+async function fillNpmPackage(path: string): Promise<void> {
+  const [os, cpu] = PLATFORM.split("-");
+  const { name, license } = JSON.parse(Deno.readTextFileSync("deno.json"));
+  const about = { name, version: VERSION, license, private: true, os: [os], cpu: [cpu] };
+  const manifest = { ...about, bin: { hanzo: "hanzo" }, dependencies: { deno: Deno.version.deno } };
+  Deno.writeTextFileSync(`${path}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
+  await pack(JSON.parse(Deno.readTextFileSync(`${STAGE}/app/manifest.json`)).assets, `${path}/hanzo`, FIND_DENO);
+}
+
+rmSync(WORK, { recursive: true, force: true });
+const sums = await Promise.all([
+  archive(NAME, `${NAME}.tar.gz`, (path) => copyFileSync("dist/hanzo", `${path}/hanzo`)),
+  archive("package", `${NAME}-npm.tgz`, fillNpmPackage),
+]);
+Deno.writeTextFileSync(`dist/${NAME}.sha256`, sums.join(""));

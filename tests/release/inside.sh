@@ -1,0 +1,31 @@
+#!/bin/sh
+# The checks that bare_debian.sh runs inside the minimal root.
+set -eu
+
+# expect NAME TEXT COMMAND...: the command succeeds and prints the text.
+expect() {
+  name=$1 text=$2
+  shift 2
+  if "$@" >/tmp/output.$$ 2>&1 && grep -qF -- "$text" /tmp/output.$$; then echo "ok: $name"; else
+    echo "FAIL: $name"
+    cat /tmp/output.$$
+    exit 1
+  fi
+}
+
+expect "no Node, Deno, ripgrep or jq, and not root" bare \
+  sh -c 'for it in node deno rg jq bwrap; do command -v $it && exit 1; done; [ "$(id -u)" != 0 ] && echo bare'
+echo 'export function greet(name: string) { return name; }' >a.ts
+expect "fs search" "greet" hanzo fs search 'gr..t'
+expect "dag" "second" hanzo dag 'echo first' '{ echo second & echo third }'
+expect "jq" 3 hanzo jq -n '[1, 2] | add'
+expect "editor outline" "greet" hanzo editor outline a.ts
+hanzo memory store "tests run with pytest" >/dev/null
+expect "memory" "pytest" hanzo memory recall "how to run tests"
+expect "the sandbox" "confined" hanzo sandbox --sandbox workspace-write -- \
+  sh -c 'touch inside && ! touch ../outside 2>/dev/null && echo confined'
+cat >requests <<'END'
+{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"shell","arguments":{"command":"echo $((6 * 7))x"}}}
+END
+expect "mcp" "42x" sh -c '{ cat requests; sleep 3; } | hanzo mcp'
