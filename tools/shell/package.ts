@@ -9,6 +9,7 @@ export const shell: ToolPackage = {
     open: async () => (await import("./open.ts")).OpenTool,
     curl: async () => (await import("./web/curl.ts")).CurlTool,
     jq: async () => (await import("./web/jq.ts")).JqTool,
+    wget: async () => (await import("./web/wget.ts")).WgetTool,
   },
   assets: [JQ_WASM],
 };
