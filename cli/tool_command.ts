@@ -23,6 +23,8 @@ async function runTool({ name, cli }: Declaration, values: Data, session: Sessio
   const isFlag = ([key]: [string, unknown]) => Object.hasOwn(cli!.flags ?? {}, key);
   const flags = Object.fromEntries(Object.entries(values).filter(isFlag));
   let input = Object.fromEntries(Object.entries(values).filter((entry) => !isFlag(entry)));
+  // Its files, views and reports are the command line's own.
+  if (name === "dag") return await (await import("./dag/command.ts")).runDag(input, flags, session);
   const key = cli!.stdin;
   if (key && (input[key] === "-" || (input[key] === undefined && !cliInput.stdinIsTerminal))) {
     input[key] = await cliInput.readText("-");

@@ -17,7 +17,7 @@ export interface Launch {
 export type Spawned = Pick<Deno.ChildProcess, "pid" | "stdin" | "stdout" | "stderr" | "status" | "unref">;
 
 const GRACE_MS = 1500;
-const POLL_MS = 20;
+const FIRST_POLL_MS = 6;
 
 /** Starts a program as the leader of a new process group. */
 export function spawn({ program, args, ...options }: Launch): Spawned {
@@ -26,8 +26,12 @@ export function spawn({ program, args, ...options }: Launch): Spawned {
 
 /** Signals a whole process group, and says whether it was still there. */
 export function signalGroup(pid: number, signal: Deno.Signal | 0): boolean {
+  return send(-pid, signal);
+}
+
+function send(target: number, signal: Deno.Signal | 0): boolean {
   try {
-    Deno.kill(-pid, signal as Deno.Signal);
+    Deno.kill(target, signal as Deno.Signal);
     return true;
   } catch (error) {
     // macOS answers EPERM for a group of zombies.
@@ -36,16 +40,34 @@ export function signalGroup(pid: number, signal: Deno.Signal | 0): boolean {
   }
 }
 
+/** Ends a group and the groups that came from it: the signal first, and KILL for what outlasts a grace period. */
+export async function stopTree(leader: number, signal: Deno.Signal = "SIGTERM"): Promise<void> {
+  const { liveGroups } = await import("./process_tree.ts");
+  let groups = [leader];
+  const refresh = (): number[] => groups = liveGroups(groups) ?? groups.filter((group) => signalGroup(group, 0));
+  for (const group of refresh()) signalGroup(group, signal);
+  for (let waited = 0, pause = FIRST_POLL_MS; groups.length && waited < GRACE_MS; waited += pause, pause *= 2) {
+    await sleep(pause);
+    if (groups.some((group) => signalGroup(group, 0))) refresh();
+    else return;
+  }
+  for (const group of groups) signalGroup(group, "SIGKILL");
+}
+
 /** A running program, with everything that it starts. */
 export class Child {
   /** The exit code, or 128 plus the number of the signal that ended it. */
   readonly exitCode: Promise<number>;
   readonly #process: Spawned;
   #stopping?: Promise<void>;
+  #exited = false;
 
   constructor(process: Spawned) {
     this.#process = process;
-    this.exitCode = process.status.then((status) => status.code);
+    this.exitCode = process.status.then((status) => {
+      this.#exited = true;
+      return status.code;
+    });
   }
 
   get pid(): number {
@@ -64,22 +86,25 @@ export class Child {
     return this.#process.stderr;
   }
 
+  /** Whether anything is left of its group. Once it has exited, a process with its PID is a stranger. */
+  get alive(): boolean {
+    return signalGroup(this.pid, 0) && !(this.#exited && send(this.pid, 0));
+  }
+
   /** Lets hanzo exit while the program runs. */
   unref(): void {
     this.#process.unref();
   }
 
-  /** Ends the whole group: the signal first, and KILL for whatever is left after a grace period. */
+  /** Ends it with everything that it started. */
   stop(signal: Deno.Signal = "SIGTERM"): Promise<void> {
     return this.#stopping ??= this.#stop(signal);
   }
 
   async #stop(signal: Deno.Signal): Promise<void> {
-    if (!signalGroup(this.pid, signal)) return;
-    const giveUpAt = Date.now() + GRACE_MS;
+    if (!this.alive) return;
+    await stopTree(this.pid, signal);
     await settlesWithin(this.exitCode, GRACE_MS);
-    while (signalGroup(this.pid, 0) && Date.now() < giveUpAt) await sleep(POLL_MS);
-    if (signalGroup(this.pid, "SIGKILL")) await settlesWithin(this.exitCode, GRACE_MS);
   }
 }
 
@@ -95,7 +120,7 @@ export class Children {
     signal?.addEventListener("abort", stop, { once: true });
     child.exitCode.then(() => {
       signal?.removeEventListener("abort", stop);
-      if (!signalGroup(child.pid, 0)) this.#running.delete(child);
+      if (!child.alive) this.#running.delete(child);
     });
   }
 

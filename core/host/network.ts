@@ -22,6 +22,13 @@ export class Network {
     throw new ToolError("permission_denied", message);
   }
 
+  /** Whether something on this machine accepts connections at the port, over IPv4 or IPv6. */
+  async listens(port: number): Promise<boolean> {
+    this.check(`localhost:${port}`);
+    const attempts = ["127.0.0.1", "::1"].map(async (hostname) => (await Deno.connect({ hostname, port })).close());
+    return (await Promise.allSettled(attempts)).some(({ status }) => status === "fulfilled");
+  }
+
   /** `fetch`, under the policy and stopped with the call. */
   async fetch(url: string | URL, init: RequestInit = {}, endpoint?: Endpoint): Promise<Response> {
     const target = URL.parse(url);

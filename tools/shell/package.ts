@@ -1,3 +1,4 @@
+import { activeShell, SHELL_NAMES } from "../../core/host/user_shell.ts";
 import type { ToolPackage } from "../../core/tool/package.ts";
 import { JQ_WASM } from "./web/jq_asset.ts";
 
@@ -6,10 +7,26 @@ export const shell: ToolPackage = {
   summary: "Run commands, graphs of steps and background jobs",
   tools: {
     shell: async () => (await import("./shell.ts")).ShellTool,
+    zsh: async () => (await import("./shell.ts")).ZshTool,
+    bash: async () => (await import("./shell.ts")).BashTool,
+    fish: async () => (await import("./shell.ts")).FishTool,
+    dash: async () => (await import("./shell.ts")).DashTool,
+    ksh: async () => (await import("./shell.ts")).KshTool,
+    tcsh: async () => (await import("./shell.ts")).TcshTool,
+    csh: async () => (await import("./shell.ts")).CshTool,
+    dag: async () => (await import("./dag.ts")).DagTool,
+    ps: async () => (await import("./ps.ts")).PsTool,
+    npx: async () => (await import("./npx.ts")).NpxTool,
+    uvx: async () => (await import("./uvx.ts")).UvxTool,
     open: async () => (await import("./open.ts")).OpenTool,
     curl: async () => (await import("./web/curl.ts")).CurlTool,
     jq: async () => (await import("./web/jq.ts")).JqTool,
     wget: async () => (await import("./web/wget.ts")).WgetTool,
+  },
+  unlisted() {
+    const all = /^(1|true|yes)$/i.test(Deno.env.get("HANZO_MCP_ALL_SHELLS") ?? "");
+    const listed: readonly string[] = all ? SHELL_NAMES : [activeShell() ?? "shell"];
+    return Promise.resolve(["shell", ...SHELL_NAMES].filter((name) => !listed.includes(name)));
   },
   assets: [JQ_WASM],
 };

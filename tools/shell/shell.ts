@@ -1,33 +1,48 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import type { ShellName } from "../../core/host/user_shell.ts";
+import { defineTool, type Tool } from "../../core/tool/tool.ts";
+import { runCommand } from "./run/command.ts";
+import { findShell, shellArguments } from "./run/launch.ts";
+import { accessFor, argument, shellOptions } from "./run/options.ts";
 
-export const ShellTool = defineTool({
-  name: "shell",
-  description: "Run a shell command. Returns its exit code and both streams.",
-  effect: "execute",
-  timeout: null,
-  input: z.strictObject({
-    command: z.string().min(1).describe("The command."),
-    cwd: z.string().optional().describe("The folder to run in."),
-    env: z.record(z.string(), z.string()).optional().describe("Variables to add."),
-  }),
-  cli: { command: ["shell"], positionals: ["command"], examples: ["hanzo shell 'ls | wc -l'"] },
-  access: ({ command, cwd = "." }) => ({ commands: [command], read: [cwd] }),
-  async call({ processes, files }, { command, cwd = ".", env }) {
-    const program = processes.find("zsh") ?? processes.find("bash") ?? "sh";
-    const { exitCode, stderr, ...run } = await processes.run({
-      program,
-      args: ["-c", command],
-      cwd: files.folder(cwd),
-      env,
-    });
-    const stdout = new TextDecoder().decode(run.stdout);
-    const data = { status: exitCode ? "failed" : "success", exit_code: exitCode, stdout, stderr };
-    const result = { text: stdout + stderr, data };
-    if (exitCode) {
-      throw new ToolError("command_failed", `The command exited with ${exitCode}.`, { ...result, exitCode });
-    }
-    return result;
-  },
-});
+const input = z.strictObject({ command: argument.min(1).describe("The shell text."), ...shellOptions });
+
+const USAGE = "Returns its exit code and output. Each call is a new shell. " +
+  "`A ; { B & C } ; D` runs B and C at once, and waits for both. " +
+  "Work that outlasts the timeout (55 s for a model) goes on as a job: follow it with ps. " +
+  "For a server, set background and ready. For a REPL, set background and pty.";
+
+const COMMAND_LINE = {
+  command: ["shell"],
+  positionals: ["command"],
+  examples: [
+    "hanzo shell 'mkdir -p out ; { make docs & make app } ; ls out'",
+    "hanzo shell 'npm run dev' --background --ready 3000",
+  ],
+};
+
+function shellTool(name: ShellName | "shell"): Tool<typeof input> {
+  const own = name === "shell" ? undefined : name;
+  return defineTool({
+    name,
+    description: `Run a command in ${own ?? "zsh, or else bash, or else sh"}. ${USAGE}`,
+    effect: "execute",
+    timeout: null,
+    input,
+    cli: own ? false : COMMAND_LINE,
+    access: (given) => accessFor([given], given.escalate),
+    call(context, given) {
+      const program = findShell(context, given.shell ?? own);
+      return runCommand(context, given, given.command, { program, args: shellArguments(program, given.command) });
+    },
+  });
+}
+
+export const ShellTool: Tool<typeof input> = shellTool("shell");
+export const ZshTool: Tool<typeof input> = shellTool("zsh");
+export const BashTool: Tool<typeof input> = shellTool("bash");
+export const FishTool: Tool<typeof input> = shellTool("fish");
+export const DashTool: Tool<typeof input> = shellTool("dash");
+export const KshTool: Tool<typeof input> = shellTool("ksh");
+export const TcshTool: Tool<typeof input> = shellTool("tcsh");
+export const CshTool: Tool<typeof input> = shellTool("csh");

@@ -1,0 +1,75 @@
+import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { explainIssues } from "../../core/call/explain_issues.ts";
+import { mend } from "../../core/call/input.ts";
+import type { Runtime } from "../../core/call/runtime.ts";
+import { parseJsonc } from "../../core/config/jsonc.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Data, Failure } from "../../core/tool/result.ts";
+import { dagInput } from "../../tools/shell/graph/schema.ts";
+import { cliInput } from "../typed_input.ts";
+
+export interface Parsed {
+  value: unknown;
+  /** Where the value at this path starts in the text, if it is there. */
+  offsetOf(path: PropertyKey[]): number | undefined;
+}
+
+export async function readDagFile(path: string): Promise<DagFile> {
+  const name = path === "-" ? "stdin" : path;
+  const text = (await cliInput.readText(path)).replace(/\r\n?/g, "\n");
+  const isJson = /\.jsonc?$/i.test(path) || (!/\.ya?ml$/i.test(path) && /^\s*[[{/]/.test(text));
+  const parsed = isJson ? parseJson(text, name) : (await import("./yaml.ts")).parseYaml(text, name);
+  if (typeof parsed.value === "object" && parsed.value !== null) return new DagFile(name, text, parsed);
+  throw new ToolError("invalid_input", `${name}:1: expected a list of steps, or an object with "commands".`);
+}
+
+function parseJson(text: string, name: string): Parsed {
+  return {
+    value: parseJsonc(text, name),
+    offsetOf: (path) => findNodeAtLocation(parseTree(text)!, path as (string | number)[])?.offset,
+  };
+}
+
+/** A graph as a person wrote it: the `commands` list, or the tool's whole input. */
+export class DagFile {
+  constructor(readonly name: string, readonly text: string, readonly parsed: Parsed) {}
+
+  /** The tool's input. Flags win over the file. */
+  withFlags(typed: Data): Data {
+    const { value } = this.parsed;
+    // Keys that start with `x-` are a place for YAML anchors.
+    const entries = Object.entries(Array.isArray(value) ? { commands: value } : value as Data);
+    const own = Object.fromEntries(entries.filter(([key]) => key !== "$schema" && !key.startsWith("x-")));
+    if (own.env === undefined || typed.env === undefined) return { ...own, ...typed };
+    return { ...own, ...typed, env: { ...own.env as Data, ...mend(typed.env, { type: "object" }) as Data } };
+  }
+
+  /** The same failure, with the line of each mistake. */
+  async locate(outcome: Failure, input: Data, { tools }: Runtime): Promise<Failure> {
+    const { code, message } = outcome.error;
+    const { inputSchema } = await tools.declaration("dag");
+    const path = outcome.data?.path as PropertyKey[] | undefined;
+    const problems = path
+      ? [{ path, text: message }]
+      : code === "invalid_input" && await explainIssues(dagInput, mend(input, inputSchema), inputSchema);
+    if (!problems || problems.length === 0) return outcome;
+    return { ...outcome, error: { code, message: problems.map((it) => this.#place(it.path) + it.text).join("\n") } };
+  }
+
+  /** `FILE:LINE:COLUMN: ` for the path or the nearest thing that holds it. Nothing if a flag gave it. */
+  #place(path: PropertyKey[]): string {
+    const { value, offsetOf } = this.parsed;
+    const isList = Array.isArray(value);
+    if (isList && path[0] !== "commands") return "";
+    for (let length = path.length; length > 0; length--) {
+      const offset = offsetOf(path.slice(isList ? 1 : 0, length));
+      if (offset !== undefined) return `${placeIn(this.name, this.text, offset)}: `;
+    }
+    return path[0] === "commands" ? `${this.name}:1: ` : "";
+  }
+}
+
+export function placeIn(name: string, text: string, offset: number): string {
+  const lines = text.slice(0, offset).split("\n");
+  return `${name}:${lines.length}:${lines.at(-1)!.length + 1}`;
+}

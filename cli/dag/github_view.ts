@@ -1,0 +1,103 @@
+import type { Stream } from "../../core/host/child_output.ts";
+import { writeAll } from "../../core/host/stdio.ts";
+import type { Outcome } from "../../core/tool/result.ts";
+import type { GraphEvent, NodeState } from "../../tools/shell/graph/events.ts";
+import { describe } from "../../tools/shell/graph/report.ts";
+import { LinesView } from "./lines_view.ts";
+import type { Labels, RunData } from "./view.ts";
+
+interface Group {
+  label: string;
+  /** Output that waits for its turn, as ranges of the spool. */
+  held: [start: number, end: number][];
+  ended?: NodeState;
+  service?: boolean;
+}
+
+const COPY_BYTES = 256 * 1024;
+
+/** A folding group for each step. Groups cannot overlap, so one step prints as it goes and the others wait their turn. */
+export class GithubView extends LinesView {
+  readonly #groups = new Map<string, Group>();
+  #open?: Group;
+  #spool?: Deno.FsFile;
+  #spooled = 0;
+
+  override show(event: GraphEvent, labels: Labels): void {
+    if (event.type === "dag_attempt" && !this.#groups.has(event.id)) {
+      this.#groups.set(event.id, { label: labels.get(event.id)!, held: [] });
+      this.#takeTurns();
+    }
+    super.show(event, labels);
+  }
+
+  override finish(outcome: Outcome, run: RunData | undefined, labels: Labels): void {
+    for (const node of run?.nodes ?? []) if (this.#groups.has(node.id)) this.#groups.get(node.id)!.ended = node;
+    this.#takeTurns();
+    this.#spool?.close();
+    super.finish(outcome, run, labels);
+  }
+
+  protected override changed(node: NodeState, label: string): void {
+    // A step can fail before its first attempt, as when its folder is missing.
+    if (node.status === "failed" && !this.#groups.has(node.id)) this.#groups.set(node.id, { label, held: [] });
+    const group = this.#groups.get(node.id);
+    if (!group) return;
+    super.changed(node, label);
+    group.service = node.ready;
+    if (node.status !== "running") group.ended = node;
+    this.#takeTurns();
+  }
+
+  /** Everything goes to stdout, since the runner does not keep the order between two streams. */
+  protected override print(id: string, _stream: Stream, content: Uint8Array | string): void {
+    const group = this.#groups.get(id);
+    if (!group || group === this.#open) return this.terminal.write("stdout", content);
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    writeAll(this.#spool ??= unnamedFile(), bytes);
+    const last = group.held.at(-1);
+    if (last?.[1] === this.#spooled) last[1] += bytes.length;
+    else group.held.push([this.#spooled, this.#spooled + bytes.length]);
+    this.#spooled += bytes.length;
+  }
+
+  #takeTurns(): void {
+    while (!this.#open || this.#open.ended || this.#open.service) {
+      if (this.#open) this.#close(this.#open);
+      const waiting = [...this.#groups.values()];
+      this.#open = waiting.find(({ ended }) => ended) ?? waiting.find(({ service }) => !service);
+      if (!this.#open) return;
+      this.terminal.write("stdout", `::group::${escaped(this.#open.label)}\n`);
+      for (const [start, end] of this.#open.held.splice(0)) this.#copy(start, end);
+    }
+  }
+
+  #close({ ended, label }: Group): void {
+    this.terminal.write("stdout", "::endgroup::\n");
+    if (ended) this.#groups.delete(ended.id);
+    if (ended?.status !== "failed") return;
+    this.terminal.write(
+      "stdout",
+      `::${ended.allowed ? "warning" : "error"}::${escaped(`${label} ${describe(ended)}`)}\n`,
+    );
+  }
+
+  #copy(start: number, end: number): void {
+    const buffer = new Uint8Array(Math.min(COPY_BYTES, end - start));
+    this.#spool!.seekSync(start, Deno.SeekMode.Start);
+    for (let count; start < end && (count = this.#spool!.readSync(buffer.subarray(0, end - start))); start += count) {
+      this.terminal.write("stdout", buffer.subarray(0, count));
+    }
+  }
+}
+
+function unnamedFile(): Deno.FsFile {
+  const path = Deno.makeTempFileSync({ prefix: "hanzo-dag-" });
+  const file = Deno.openSync(path, { read: true, append: true });
+  Deno.removeSync(path);
+  return file;
+}
+
+function escaped(text: string): string {
+  return text.replace(/[%\r\n]/g, encodeURIComponent);
+}

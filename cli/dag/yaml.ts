@@ -1,0 +1,46 @@
+import { isMap, isNode, isPair, isScalar, type Node, parseDocument, visit } from "yaml";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { type Parsed, placeIn } from "./file.ts";
+
+/** The keys whose values are not text. */
+const TYPED = new Set(
+  "parallel jobs keep_going dry_run timeout deadline background pty detach retries allow_failure ready port".split(" "),
+);
+const MAX_ALIASES = 10_000;
+
+export function parseYaml(text: string, name: string): Parsed {
+  const document = parseDocument(text, { merge: true, prettyErrors: false });
+  const fail = (offset: number, problem: string): never => {
+    throw new ToolError("invalid_input", `${placeIn(name, text, offset)}: ${problem}`);
+  };
+  for (const { pos, message, code } of [...document.errors, ...document.warnings]) {
+    const problem = code === "MULTIPLE_DOCS" ? "it holds more than one document" : message;
+    fail(pos[0], `not valid YAML: ${problem}. A command with ": ", or that starts with punctuation, needs quotes.`);
+  }
+  visit(document, {
+    Alias(_key, alias) {
+      if (!alias.resolve(document)) fail(alias.range![0], `no anchor is named ${alias.source}. A glob needs quotes.`);
+    },
+    Scalar(key, scalar, ancestors) {
+      // YAML would drop the `!` of `! grep …`, and turn the step into its opposite.
+      if (scalar.tag === "!") fail(scalar.range![0], "text that starts with ! needs quotes.");
+      const keys = ancestors.filter(isPair).map((pair) => String(pair.key));
+      const inEnv = keys.at(-2) === "env";
+      if (key === "key" || typeof scalar.value === "string" || keys.includes("input")) return;
+      if (!inEnv && (scalar.value === null || (key === "value" && TYPED.has(keys.at(-1)!)))) return;
+      // `true` is a command and `1.10` is a version, so they stay as they were written.
+      scalar.value = scalar.source;
+    },
+  });
+  const offsetOf = (path: PropertyKey[]): number | undefined => {
+    const parent = document.getIn(path.slice(0, -1), true);
+    const pair = isMap(parent) ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1)) : undefined;
+    const node = pair?.key ?? document.getIn(path, true);
+    return isNode(node) ? (node as Node).range?.[0] : undefined;
+  };
+  try {
+    return { value: JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MAX_ALIASES }))), offsetOf };
+  } catch (error) {
+    return fail(0, `its aliases cannot be expanded: ${messageOf(error).split("\n")[0]}`);
+  }
+}

@@ -1,0 +1,59 @@
+import { defineTool } from "../../core/tool/tool.ts";
+import { checkTools } from "./graph/check_tools.ts";
+import { Graph } from "./graph/graph.ts";
+import { type Plan, planOf } from "./graph/plan.ts";
+import { dryRun } from "./graph/report.ts";
+import { type DagInput, dagInput } from "./graph/schema.ts";
+import { runWork } from "./jobs/run_work.ts";
+import { accessFor } from "./run/options.ts";
+import { probeOf } from "./run/ready.ts";
+
+/** `access` and `call` get the same input, and so share one plan. */
+const plans = new WeakMap<DagInput, Plan>();
+
+function planFor(input: DagInput): Plan {
+  if (!plans.has(input)) plans.set(input, planOf(input));
+  return plans.get(input)!;
+}
+
+export const DagTool = defineTool({
+  name: "dag",
+  description: "Run commands and tool calls as a graph. Returns each step's status and output. " +
+    "A step is a command, {parallel:[steps]}, {tool,input} or {id,run,after:[ids]}. " +
+    "Steps run in order and stop at the first failure. Once a step has after, steps with ids wait only for " +
+    'what they name. In env or input, {"$from":id,"field"?:name} is an earlier step\'s output or data. ' +
+    "A run that outlasts the timeout goes on as a job: follow it with ps.",
+  effect: "execute",
+  timeout: null,
+  input: dagInput,
+  cli: {
+    command: ["dag"],
+    positionals: ["commands"],
+    aliases: { f: "file", j: "jobs", k: "keep_going", p: "parallel", n: "dry_run" },
+    flags: {
+      file: { type: "string", description: "Read the steps from a JSON, JSONC or YAML file, or - for stdin." },
+      graph: { type: "boolean", description: "Print the graph as Mermaid, and run nothing." },
+      junit: { type: "string", description: "Write a JUnit XML report to this file." },
+      events: { type: "boolean", description: "Print each step's start, output and end as JSON lines." },
+    },
+    examples: [
+      "hanzo dag 'npm ci' 'npm test'",
+      "hanzo dag --parallel 'npm run lint' 'cargo build'",
+      "hanzo dag -f ci.yaml --only test --junit report.xml",
+    ],
+  },
+  access(input) {
+    const { tasks } = planFor(input);
+    if (input.dry_run) return {};
+    const commands = tasks.flatMap((task) => task.run === undefined ? [] : [{ ...task, command: task.run }]);
+    const { hosts = [], ...access } = accessFor(commands, input.escalate);
+    // An input that holds an earlier step's result is not known yet, so that call is judged when it is made.
+    const calls = tasks.flatMap(({ tool, input = {}, consumes }) => tool && !consumes ? [{ tool, input }] : []);
+    return { ...access, calls, hosts: hosts.concat(input.ready === undefined ? [] : probeOf(input.ready).host ?? []) };
+  },
+  async call(context, input) {
+    const plan = planFor(input);
+    await checkTools(plan, context.runtime.tools, context.scope);
+    return input.dry_run ? dryRun(plan) : await runWork(context, input, new Graph(context, input, plan));
+  },
+});

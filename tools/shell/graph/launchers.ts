@@ -1,0 +1,120 @@
+// Starting a process from hanzo costs more than a trivial command does. In a large graph a few small `sh` processes,
+// started once under the same policy, start the commands.
+import type { Child } from "../../../core/host/child.ts";
+import { type OutputSink, pump } from "../../../core/host/child_output.ts";
+import { concatBytes } from "../../../core/host/stdio.ts";
+import type { Job } from "../jobs/job.ts";
+import type { Launch } from "../run/launch.ts";
+import { quote } from "../shellflow/rewrite.ts";
+
+/** Starts a mark in a launcher's output. No UTF-8 text holds it. */
+const ESCAPE = 0xff;
+const CODE_LENGTH = 3;
+const IDLE = "---";
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+
+/** Launchers for commands that share one folder and environment. They end with the job's signal. */
+export class Launchers {
+  readonly #idle: Launcher[] = [];
+  readonly #all: Launcher[] = [];
+
+  constructor(readonly job: Job) {}
+
+  async run({ program, args, cwd, env }: Launch, sink: OutputSink): Promise<number> {
+    let launcher = this.#idle.pop();
+    while (launcher?.gone) launcher = this.#idle.pop();
+    if (!launcher) {
+      const child = await this.job.start({ program: "/bin/sh", args: ["-s"], cwd, env, stdin: "piped" });
+      this.#all.push(launcher = new Launcher(child, (it) => this.#idle.push(it)));
+    }
+    return await launcher.run([program, ...args], sink);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#all.map((launcher) => launcher.close()));
+  }
+}
+
+class Launcher {
+  gone = false;
+  readonly #token = crypto.randomUUID().slice(-12);
+  readonly #input: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #reading = new AbortController();
+  #idleSaid = false;
+  #current?: PromiseWithResolvers<number> & { sink: OutputSink; marks: number };
+
+  constructor(readonly child: Child, readonly onIdle: (launcher: Launcher) => void) {
+    this.#input = child.stdin.getWriter();
+    const streams = (["stdout", "stderr"] as const).map((stream) => {
+      const splitter = new MarkSplitter(this.#token);
+      const output = (bytes: Uint8Array): void => this.#current?.sink(stream, bytes);
+      const mark = (code: string): void => this.#onMark(code);
+      return pump(child[stream], (bytes) => splitter.take(bytes, output, mark), this.#reading.signal);
+    });
+    Promise.all(streams).catch((error) => this.#current?.reject(error));
+    // A command can end its launcher, as with `kill 0`, and so does stopping the job.
+    child.exitCode.then((code) => {
+      this.gone = true;
+      this.#current?.resolve(code || 1);
+    });
+  }
+
+  /**
+   * The command and all that it starts hold descriptor 9, the pipe of a command substitution. So the launcher says that
+   * it is idle only when nothing is left that could write into the next command's output.
+   */
+  run(words: string[], sink: OutputSink): Promise<number> {
+    const current = this.#current = { ...Promise.withResolvers<number>(), sink, marks: 0 };
+    const mark = `'\\377${this.#token}%03d' $s`;
+    const command = `${words.map((word) => quote(word)).join(" ")} </dev/null 9>&1 >&8 8>&-`;
+    const script = `{ set -- "$(${command}; s=$?; printf ${mark} >&2; printf ${mark} >&8)"; } 8>&1; ` +
+      `printf '\\377${this.#token}${IDLE}'\n`;
+    // If the launcher has gone, its exit settles the command.
+    void Promise.allSettled([this.#input.write(encoder.encode(script))]);
+    return current.promise;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.#input.close()]);
+    await this.child.stop();
+    this.#reading.abort();
+  }
+
+  #onMark(code: string): void {
+    const current = this.#current;
+    if (code === IDLE) this.#idleSaid = true;
+    else if (current && ++current.marks === 2) {
+      this.#current = undefined;
+      current.resolve(Number(code));
+    }
+    if (!this.#idleSaid || this.#current) return;
+    this.#idleSaid = false;
+    this.onIdle(this);
+  }
+}
+
+/** Separates a stream into output and marks. A mark is the escape byte, a token and a code, and may span two chunks. */
+export class MarkSplitter {
+  readonly #prefix: Uint8Array;
+  #held?: Uint8Array;
+
+  constructor(token: string) {
+    this.#prefix = concatBytes([Uint8Array.of(ESCAPE), encoder.encode(token)]);
+  }
+
+  take(chunk: Uint8Array, output: (bytes: Uint8Array) => void, mark: (code: string) => void): void {
+    const bytes = this.#held ? concatBytes([this.#held, chunk]) : chunk;
+    const length = this.#prefix.length + CODE_LENGTH;
+    this.#held = undefined;
+    let start = 0;
+    for (let at = bytes.indexOf(ESCAPE); at !== -1; at = bytes.indexOf(ESCAPE, Math.max(start, at + 1))) {
+      if (!this.#prefix.every((byte, index) => at + index >= bytes.length || bytes[at + index] === byte)) continue;
+      if (at > start) output(bytes.subarray(start, at));
+      start = at + length;
+      if (start > bytes.length) this.#held = bytes.slice(at);
+      else mark(decoder.decode(bytes.subarray(start - CODE_LENGTH, start)));
+    }
+    if (start < bytes.length) output(bytes.subarray(start));
+  }
+}

@@ -1,0 +1,128 @@
+import type { Settings } from "../../../core/config/settings.ts";
+import { ifPresent } from "../../../core/host/paths.ts";
+import { StateFolder } from "../../../core/host/state.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+
+export interface JobRecord {
+  id: string;
+  tool: string;
+  command: string;
+  workspace: string;
+  /** `lost`: the process that ran it died, so nothing knows how it ended. */
+  status: "running" | "success" | "failed" | "cancelled" | "lost";
+  exit_code: number | null;
+  /** None for a graph. */
+  pid: number | null;
+  started_at: string;
+  ended_at?: string;
+  error?: { code: string; message: string };
+  log_error?: string;
+  nodes?: { id: string; status: string; exit_code: number | null; duration_ms: number }[];
+  takes_input: boolean;
+  sandbox: Settings["sandbox_policy"];
+  /** Its process groups, so that they can be ended if it is lost. */
+  groups: { pid: number; identity?: string }[];
+}
+
+/** Another process never signals a job. It leaves one of these for the process that runs it. */
+export type JobRequest = { signal: Deno.Signal } | { input: string };
+
+const VERSION = 1;
+const RECORD = "job.json";
+const KEPT_JOBS = 50;
+const KEPT_MS = 7 * 24 * 3600 * 1000;
+
+/** One job's folder: its record, its log, its requests, and a lock that is held for as long as it runs. */
+export class JobFolder {
+  readonly files: StateFolder;
+  readonly #requests: StateFolder;
+
+  constructor(home: string, readonly id: string) {
+    this.files = jobsFolder(home).folder(id);
+    this.#requests = this.files.folder("requests");
+  }
+
+  /** The kernel frees the lock when its holder dies, however that happens. */
+  claim(): Deno.FsFile {
+    const lock = this.files.open("lock", { write: true, create: true });
+    lock.lockSync(true);
+    return lock;
+  }
+
+  get exists(): boolean {
+    return this.files.stat("lock") !== undefined;
+  }
+
+  save(record: JobRecord): void {
+    this.files.writeRecord(RECORD, VERSION, record);
+  }
+
+  read(): JobRecord | undefined {
+    const record = this.files.readRecord<JobRecord>(RECORD, VERSION);
+    if (record?.status !== "running" || this.#claimed()) return record;
+    // It may have ended between the two looks.
+    const latest = this.files.readRecord<JobRecord>(RECORD, VERSION);
+    return latest?.status === "running" ? { ...latest, status: "lost" } : latest;
+  }
+
+  /** Returns a check of whether the request has been taken. */
+  send(request: JobRequest): () => boolean {
+    const name = `${Date.now()}-${crypto.randomUUID()}.json`;
+    this.#requests.writeRecord(name, VERSION, request);
+    return () => !this.#requests.stat(name);
+  }
+
+  takeRequests(): JobRequest[] {
+    return this.#requests.list().filter((name) => name.endsWith(".json")).sort().flatMap((name) => {
+      try {
+        return this.#requests.readRecord<JobRequest>(name, VERSION) ?? [];
+      } finally {
+        this.#requests.remove(name);
+      }
+    });
+  }
+
+  #claimed(): boolean {
+    using lock = ifPresent(() => this.files.open("lock"));
+    return lock !== undefined && !lock.tryLockSync(false);
+  }
+}
+
+export function isJobId(text: string): boolean {
+  return /^[\w-]{1,64}_[\da-f]{8}$/.test(text);
+}
+
+/** Every job, oldest first. One that cannot be read is reported and left as it is. */
+export function listJobs(home: string, unreadable: (error: ToolError, id: string) => void): JobRecord[] {
+  return jobsFolder(home).list().filter(isJobId).flatMap((id) => {
+    try {
+      return new JobFolder(home, id).read() ?? [];
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      unreadable(error, id);
+      return [];
+    }
+  }).sort((a, b) => a.started_at.localeCompare(b.started_at));
+}
+
+export function removeJob(home: string, id: string): void {
+  jobsFolder(home).remove(id);
+}
+
+/** Forgets the oldest of the jobs that have ended, and logs whose process died before they became a job's. */
+export function pruneJobs(home: string): void {
+  const jobs = jobsFolder(home);
+  const keep = new Set<string>();
+  const records = listJobs(home, (_error, id) => keep.add(id));
+  const ended = records.filter(({ status }) => status !== "running")
+    .sort((a, b) => (b.ended_at ?? b.started_at).localeCompare(a.ended_at ?? a.started_at));
+  for (const { id, status } of records) if (status === "running") keep.add(id);
+  const surplus = new Set(ended.slice(KEPT_JOBS).map(({ id }) => id));
+  for (const id of jobs.list().filter((name) => isJobId(name) && !keep.has(name))) {
+    if (surplus.has(id) || Date.now() - (jobs.stat(id)?.mtime?.getTime() ?? Date.now()) > KEPT_MS) jobs.remove(id);
+  }
+}
+
+function jobsFolder(home: string): StateFolder {
+  return new StateFolder(home).folder("jobs");
+}

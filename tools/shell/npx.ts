@@ -1,0 +1,16 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { packageOptions, packageRunner } from "./run/package_runner.ts";
+
+const input = z.strictObject(packageOptions);
+
+export const NpxTool = defineTool({
+  name: "npx",
+  description: "Run an npm package's program, fetching it if need be. Returns its exit code and output, or a job id.",
+  input,
+  cli: { command: ["npx"], positionals: ["package", "args"], examples: ["hanzo npx prettier -- --check ."] },
+  ...packageRunner<z.output<typeof input>>(
+    "It comes with Node.js: https://nodejs.org",
+    (given) => ["npx", "--yes", given.package, ...given.args ?? []],
+  ),
+});

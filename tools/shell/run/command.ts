@@ -1,0 +1,61 @@
+import { followChild } from "../../../core/host/child_output.ts";
+import type { ToolContext } from "../../../core/tool/context.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+import type { ToolResult } from "../../../core/tool/result.ts";
+import type { Job, Report, Work } from "../jobs/job.ts";
+import { runWork } from "../jobs/run_work.ts";
+import { inTerminal, type Launch, variablesFor } from "./launch.ts";
+import type { RunOptions } from "./options.ts";
+import { captureLimit, Output, shareOf, streamsText } from "./output.ts";
+
+/** Runs one program for a tool, given that tool's whole input. */
+export function runCommand(
+  context: ToolContext,
+  input: RunOptions,
+  title: string,
+  program: Omit<Launch, "cwd" | "env">,
+): Promise<ToolResult> {
+  const launch = { ...program, cwd: context.files.folder(input.cwd ?? "."), env: variablesFor(context, input.env) };
+  return runWork(context, input, new Command(context, title, input.pty ? inTerminal(context, launch) : launch));
+}
+
+class Command implements Work {
+  readonly #streamed: boolean;
+  readonly #output: Output;
+  #exitCode: number | null = null;
+
+  constructor(readonly context: ToolContext, readonly title: string, readonly launch: Launch) {
+    this.#streamed = context.caller.output !== undefined;
+    this.#output = new Output(context, captureLimit(context, this.#streamed), this.#streamed);
+  }
+
+  async run(job: Job): Promise<void> {
+    const { runtime, scope, signal } = job.context;
+    const child = await job.start(this.launch, true);
+    job.began.resolve();
+    try {
+      this.#exitCode = await followChild(child, (stream, bytes) => {
+        this.#output.write(stream, bytes);
+        job.log(bytes);
+        job.readiness?.see(stream, bytes);
+        job.caller.output?.(stream, bytes);
+      }, runtime.signal);
+    } finally {
+      this.#output.close();
+    }
+    if (signal.aborted) await child.stop();
+    // As in a person's own shell, what the command put in the background stays.
+    else if (scope.driver === "person") runtime.children.release(child);
+    if (this.#exitCode === 0) return;
+    throw new ToolError("command_failed", `The command exited with ${this.#exitCode}.`, { exitCode: this.#exitCode });
+  }
+
+  summary(): { exit_code: number | null } {
+    return { exit_code: this.#exitCode };
+  }
+
+  report(): Report {
+    const streams = this.#output.streams(shareOf(this.context, [this.#output]));
+    return { text: this.#streamed ? "" : streamsText(streams), data: { ...this.summary(), ...streams } };
+  }
+}

@@ -1,0 +1,68 @@
+import type { Environment } from "../../../core/host/environment.ts";
+import { nameOf } from "../../../core/host/paths.ts";
+import type { StartOptions } from "../../../core/host/processes.ts";
+import { forcedShell, shellNamed } from "../../../core/host/user_shell.ts";
+import type { ToolContext } from "../../../core/tool/context.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+import { quote, rewriteBlocks } from "../shellflow/rewrite.ts";
+import type { Dialect } from "../shellflow/scan.ts";
+
+/** A program with its arguments, ready to start. */
+export type Launch = Pick<StartOptions, "program" | "cwd" | "env" | "install"> & { args: string[] };
+
+/** Linux refuses one argument or variable of 128 KiB. */
+const MAX_ARGUMENT_BYTES = 131_000;
+const TERMINAL_SIZE = "rows 40 cols 120";
+/** A model cannot answer a pager, an editor or a password prompt. */
+const UNATTENDED = { PAGER: "cat", GIT_PAGER: "cat", GIT_EDITOR: "true", EDITOR: "true", GIT_TERMINAL_PROMPT: "0" };
+
+/** The path of the shell with this name or path. With none given: zsh, or else bash, or else sh. */
+export function findShell({ processes }: ToolContext, wanted?: string): string {
+  const forced = forcedShell();
+  if (forced && (wanted === undefined || wanted === shellNamed(forced))) return forced;
+  for (const name of wanted === undefined ? ["zsh", "bash", "sh"] : [wanted]) {
+    const path = processes.find(name);
+    if (path) return path;
+  }
+  const remedy = `Install it (apt install ${nameOf(wanted ?? "bash")}, or brew install), or choose another shell.`;
+  throw new ToolError("unavailable", `The shell ${wanted ?? "sh"} was not found. ${remedy}`);
+}
+
+export function shellArguments(shellPath: string, command: string): string[] {
+  const dialect = dialectOf(shellPath);
+  const script = rewriteBlocks(command, dialect, shellPath);
+  checkArgument("The command", script);
+  // A shell would read a leading dash as its own option.
+  return ["-c", /^[-+]/.test(script) ? ` ${script}` : script];
+}
+
+/** The variables to lay over the policy's environment. */
+export function variablesFor({ scope }: ToolContext, env: Environment = {}): Environment {
+  for (const [name, value] of Object.entries(env)) checkArgument(`The variable ${name}`, value);
+  return scope.driver === "model" ? { ...UNATTENDED, ...env } : env;
+}
+
+/** The same launch with a terminal of its own, which `script` provides. Both streams then arrive on stdout. */
+export function inTerminal({ processes }: ToolContext, { program, args, cwd, env }: Launch): Launch {
+  const { SHELL = "/bin/sh", TERM = "xterm-256color" } = { ...processes.environment(), ...env };
+  const words = [program, ...args].map((word) => quote(word)).join(" ");
+  const inner = `stty ${TERMINAL_SIZE}; export SHELL=${quote(SHELL)}; exec ${words}`;
+  return {
+    program: "script",
+    args: Deno.build.os === "darwin" ? ["-q", "/dev/null", "/bin/sh", "-c", inner] : ["-qefc", inner, "/dev/null"],
+    cwd,
+    env: { ...env, TERM, SHELL: "/bin/sh" },
+    install: "pty needs it: install bsdutils or util-linux.",
+  };
+}
+
+function dialectOf(shellPath: string): Dialect {
+  const name = shellNamed(shellPath);
+  return name === "fish" ? "fish" : name === "csh" || name === "tcsh" ? "csh" : "posix";
+}
+
+function checkArgument(what: string, text: string): void {
+  if (text.includes("\0")) throw new ToolError("invalid_input", `${what} cannot hold a NUL character.`);
+  if (text.length * 3 <= MAX_ARGUMENT_BYTES || new TextEncoder().encode(text).length <= MAX_ARGUMENT_BYTES) return;
+  throw new ToolError("invalid_input", `${what} is over the limit of ${MAX_ARGUMENT_BYTES} bytes. Put it in a file.`);
+}

@@ -1,0 +1,70 @@
+import { Capture, fairShare, plainText } from "../../../core/host/capture.ts";
+import type { Stream } from "../../../core/host/child_output.ts";
+import { outputFolder } from "../../../core/host/state.ts";
+import type { ToolContext } from "../../../core/tool/context.ts";
+
+export interface Streams {
+  stdout: string;
+  stderr: string;
+  /** Set when either stream has a note in place of its middle. */
+  truncated?: true;
+}
+
+/** The most of one stream that a result holds. */
+export const WHOLE_BYTES = 16 * 1024 * 1024;
+/** What is kept of a stream that the caller has already been given. */
+const STREAMED_BYTES = 64 * 1024;
+/** Room in a reply for headings, and for the notes that say what was cut. */
+const RESERVED_BYTES = 1200;
+const MIN_SHARE_BYTES = 400;
+
+/** How much of each stream to keep for this caller. */
+export function captureLimit({ scope, settings }: ToolContext, streamed: boolean): number {
+  return scope.driver === "model" ? settings.max_output_bytes : streamed ? STREAMED_BYTES : WHOLE_BYTES;
+}
+
+/** How many bytes of each stream fit in one reply. */
+export function shareOf({ scope, settings }: ToolContext, outputs: readonly Output[], usedBytes = 0): number {
+  if (scope.driver !== "model") return Infinity;
+  const budget = settings.max_output_bytes - RESERVED_BYTES - usedBytes;
+  return Math.max(MIN_SHARE_BYTES, fairShare(outputs.flatMap((it) => [it.stdout.size, it.stderr.size]), budget));
+}
+
+/** Both streams of one command. */
+export class Output {
+  readonly stdout: Capture;
+  readonly stderr: Capture;
+  readonly #plain: boolean;
+
+  constructor({ scope }: ToolContext, limit: number, streamed: boolean) {
+    const folder = streamed ? undefined : outputFolder(scope.home, scope.workspace);
+    this.stdout = new Capture(limit, folder);
+    this.stderr = new Capture(limit, folder);
+    this.#plain = scope.driver === "model";
+  }
+
+  write(stream: Stream, bytes: Uint8Array): void {
+    this[stream].write(bytes);
+  }
+
+  close(): void {
+    this.stdout.close();
+    this.stderr.close();
+  }
+
+  streams(share: number): Streams {
+    const captures = [this.stdout, this.stderr];
+    const [stdout, stderr] = captures.map((it) => this.#plain ? plainText(it.text(share)) : it.text(share));
+    return captures.some((it) => it.truncated || it.size > share)
+      ? { stdout, stderr, truncated: true }
+      : { stdout, stderr };
+  }
+}
+
+export function streamsText({ stdout, stderr }: Streams): string {
+  return stderr ? `${endLine(stdout)}[stderr]\n${stderr}` : stdout;
+}
+
+export function endLine(text: string): string {
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
+}

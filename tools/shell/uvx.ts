@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { argument } from "./run/options.ts";
+import { packageOptions, packageRunner } from "./run/package_runner.ts";
+
+const input = z.strictObject({
+  ...packageOptions,
+  from: argument.optional().describe("The package, if the program has another name."),
+  python: argument.optional().describe("Python version."),
+});
+
+export const UvxTool = defineTool({
+  name: "uvx",
+  description: "Run a PyPI package's program, fetching it if need be. Returns its exit code and output, or a job id.",
+  input,
+  cli: { command: ["uvx"], positionals: ["package", "args"], examples: ["hanzo uvx ruff -- check --fix"] },
+  ...packageRunner<z.output<typeof input>>("It comes with uv: pip install uv", (given) => [
+    "uvx",
+    ...given.from ? [`--from=${given.from}`] : [],
+    ...given.python ? [`--python=${given.python}`] : [],
+    given.package,
+    ...given.args ?? [],
+  ]),
+});
