@@ -31,9 +31,7 @@ test: build
 	$(DENO) test -A --no-check --parallel $(TESTS)
 
 lint: setup
-	$(DENO) fmt --check --quiet
-	$(DENO) lint --quiet
-	$(DENO) check --quiet cli core tools
+	@HANZO_HOME=.build/home $(DENO) run -A --quiet cli/main.ts dag -f .ci/lint.yaml
 
 format: setup
 	$(DENO) fmt --quiet
