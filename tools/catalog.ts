@@ -7,6 +7,7 @@ import { fs } from "./fs/package.ts";
 import { reasoning } from "./reasoning/package.ts";
 import { shell } from "./shell/package.ts";
 import { todo } from "./todo/package.ts";
+import { database } from "./database/package.ts";
 
 /** Every built-in package. Each `package.ts` holds only names and lazy imports, since all of them load at start. */
 export const PACKAGES: readonly ToolPackage[] = [
@@ -15,6 +16,7 @@ export const PACKAGES: readonly ToolPackage[] = [
   llm,
   todo,
   reasoning,
+  database,
   discovery,
 ];
 

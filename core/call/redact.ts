@@ -1,7 +1,7 @@
 const HIDDEN = "[redacted]";
 const SECRET_NAME = /passw|passphrase|secret|token|api[-_]?key|private[-_]?key|authorization|cookie|credential/i;
 /** Inputs that carry a user's data and tell nothing about the call. */
-const PAYLOAD_NAME = /^(content|old_string|new_string|patch|text|source|data|json|params|value|fields|input|env)$/;
+const PAYLOAD_NAME = /^(content|old_string|new_string|patch|text|source|data|json|sql|params|value|fields|input|env)$/;
 const SECRET_FORMS: [RegExp, string][] = [
   [/(\/\/[^\s/:@]*:)\S*@/g, `$1${HIDDEN}@`],
   [/\b(Bearer|Basic) +[\w.~+/=-]{6,}/gi, `$1 ${HIDDEN}`],

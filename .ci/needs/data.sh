@@ -1,0 +1,1 @@
+packages+=(mariadb-server-core python3-ipykernel python3-nbformat)

@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
+import fc from "fast-check";
+import { SqliteSession } from "../../../tools/database/sqlite_session.ts";
+import { Project } from "../../support/project.ts";
+
+function run(sql: string, params?: unknown[]) {
+  using database = new DatabaseSync(":memory:");
+  return new SqliteSession(database, {
+    statements: [{ sql, params }],
+    mode: "transaction",
+    maxRows: 1e6,
+    maxBytes: 1e9,
+  }).run();
+}
+
+Deno.test("a script is cut into exactly its statements, whatever its texts and comments hold", () => {
+  const text = fc.string({ unit: fc.constantFrom(";", "'", "--", "/*", "*/", "?", "\n", "😀", ":a", "x".repeat(90)) });
+  const filler = fc.constantFrom("", ";", " -- a; 'b ?\n", "/* ; ' */", "\r\n", `-- ${"y;".repeat(300)}\n`);
+  fc.assert(
+    fc.property(fc.array(fc.tuple(text, filler), { minLength: 1 }), (parts) => {
+      const script = parts.map(([it, gap]) => `SELECT ${gap.replace(/^;/, "")} '${it.replaceAll("'", "''")}';${gap}`)
+        .join("");
+      assert.deepEqual(run(script).sets.map(({ rows }) => rows[0][0]), parts.map(([it]) => it));
+    }),
+    { seed: 9 },
+  );
+});
+
+Deno.test("every style of placeholder binds in order, and an integer stays an integer", () => {
+  for (const sql of ["SELECT ?, ?", "SELECT ?1, ?2", "SELECT $1, $2", "SELECT :a, @b", "SELECT :a, ?"]) {
+    assert.deepEqual(run(sql, ["x", true]).sets[0].rows, [["x", 1]], sql);
+  }
+  assert.deepEqual(run("SELECT $2, $1, $2, typeof($1)", [1, 2]).sets[0].rows, [[2, 1, 2, "integer"]]);
+  assert.deepEqual(run("SELECT ?2, ?1", [1, 2]).sets[0].rows, [[2, 1]]);
+  assert.throws(() => run("-- nothing"), /no statement/);
+});
+
+Deno.test("rows keep their order, and an error after some rows is an error", () => {
+  assert.deepEqual(run("SELECT value FROM json_each('[1, 3, 2]') ORDER BY 1 DESC -- c").sets[0].rows, [[3], [2], [1]]);
+  assert.throws(() => run(`SELECT json(value) FROM json_each('[1, "x"]')`), /malformed JSON/);
+});
+
+Deno.test("a dump with its own transaction, pragma and trigger loads, or fails as a whole", async () => {
+  using project = new Project();
+  const dump = `\ufeffPRAGMA foreign_keys=OFF;\r\nBEGIN TRANSACTION;
+    CREATE TABLE t (a REFERENCES later (id)); CREATE VIRTUAL TABLE f USING fts5(body);
+    CREATE TRIGGER copy AFTER INSERT ON t BEGIN INSERT INTO f VALUES ('one'); INSERT INTO f VALUES ('two'); END;
+    CREATE VIEW broken AS SELECT * FROM gone;
+    INSERT INTO t VALUES (1); COMMIT;`;
+  const failed = await project.json(["database", "execute", "a.db"], { stdin: `${dump} SELECT nope` });
+  assert.match(failed.error.message, /Statement 9 failed: no such column: nope/);
+  assert.ok(!existsSync(project.path("a.db")));
+  assert.equal((await project.json(["database", "execute", "a.db"], { stdin: dump })).error, undefined);
+  assert.deepEqual((await project.json(["database", "query", "a.db", "SELECT * FROM f('two')"])).data.rows, [["two"]]);
+  assert.match((await project.run(["database", "schema", "a.db"])).stdout, /view broken\n\nvirtual f\n {2}body/);
+  assert.equal((await project.run(["database", "execute", "a.db", "VACUUM", "--no-transaction"])).stderr, "");
+});
+
+Deno.test("the command line prints a table or CSV", async () => {
+  using project = new Project();
+  const sql = `SELECT 1 AS id, 'a,"b"' || char(10) AS text, NULL AS none, 'NULL' AS word, '' AS empty, x'00ff' AS blob`;
+  const print = async (...flags: string[]) =>
+    (await project.run(["database", "query", ":memory:", sql, ...flags])).stdout;
+  assert.equal(await print("--csv"), 'id,text,none,word,empty,blob\n1,"a,""b""\n",,NULL,"",\\x00ff\n');
+  assert.equal((await print()).split("\n")[2], String.raw`1  | "a,\"b\"\n" | NULL | "NULL" | ""    | \x00ff`);
+});
+
+Deno.test("a database file is under the path rules, and bad input is named", async () => {
+  using project = new Project({ "notes.txt": "This is long enough to be mistaken for a header. ".repeat(9) });
+  const codes = await Promise.all([
+    ["query", "missing.db", "SELECT 1"],
+    ["query", "notes.txt", "SELECT * FROM sqlite_schema"],
+    ["query", "oracle://host/db", "SELECT 1"],
+    ["query", ":memory:", "SELECT ?", "--params", "[9007199254740993]"],
+    ["execute", "../out.db", "CREATE TABLE t (a)"],
+    ["execute", "a.db", "CREATE TABLE t (a)", "--sandbox", "read-only"],
+    ["execute", "b.db", `ATTACH '${project.path("../out.db")}' AS o`],
+    ["execute", "c.db", `VACUUM INTO '${project.path("../out.db")}'`, "--no-transaction"],
+  ].map(async (args) => (await project.json(["database", ...args])).error?.code));
+  assert.deepEqual(codes, [
+    "path_not_found",
+    "database_error",
+    "invalid_input",
+    "invalid_input",
+    "path_outside_workspace",
+    "permission_denied",
+    "database_error",
+    "database_error",
+  ]);
+  assert.ok(!["missing.db", "a.db", "../out.db"].some((name) => existsSync(project.path(name))));
+});

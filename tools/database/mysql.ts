@@ -1,0 +1,141 @@
+import { Buffer } from "node:buffer";
+import mysql from "mysql2";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { MysqlConnection, mysqlOptions } from "./mysql_connection.ts";
+import {
+  aftermath,
+  type Answer,
+  exactInteger,
+  NOT_A_QUERY,
+  type Request,
+  Results,
+  type Statement,
+  toBound,
+  toValue,
+  type Value,
+} from "./results.ts";
+import type { Target } from "./target.ts";
+
+const IN_TRANSACTION = 1;
+const READ_ONLY_TRANSACTION = 1792;
+const UNPREPARABLE = 1295;
+/** The server cannot name the columns of these before it runs them. They too run in the read-only transaction. */
+const REPORT =
+  /^(?:\s|--[^\n]*\n|#[^\n]*\n|\/\*(?!M?!)(?:[^*]|\*(?!\/))*\*\/)*(?:SHOW|EXPLAIN|DESC|DESCRIBE|HELP|CHECKSUM)\b/i;
+const BEGIN = {
+  read: ["SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY"],
+  // Without autocommit, what follows a statement that commits by itself is in a transaction again.
+  transaction: ["SET autocommit = 0", "START TRANSACTION"],
+  autocommit: [],
+};
+
+/** What the server's replies have told of a write. */
+interface Progress {
+  committed: boolean;
+  finished: number;
+}
+
+export async function runMysql(context: ToolContext, target: Target, request: Request): Promise<Answer> {
+  const { signal } = context;
+  const { mode, statements } = request;
+  const options = { ...mysqlOptions(context, target), multipleStatements: mode !== "read" };
+  const connection = await MysqlConnection.open(options, target.name, signal);
+  const results = new Results(request);
+  const progress: Progress = { committed: false, finished: 0 };
+  let running = false;
+  try {
+    for (const sql of BEGIN[mode]) await connection.query(sql, signal);
+    for (const statement of statements) {
+      if (mode === "read" && !await returnsRows(connection, statement.sql, signal)) {
+        throw new ToolError("read_only", NOT_A_QUERY);
+      }
+      running = !await stream(connection, statement, mode === "read", results, progress, signal);
+      if (running) return results;
+    }
+    if (mode !== "read") await connection.query("COMMIT", signal);
+    return results;
+  } catch (error) {
+    if (error instanceof ToolError) throw error;
+    const { errno, fatal } = error as mysql.QueryError;
+    const message = `${messageOf(error)}${errno && errno > 0 ? ` (error ${errno})` : ""}.`;
+    if (mode === "read") {
+      throw errno === READ_ONLY_TRANSACTION
+        ? new ToolError("read_only", `${message} ${NOT_A_QUERY}`)
+        : new ToolError("database_error", message);
+    }
+    const outcome = fatal
+      ? "The connection was lost, so check whether the change was committed."
+      : await rollBack(connection, progress);
+    throw new ToolError(
+      "database_error",
+      `${progress.finished ? `Statement ${progress.finished + 1} failed: ` : ""}${message} ${outcome}`,
+    );
+  } finally {
+    await (running || signal.aborted ? connection.abandon(target.name) : connection.close());
+  }
+}
+
+/** Says truly what is left. A change of schema commits what came before it, even when it then fails. */
+async function rollBack(connection: MysqlConnection, { committed, finished }: Progress): Promise<string> {
+  const { serverStatus } = await connection.query("DO 0") as mysql.ResultSetHeader;
+  const { warningStatus } = await connection.query("ROLLBACK") as mysql.ResultSetHeader;
+  if (warningStatus) return "Changes to tables without transactions could not be rolled back.";
+  if (committed || !finished || serverStatus & IN_TRANSACTION) return aftermath(committed);
+  return "Statements before this one may be committed, since MySQL commits before it changes a schema.";
+}
+
+/** SELECT INTO OUTFILE, SET GLOBAL, KILL and compound statements pass a read-only transaction, but not this. */
+async function returnsRows(connection: MysqlConnection, sql: string, signal: AbortSignal): Promise<boolean> {
+  if (REPORT.test(sql)) return true;
+  try {
+    const prepared = await connection.wait<object>((done) => connection.driver.prepare(sql, done), signal);
+    return (prepared as { columns: unknown[] }).columns.length > 0;
+  } catch (error) {
+    if ((error as mysql.QueryError).errno === UNPREPARABLE) return false;
+    throw error;
+  }
+}
+
+/** False if a read was left running because it reached a cap. */
+function stream(
+  connection: MysqlConnection,
+  { sql, params }: Statement,
+  reading: boolean,
+  results: Results,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const values = params?.map(toBound).map((it) => it instanceof Uint8Array ? Buffer.from(it) : it);
+  let fields: mysql.FieldPacket[] = [];
+  return connection.wait<boolean>((done) => {
+    const query = values?.length ? connection.driver.execute(sql, values) : connection.driver.query(sql);
+    query.on("error", done).on("end", () => done(null, true));
+    query.on("fields", (described?: mysql.FieldPacket[]) => {
+      progress.finished++;
+      fields = described ?? [];
+      results.begin(fields.map(({ name }) => name));
+    });
+    query.on("result", (result: unknown[] | mysql.ResultSetHeader) => {
+      if (Array.isArray(result)) {
+        if (!results.add(result.map((it, index) => convert(it, fields[index]))) && reading) done(null, false);
+        return;
+      }
+      const set = results.sets.at(-1)!;
+      set.rows_affected = Number(result.affectedRows);
+      if (Number(result.insertId)) set.last_insert_id = exactInteger(String(result.insertId));
+      if (result.warningStatus) {
+        results.notes.push(`Statement ${progress.finished} gave ${result.warningStatus} warnings.`);
+      }
+      progress.committed ||= !(result.serverStatus & IN_TRANSACTION);
+    });
+  }, signal);
+}
+
+function convert(value: unknown, { columnType }: mysql.FieldPacket): Value {
+  if (value !== null && columnType === mysql.Types.LONGLONG) return exactInteger(String(value));
+  if (typeof value !== "number" || columnType !== mysql.Types.FLOAT) return toValue(value);
+  // A bound statement gives a FLOAT widened to a double: 0.1 as 0.10000000149011612.
+  const shorter = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return shorter.find((it) => Math.fround(it) === value) ?? value;
+}

@@ -1,0 +1,102 @@
+import mysql from "mysql2";
+import { decodeUrlPart, displayUrl, parseDatabaseUrl, passwordOf } from "../../core/host/database_url.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+import type { Target } from "./target.ts";
+
+const CONNECT_MS = 10_000;
+const OPTIONS = ["password", "socket", "ssl-mode", "ssl-ca"];
+const SSL_MODES = ["DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"];
+
+/** Only the options named here reach the driver, so that a URL cannot turn on several statements or local files. */
+export function mysqlOptions(context: ToolContext, target: Target): mysql.ConnectionOptions {
+  const url = parseDatabaseUrl(target.location);
+  context.network.check(url.host, target);
+  const options = url.searchParams;
+  const ca = options.get("ssl-ca");
+  const sslMode = options.get("ssl-mode")?.toUpperCase() ?? (ca ? "VERIFY_CA" : "DISABLED");
+  if ([...options.keys()].some((key) => !OPTIONS.includes(key)) || !SSL_MODES.includes(sslMode)) {
+    const known = `${OPTIONS.join(", ")}; ssl-mode is one of ${SSL_MODES.join(", ")}`;
+    throw new ToolError("invalid_input", `${displayUrl(url)} has an unknown option. The options are ${known}.`);
+  }
+  return {
+    host: url.hostname.replace(/^\[|\]$/g, "") || "localhost",
+    port: Number(url.port) || 3306,
+    socketPath: options.get("socket") ?? undefined,
+    user: decodeUrlPart(url.username),
+    password: passwordOf(url),
+    database: decodeUrlPart(url.pathname.slice(1)) || undefined,
+    ssl: sslMode === "DISABLED" ? undefined : {
+      ca: ca ? new TextDecoder().decode(context.files.readBytes(ca)) : undefined,
+      rejectUnauthorized: sslMode !== "REQUIRED",
+      verifyIdentity: sslMode === "VERIFY_IDENTITY",
+    },
+    connectTimeout: CONNECT_MS,
+    flags: ["-LOCAL_FILES", "-IGNORE_SPACE"],
+    charset: "utf8mb4",
+    rowsAsArray: true,
+    dateStrings: true,
+    jsonStrings: true,
+    supportBigNumbers: true,
+    bigNumberStrings: true,
+  };
+}
+
+export class MysqlConnection {
+  readonly driver: mysql.Connection;
+  /** Rejects when the connection is lost, which the driver does not always tell the statement in flight. */
+  readonly #lost = Promise.withResolvers<never>();
+
+  private constructor(readonly options: mysql.ConnectionOptions) {
+    this.driver = mysql.createConnection(options).on("error", this.#lost.reject);
+  }
+
+  static async open(options: mysql.ConnectionOptions, name: string, signal?: AbortSignal): Promise<MysqlConnection> {
+    const connection = new MysqlConnection(options);
+    try {
+      await connection.wait((done) => connection.driver.connect(done), signal);
+      return connection;
+    } catch (error) {
+      connection.hangUp();
+      const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+      throw new ToolError("unavailable", `Could not connect to ${name}: ${reason}. Check the URL and the server.`);
+    }
+  }
+
+  /** Waits for a driver's callback, the loss of the connection or the signal. */
+  wait<T>(start: (done: (error: unknown, value?: T) => void) => void, signal?: AbortSignal): Promise<T> {
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
+    const stop = (): void => reject(signal!.reason);
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", stop);
+    start((error, value) => error ? reject(error) : resolve(value!));
+    return Promise.race([promise, this.#lost.promise]).finally(() => signal?.removeEventListener("abort", stop));
+  }
+
+  query(sql: string, signal?: AbortSignal): Promise<unknown> {
+    return this.wait((done) => this.driver.query(sql, done), signal);
+  }
+
+  /** Ends the statement in flight through a second connection. The server runs on if the client merely hangs up. */
+  async abandon(name: string): Promise<void> {
+    this.driver.pause();
+    const killer = await MysqlConnection.open(this.options, name).finally(() => this.hangUp());
+    try {
+      await killer.query(`KILL ${this.driver.threadId}`);
+    } catch (error) {
+      if ((error as mysql.QueryError).code !== "ER_NO_SUCH_THREAD") throw error;
+    } finally {
+      await killer.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    await new Promise((resolve) => this.driver.end(resolve));
+    this.hangUp();
+  }
+
+  hangUp(): void {
+    this.driver.destroy();
+    (this.driver as unknown as { stream: { destroy(): void } }).stream.destroy();
+  }
+}

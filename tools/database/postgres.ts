@@ -1,0 +1,134 @@
+import pg from "pg";
+import { PostgresConnection } from "../../core/host/postgres.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import {
+  aftermath,
+  type Answer,
+  exactInteger,
+  NOT_A_QUERY,
+  ONE_STATEMENT,
+  type Request,
+  Results,
+  type Statement,
+  toBound,
+  toValue,
+  type Value,
+} from "./results.ts";
+import type { Target } from "./target.ts";
+
+const { BOOL, BYTEA, INT2, INT4, INT8, OID, FLOAT4, FLOAT8 } = pg.types.builtins;
+/** Every other type keeps the server's own text, which is exact. */
+const PARSERS: Record<number, (text: string) => Value> = {
+  [BOOL]: (text) => text === "t",
+  [BYTEA]: (text) => toValue(Uint8Array.fromHex(text.slice(2))),
+  ...Object.fromEntries([INT2, INT4, INT8, OID].map((type) => [type, exactInteger])),
+  ...Object.fromEntries([FLOAT4, FLOAT8].map((type) => [type, (text: string) => toValue(Number(text))])),
+};
+const types = { getTypeParser: (type: number) => PARSERS[type] ?? String };
+const READ_ONLY_TRANSACTION = "25006";
+const ACTIVE_TRANSACTION = "25001";
+const SETTINGS = "SET datestyle = ISO; SET bytea_output = hex; SET extra_float_digits = 3";
+
+export async function runPostgres(context: ToolContext, target: Target, request: Request): Promise<Answer> {
+  await using connection = await PostgresConnection.open(context, target.location, target);
+  const { mode, statements } = request;
+  const results = new Results(request);
+  const tags: string[] = [];
+  connection.client.on("notice", ({ severity, message }) => results.notes.push(`${severity}: ${message}`));
+  try {
+    await connection.until(context.signal, async () => {
+      // The server ends the statement by itself even if hanzo is killed first.
+      const { seconds } = context.call.deadline;
+      const timeout = seconds
+        ? `; SET statement_timeout = ${Math.min(Math.ceil(seconds + 10) * 1000, 2 ** 31 - 1)}`
+        : "";
+      await connection.query(SETTINGS + timeout);
+      // Once it has run a query, a transaction can no longer be made writable.
+      if (mode !== "autocommit") await connection.query(mode === "read" ? "BEGIN READ ONLY; SELECT 1" : "BEGIN");
+      for (const statement of statements) {
+        if (mode === "read" && !await returnsRows(connection, statement.sql)) {
+          throw new ToolError("read_only", NOT_A_QUERY);
+        }
+        if (!await stream(connection, statement, mode === "read", results, tags)) return await connection.abandon();
+      }
+      if (mode !== "read") await commit(connection, mode, tags);
+    });
+  } catch (thrown) {
+    const { code, message, cause } = connection.explain(thrown);
+    const state = cause instanceof pg.DatabaseError ? cause.code : undefined;
+    if (/cannot insert multiple commands/.test(message)) throw new ToolError("invalid_input", ONE_STATEMENT);
+    if (mode === "read") {
+      throw state === READ_ONLY_TRANSACTION
+        ? new ToolError("read_only", `${message} ${NOT_A_QUERY}`)
+        : new ToolError(code, message);
+    }
+    const outcome = !state && code === "database_error"
+      ? "The connection was lost, so check whether the change was committed."
+      : aftermath(tags.includes("COMMIT") || (mode === "autocommit" && tags.length > 0 && statements.length > 1));
+    const remedy = state === ACTIVE_TRANSACTION ? " Run it alone, with transaction set to false." : "";
+    throw new ToolError(
+      code,
+      `${tags.length ? `Statement ${tags.length + 1} failed: ` : ""}${message} ${outcome}${remedy}`,
+    );
+  }
+  return results;
+}
+
+/** Also ends a transaction that the script began and left open. */
+async function commit(connection: PostgresConnection, mode: Request["mode"], tags: string[]): Promise<void> {
+  if (!tags.length) throw new ToolError("invalid_input", "The SQL holds no statement.");
+  connection.client.removeAllListeners("notice");
+  if (mode === "transaction" || tags.some((tag) => /^(BEGIN|START)/.test(tag))) await connection.query("COMMIT");
+}
+
+/** Has the server describe the statement unrun. COPY, DO, LOCK and the like pass a read-only transaction, but not this. */
+function returnsRows({ client }: PostgresConnection, text: string): Promise<boolean> {
+  return new Promise((resolve, reject) => {
+    const query = new pg.Query(text);
+    query.submit = (line) => {
+      line.parse({ name: "", text, types: [] }, true);
+      line.describe({ type: "S", name: "" }, true);
+      line.sync();
+    };
+    client.query(query).on("error", reject).on("end", ({ fields }) => resolve(fields.length > 0));
+  });
+}
+
+/** False if a read was left running because it reached a cap. */
+function stream(
+  { client }: PostgresConnection,
+  statement: Statement,
+  reading: boolean,
+  results: Results,
+  tags: string[],
+): Promise<boolean> {
+  let described = false;
+  const describe = ({ fields }: { fields: pg.FieldDef[] }): void => {
+    described = true;
+    results.begin(fields.map(({ name }) => name));
+  };
+  const complete = ({ text }: { text: string }): void => {
+    const set = described ? results.sets.at(-1)! : results.begin();
+    described = false;
+    tags.push(text);
+    if (/^COPY \d/.test(text)) results.notes.push("COPY to the client is not shown. Use database_query with csv.");
+    if (!reading) set.rows_affected = Number(/^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/.exec(text)?.[1] ?? 0);
+  };
+  client.connection.on("rowDescription", describe).on("commandComplete", complete);
+  return new Promise<boolean>((resolve, reject) => {
+    const values = statement.params?.map((param) => Array.isArray(param) ? param : toBound(param));
+    // The extended protocol takes exactly one statement.
+    const config = {
+      text: statement.sql,
+      values,
+      types,
+      rowMode: "array",
+      queryMode: reading ? "extended" : undefined,
+    };
+    client.query(new pg.Query(config as pg.QueryConfig))
+      .on("row", (row) => !results.add(row) && reading && resolve(false))
+      .on("error", reject)
+      .on("end", () => resolve(true));
+  }).finally(() => client.connection.off("rowDescription", describe).off("commandComplete", complete));
+}

@@ -1,0 +1,41 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { capsFor, databaseInput, limitInput, paramsInput, sqlInput } from "./inputs.ts";
+import { renderCsv, renderTable, truncationNote } from "./render.ts";
+import { accessTo, resolveTarget, run } from "./target.ts";
+
+export const DatabaseQueryTool = defineTool({
+  name: "database_query",
+  description: "Run one read-only SQL statement on SQLite, PostgreSQL or MySQL. The engine refuses any write. " +
+    "Returns columns and rows, with big integers, decimals and dates exact. Call database_schema first to learn the tables.",
+  effect: "read",
+  input: z.strictObject({
+    database: databaseInput,
+    sql: sqlInput.describe("One statement that returns rows."),
+    params: paramsInput,
+    limit: limitInput,
+    format: z.enum(["table", "csv", "json"]).default("table").describe("How the text shows the rows."),
+  }),
+  cli: {
+    positionals: ["database", "sql"],
+    stdin: "sql",
+    aliases: { p: "params" },
+    flags: { csv: { type: "boolean", description: "Short for --format csv." } },
+    prepare: (input, { csv }) => csv ? { ...input, format: "csv" } : input,
+    examples: [
+      `hanzo database query app.db 'SELECT * FROM users WHERE id = ?' --params '[7]'`,
+      `hanzo database query "$DATABASE_URL" --csv < report.sql > report.csv`,
+    ],
+  },
+  access: ({ database }, scope) => accessTo(database, scope, "read"),
+  async call(context, { database, sql, params, limit, format }) {
+    const request = { statements: [{ sql, params }], mode: "read", ...capsFor(context, limit) } as const;
+    const { sets: [set] } = await run(context, resolveTarget(database, context.scope), request);
+    const data = { columns: set.columns, rows: set.rows, truncated: set.truncated };
+    const forPerson = context.scope.driver === "person";
+    if (format === "table") return { text: renderTable(set, forPerson), data };
+    if (set.truncated) context.warning(truncationNote(set));
+    if (format === "json") return { text: JSON.stringify(data), data };
+    return { text: renderCsv(set) + (set.truncated && !forPerson ? `[${truncationNote(set)}]` : ""), data };
+  },
+});

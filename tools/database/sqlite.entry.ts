@@ -1,0 +1,33 @@
+import { DatabaseSync } from "node:sqlite";
+import { statIfPresent } from "../../core/host/paths.ts";
+import { concatBytes, readChunks, writeAll } from "../../core/host/stdio.ts";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+import type { Answer, Request } from "./results.ts";
+import { SqliteSession } from "./sqlite_session.ts";
+
+const BUSY_MS = 30_000;
+
+function answer(path: string, request: Request): Answer {
+  const isNew = path !== ":memory:" && !statIfPresent(path);
+  try {
+    using database = new DatabaseSync(path, { readOnly: request.mode === "read", timeout: BUSY_MS });
+    const { sets, notes } = new SqliteSession(database, request).run();
+    return { sets, notes };
+  } catch (error) {
+    // A mistyped path must not leave an empty database behind.
+    if (isNew && statIfPresent(path)?.size === 0) Deno.removeSync(path);
+    throw error;
+  }
+}
+
+const { path, request } = JSON.parse(
+  new TextDecoder().decode(concatBytes(await Array.fromAsync(readChunks(Deno.stdin)))),
+);
+let reply: string;
+try {
+  reply = JSON.stringify({ answer: answer(path, request) });
+} catch (error) {
+  const code = error instanceof ToolError ? error.code : "database_error";
+  reply = JSON.stringify({ error: { code, message: messageOf(error) } });
+}
+writeAll(Deno.stdout, reply);

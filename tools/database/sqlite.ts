@@ -1,0 +1,32 @@
+import { entryCommand } from "../../core/host/self.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Answer, Request } from "./results.ts";
+import type { Target } from "./target.ts";
+
+const MAX_REPLY_BYTES = 500_000_000;
+
+/** Runs in a child process, because nothing short of killing one stops a running SQLite statement. */
+export async function runSqlite(context: ToolContext, { location }: Target, request: Request): Promise<Answer> {
+  const reading = request.mode === "read";
+  const path = location === ":memory:" ? location : context.files.resolve(location, reading ? "read" : "write");
+  if (path !== ":memory:" && (reading || context.files.stat(path))) context.files.open(location).close();
+  const { program, args, ...environment } = entryCommand("tools/database/sqlite.entry.ts");
+  // The limit on processor time ends the child even if hanzo is killed first.
+  const { seconds } = context.call.deadline;
+  const limit = seconds === null ? "" : `ulimit -t ${Math.ceil(seconds) + 10} 2>/dev/null; `;
+  const { exitCode, stdout, stderr } = await context.processes.run({
+    ...environment,
+    program: "/bin/sh",
+    args: ["-c", `${limit}exec "$@"`, "sh", program, ...args],
+    trusted: true,
+    input: JSON.stringify({ path, request }),
+    maxBytes: MAX_REPLY_BYTES,
+  });
+  if (exitCode !== 0) {
+    throw new ToolError("database_error", `SQLite ended with code ${exitCode}. ${stderr.slice(-1000)}`);
+  }
+  const { error, answer } = JSON.parse(new TextDecoder().decode(stdout));
+  if (error) throw new ToolError(error.code, error.message);
+  return answer;
+}

@@ -1,0 +1,46 @@
+import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+
+/** The most arguments that a SQL function takes. */
+const MAX_STREAMED_COLUMNS = 1000;
+
+/** Takes a row, and says whether to go on. */
+type RowSink = (row: unknown[]) => boolean;
+
+/**
+ * Streams a query's rows through a SQL function. The driver's own ways will not do: `iterate` takes an error for the
+ * end of the rows, `all` cannot stop early, and both cut text at a NUL.
+ */
+export class RowReader {
+  #sink: RowSink = () => false;
+
+  constructor(readonly database: DatabaseSync) {
+    const options = { varargs: true, useBigIntArguments: true, directOnly: true };
+    database.function("hanzo_stops_at", options, (...row) => this.#sink(row) ? 0 : 1);
+  }
+
+  read(statement: StatementSync, bindings: unknown[], sink: RowSink): void {
+    const values = bindings as SQLInputValue[];
+    this.#sink = sink;
+    const streaming = this.#streaming(statement);
+    if (streaming) return void streaming.all(...values);
+    statement.setReadBigInts(true);
+    statement.setReturnArrays(true);
+    (statement.all(...values) as unknown as unknown[][]).every(sink);
+  }
+
+  /** Nothing for what cannot be a subquery: a write, a pragma or EXPLAIN. */
+  #streaming(statement: StatementSync): StatementSync | undefined {
+    const names = statement.columns().map((_, index) => `c${index}`);
+    if (!names.length || names.length > MAX_STREAMED_COLUMNS) return undefined;
+    try {
+      // OFFSET keeps the planner from merging the two queries, which would call the function before sorting.
+      return this.database.prepare(
+        `WITH hanzo_rows(${names}) AS (${statement.sourceSQL.replace(/;$/, "")}\n)
+         SELECT 1 FROM (SELECT * FROM hanzo_rows LIMIT -1 OFFSET 0) WHERE hanzo_stops_at(${names}) LIMIT 1`,
+      );
+    } catch (error) {
+      if (error instanceof Error && /syntax error|incomplete input/.test(error.message)) return undefined;
+      throw error;
+    }
+  }
+}

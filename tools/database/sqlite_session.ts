@@ -1,0 +1,154 @@
+import { constants, type DatabaseSync, type StatementSync } from "node:sqlite";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { aftermath, NOT_A_QUERY, ONE_STATEMENT, type Request, Results, type Statement, toValue } from "./results.ts";
+import { bindingsFor } from "./sqlite_parameters.ts";
+import { RowReader } from "./sqlite_rows.ts";
+
+const { SQLITE_OK, SQLITE_DENY, SQLITE_ATTACH, SQLITE_PRAGMA, SQLITE_TRANSACTION, SQLITE_INSERT } = constants;
+/** The argument of these names what to report. That of any other pragma sets something. */
+const REPORTING_PRAGMA = /^(table_(x?info|list)|index_(x?info|list)|foreign_key_(list|check)|(integrity|quick)_check)$/;
+const FILE_PRAGMA = /^(temp|data)_store_directory$/;
+/** SQLite ignores or refuses these inside a transaction. */
+const CONNECTION_PRAGMA = /^(foreign_keys|journal_mode|synchronous)$/;
+/** A script's own transaction nests in ours, so that the whole script still succeeds or fails as one. */
+const NESTED: Record<string, string> = {
+  BEGIN: "SAVEPOINT script",
+  COMMIT: "RELEASE script",
+  ROLLBACK: "ROLLBACK TO script; RELEASE script",
+};
+const FILLER = /[ \t\n\f\r\ufeff;]+|--[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
+
+/** What the authorizer learnt about the statement in hand. */
+interface Seen {
+  transaction?: string;
+  connectionPragma?: string;
+  inserts?: boolean;
+  refusal?: string;
+}
+
+/** Runs one request on an open database. */
+export class SqliteSession {
+  readonly #results: Results;
+  readonly #rows: RowReader;
+  #seen: Seen = {};
+  #counting?: StatementSync;
+
+  constructor(readonly database: DatabaseSync, readonly request: Request) {
+    this.#results = new Results(request);
+    this.#rows = new RowReader(database);
+    // A read-only connection can still write temporary tables, and other files through ATTACH and VACUUM INTO.
+    if (request.mode === "read") database.exec("PRAGMA query_only = ON");
+    database.setAuthorizer((action, first, second) => this.#authorize(action, first, second) ? SQLITE_OK : SQLITE_DENY);
+  }
+
+  run(): Results {
+    const { database, request: { mode, statements } } = this;
+    try {
+      for (const statement of statements) this.#runScript(statement);
+      if (database.isTransaction) database.exec("COMMIT");
+      return this.#results;
+    } catch (error) {
+      const done = this.#results.sets.length;
+      const reason = this.#seen.refusal ?? messageOf(error).replace(/\.?$/, ".");
+      if (mode === "read" && (this.#seen.refusal || /attempt to write a readonly/.test(reason))) {
+        throw new ToolError("read_only", `${reason} ${NOT_A_QUERY}`);
+      }
+      const code = error instanceof ToolError ? error.code : "database_error";
+      if (mode === "read") throw new ToolError(code, reason);
+      const where = done ? `Statement ${done + 1} failed: ` : "";
+      throw new ToolError(code, `${where}${reason} ${aftermath(mode === "autocommit" && done > 0)}`);
+    }
+  }
+
+  #authorize(action: number, first: string | null, second: string | null): boolean {
+    const seen = this.#seen;
+    const reading = this.request.mode === "read";
+    if (action === SQLITE_TRANSACTION) seen.transaction = first!;
+    if (action === SQLITE_INSERT && !first!.startsWith("sqlite_")) seen.inserts = true;
+    // A plain VACUUM attaches a nameless temporary database.
+    if (action === SQLITE_ATTACH && (reading || first !== "")) {
+      seen.refusal = "ATTACH and VACUUM INTO are not authorized, since they open other files.";
+    }
+    if (action === SQLITE_PRAGMA && second !== null) {
+      const name = first!.toLowerCase();
+      if (reading ? !REPORTING_PRAGMA.test(name) : FILE_PRAGMA.test(name)) {
+        seen.refusal = `Setting ${name} is not authorized.`;
+      }
+      if (CONNECTION_PRAGMA.test(name)) seen.connectionPragma = name;
+    }
+    return !seen.refusal;
+  }
+
+  #runScript({ sql, params = [] }: Statement): void {
+    let start = skipFiller(sql, 0);
+    if (start === sql.length) throw new ToolError("invalid_input", "The SQL holds no statement.");
+    while (start < sql.length) {
+      const statement = this.#prepare(sql, start);
+      start = skipFiller(sql, start + statement.sourceSQL.length);
+      if (start < sql.length && (params.length || this.request.mode === "read")) {
+        throw new ToolError("invalid_input", ONE_STATEMENT);
+      }
+      this.#runStatement(statement, params);
+    }
+  }
+
+  /** SQLite finds the statement's end. It is shown a growing window, since the whole rest would take quadratic time. */
+  #prepare(sql: string, start: number): StatementSync {
+    for (let size = 200;; size *= 4) {
+      const end = sql.indexOf(";", start + size) + 1 || sql.length;
+      this.#seen = {};
+      try {
+        const statement = this.database.prepare(sql.slice(start, end));
+        if (end === sql.length || start + statement.sourceSQL.length < end) return statement;
+      } catch (error) {
+        if (end === sql.length) throw error;
+      }
+    }
+  }
+
+  #runStatement(statement: StatementSync, params: unknown[]): void {
+    const { database, request: { mode } } = this;
+    const { transaction, connectionPragma, inserts } = this.#seen;
+    const bindings = bindingsFor(statement.sourceSQL, params);
+    const columns = statement.columns().map(({ name }) => name);
+    if (mode === "transaction") {
+      if (connectionPragma && database.isTransaction) {
+        this.#results.notes.push(
+          `PRAGMA ${connectionPragma} had no effect. Put it first, before the transaction begins.`,
+        );
+      }
+      if (!connectionPragma && !database.isTransaction) database.exec("BEGIN IMMEDIATE");
+      if (transaction) {
+        database.exec(NESTED[transaction]);
+        return void this.#results.begin();
+      }
+    }
+    const [before] = this.#counters();
+    const set = this.#results.begin(columns);
+    try {
+      this.#rows.read(statement, bindings, (row) => this.#results.add(row.map(toValue)) || mode !== "read");
+    } catch (error) {
+      this.#results.sets.pop();
+      throw error;
+    }
+    if (mode === "read") {
+      if (!columns.length) throw new ToolError("read_only", NOT_A_QUERY);
+      return;
+    }
+    const [after, changes, rowid] = this.#counters();
+    // changes() keeps its value through statements that change no rows.
+    set.rows_affected = after === before ? 0 : Number(changes);
+    if (inserts && set.rows_affected && rowid) set.last_insert_id = toValue(rowid);
+  }
+
+  #counters(): bigint[] {
+    this.#counting ??= this.database.prepare("SELECT total_changes(), changes(), last_insert_rowid()");
+    this.#counting.setReadBigInts(true);
+    return Object.values(this.#counting.get()!) as bigint[];
+  }
+}
+
+function skipFiller(sql: string, from: number): number {
+  for (FILLER.lastIndex = from; FILLER.test(sql);) from = FILLER.lastIndex;
+  return from;
+}

@@ -1,0 +1,73 @@
+import { displayUrl, parseDatabaseUrl } from "../../core/host/database_url.ts";
+import { userEnvironment } from "../../core/host/environment.ts";
+import type { Access } from "../../core/policy/access.ts";
+import type { Scope } from "../../core/policy/scope.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Answer, Request } from "./results.ts";
+
+export type Engine = "sqlite" | "postgres" | "mysql";
+
+export interface Target {
+  engine: Engine;
+  /** A path, or a URL with its password. */
+  location: string;
+  /** Safe to show. */
+  name: string;
+  configured: boolean;
+  readOnly: boolean;
+}
+
+const SERVERS = new Map<string, Engine>([
+  ["postgres", "postgres"],
+  ["postgresql", "postgres"],
+  ["mysql", "mysql"],
+  ["mariadb", "mysql"],
+]);
+
+/** What a configured name, a URL or a path stands for, in that order. */
+export function resolveTarget(given: string, { settings }: Scope): Target {
+  const { databases = {} } = settings;
+  if (!Object.hasOwn(databases, given)) return { ...locate(given), configured: false, readOnly: false };
+  const entry = databases[given];
+  const { url, url_env, read_only = false } = typeof entry === "string" ? { url: entry } : entry;
+  const location = (url_env && userEnvironment()[url_env]) || url;
+  if (location) return { ...locate(location), name: given, configured: true, readOnly: read_only };
+  if (url_env) throw new ToolError("unavailable", `The database "${given}" needs its URL in $${url_env}. Set it.`);
+  throw new ToolError("invalid_config", `databases.${given} needs url or url_env.`);
+}
+
+function locate(text: string): Pick<Target, "engine" | "location" | "name"> {
+  const scheme = /^([a-z][\w+:]*):\/\//i.exec(text)?.[1].toLowerCase();
+  if (!scheme || scheme === "sqlite") {
+    const path = text.replace(/^sqlite:(\/\/)?/i, "");
+    return { engine: "sqlite", location: path, name: path };
+  }
+  const engine = SERVERS.get(scheme);
+  if (engine) return { engine, location: text, name: displayUrl(parseDatabaseUrl(text)) };
+  throw new ToolError("invalid_input", `${scheme}:// is not supported. Give a SQLite path, postgres:// or mysql://.`);
+}
+
+export function accessTo(given: string, scope: Scope, use: "read" | "write"): Access {
+  const { engine, location, name, configured, readOnly } = resolveTarget(given, scope);
+  if (use === "write" && (readOnly || scope.settings.sandbox_policy.mode === "read-only")) {
+    const cause = readOnly ? `databases.${name}.read_only is set` : "the sandbox is read-only";
+    throw new ToolError("permission_denied", `${name} cannot be changed: ${cause}.`);
+  }
+  if (engine === "sqlite") return location === ":memory:" ? {} : { [use]: [location] };
+  return {
+    hosts: configured ? [] : [parseDatabaseUrl(location).host],
+    unconfined: use === "write" ? `it changes the database ${name}, which no sandbox covers.` : undefined,
+  };
+}
+
+export async function run(context: ToolContext, target: Target, request: Request): Promise<Answer> {
+  switch (target.engine) {
+    case "sqlite":
+      return await (await import("./sqlite.ts")).runSqlite(context, target, request);
+    case "postgres":
+      return await (await import("./postgres.ts")).runPostgres(context, target, request);
+    case "mysql":
+      return await (await import("./mysql.ts")).runMysql(context, target, request);
+  }
+}
