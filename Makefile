@@ -18,7 +18,7 @@ export PATH := $(abspath $(dir $(DENO))):$(PATH)
 endif
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: bare-debian package soak build setup test lint format install demo bench clean
+.PHONY: docs bare-debian package soak build setup test lint format install demo bench clean
 .DEFAULT_GOAL := build
 
 setup: $(DENO)
@@ -35,6 +35,9 @@ lint: setup
 
 format: setup
 	$(DENO) fmt --quiet
+
+docs: setup
+	$(DENO) run -A cli/build/docs.ts
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"

@@ -15,6 +15,10 @@ export interface Command extends Pick<CliShape, "positionals" | "aliases" | "ren
 
 export type Run = Command["run"];
 
+export function lazy(load: () => Promise<Run>): Run {
+  return async (values, session) => await (await load())(values, session);
+}
+
 /** The flags that every command takes. */
 export const COMMON_FLAGS: Record<string, JsonSchema> = {
   json: { type: "boolean", description: "Print one JSON object" },

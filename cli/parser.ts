@@ -10,7 +10,10 @@ type Target = stricli.Command<stricli.CommandContext> | stricli.RouteMap<stricli
 type Group = { name: string; summary: string };
 
 const ABOUT = "One toolkit for coding agents, CI jobs and people: as commands, as an MCP server and as a library.";
-const GROUPS: Group[] = [{ name: "tools", summary: "List, find, enable and disable tools" }, {
+const GROUPS: Group[] = [{ name: "plugin", summary: "Write and list plugins, whose commands are not shown here" }, {
+  name: "tools",
+  summary: "List, find, enable and disable tools",
+}, {
   name: "keeper",
   summary: "Manage the process that holds state from one command to the next",
 }];

@@ -2,11 +2,10 @@ import { ToolError, toToolError } from "../core/tool/error.ts";
 import { failure, type Outcome, success } from "../core/tool/result.ts";
 import { VERSION } from "../core/version.ts";
 import { createToolSet } from "../tools/catalog.ts";
-import { BUILT_IN_COMMANDS } from "./commands/list.ts";
+import { commandsFor, pluginLoader } from "./all_commands.ts";
 import { parseArguments } from "./parser.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
-import { toolCommand } from "./tool_command.ts";
 
 /** Runs one command line and returns its exit code. */
 export async function runCli(args: readonly string[]): Promise<number> {
@@ -31,9 +30,8 @@ async function dispatch(args: readonly string[], terminal: Terminal): Promise<Ou
       `Put ${args[0]} after the command's name. \`hanzo --help\` lists the commands.`,
     );
   }
-  const tools = createToolSet();
-  const fromTools = (await tools.declarations()).filter(({ cli }) => cli).map(toolCommand);
-  const parsed = await parseArguments(args, [...fromTools, ...BUILT_IN_COMMANDS], tools.packages);
+  const tools = createToolSet(pluginLoader);
+  const parsed = await parseArguments(args, await commandsFor(args, tools), tools.packages);
   if ("help" in parsed) return success(parsed.help);
   const session = new Session(parsed.common, tools, terminal);
   try {

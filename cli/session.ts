@@ -5,6 +5,7 @@ import type { Config } from "../core/config/settings.ts";
 import { realPath } from "../core/host/paths.ts";
 import type { Driver } from "../core/policy/scope.ts";
 import type { ToolSet } from "../core/registry/tool_set.ts";
+import { PROXY_SEPARATOR } from "../core/tool/package.ts";
 import type { Outcome } from "../core/tool/result.ts";
 import type { CommonFlags } from "./command.ts";
 import type { Terminal } from "./terminal.ts";
@@ -31,13 +32,35 @@ export class Session {
 
   async runtime(driver: Driver = "person"): Promise<Runtime> {
     const { tools, flags: { workspace, config: configFile } } = this;
-    this.#runtime ??= new Runtime({ tools, workspace, driver, configFile, config: (await this.config(driver)).config });
+    if (this.#runtime) return this.#runtime;
+    const { config, layers } = await this.config(driver);
+    this.#runtime = new Runtime({ tools, workspace, driver, configFile, config, layers });
+    await this.warnOfUnknownNames();
     return this.#runtime;
+  }
+
+  /** A misspelt name under `tools` or `timeouts` does nothing. Where there are plugins, only they can tell. */
+  async warnOfUnknownNames(pluginsLoaded = false): Promise<void> {
+    const { layers, scope } = this.#runtime!;
+    const known = [...this.tools.names, ...this.tools.packages.map(({ name }) => name)];
+    const unknown = layers.flatMap(({ source, config }) =>
+      (["tools", "timeouts"] as const).flatMap((section) =>
+        Object.keys(config[section] ?? {}).filter((name) => !known.includes(name) && !name.includes(PROXY_SEPARATOR))
+          .map((name) => ({ source, key: `${section}.${name}`, name }))
+      )
+    );
+    if (unknown.length === 0) return;
+    const { findPlugins } = await import("../core/registry/plugin_folders.ts");
+    if (Object.values(findPlugins(scope)).flat().length > 0 !== pluginsLoaded) return;
+    const { didYouMean } = await import("../core/call/nearest.ts");
+    for (const { source, key, name } of unknown) {
+      this.terminal.log("warning", `${source}: "${key}" names no tool or package${didYouMean(name, known)}.`);
+    }
   }
 
   async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {
     const runtime = await this.runtime();
-    const stateful = this.tools.names.includes(name) && (await this.tools.declaration(name)).stateful;
+    const stateful = await this.tools.has(name) && (await this.tools.declaration(name)).stateful;
     if (!stateful) return await runtime.invoke(name, input, caller);
     const { callKeeper } = await import("./keeper/client.ts");
     return await callKeeper(runtime.scope, this.#config, { tool: name, input }, caller);

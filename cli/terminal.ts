@@ -1,5 +1,5 @@
 import type { Caller, LogLevel } from "../core/call/caller.ts";
-import { readChunks, writeAll } from "../core/host/stdio.ts";
+import { readChunks, resultStream, writeAll } from "../core/host/stdio.ts";
 import { ToolError } from "../core/tool/error.ts";
 import type { Outcome } from "../core/tool/result.ts";
 
@@ -53,7 +53,7 @@ export class Terminal {
     try {
       if (this.#progressShown) writeAll(Deno.stderr, "\r\x1b[K");
       this.#progressShown = false;
-      writeAll(Deno[stream], content);
+      writeAll(stream === "stdout" ? resultStream() : Deno.stderr, content);
     } catch (error) {
       if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
       this.#pipeClosed = true;

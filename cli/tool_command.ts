@@ -1,6 +1,6 @@
 import type { Declaration } from "../core/tool/declaration.ts";
 import type { Data, Outcome } from "../core/tool/result.ts";
-import type { Command } from "./command.ts";
+import { type Command, COMMON_FLAGS } from "./command.ts";
 import type { Session } from "./session.ts";
 import { cliInput } from "./typed_input.ts";
 
@@ -11,6 +11,8 @@ export function toolCommand(declaration: Declaration): Command {
   const inputs = Object.entries(properties).filter(([key]) => !omit.includes(key));
   return {
     ...shape,
+    // A plugin's input may have the name of a common flag.
+    rename: { ...Object.fromEntries(Object.keys(COMMON_FLAGS).map((key) => [key, `input_${key}`])), ...shape.rename },
     path,
     description,
     parameters: { ...Object.fromEntries(inputs), ...flags },

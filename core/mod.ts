@@ -6,7 +6,7 @@ export type { RetryOptions } from "./call/retry.ts";
 export { Runtime, type RuntimeOptions, type Service } from "./call/runtime.ts";
 export { loadConfig } from "./config/load.ts";
 export type { Config, Settings } from "./config/settings.ts";
-export type { HostServer } from "./mcp/register.ts";
+export type { Enabled, HostServer, RegisterTools } from "./mcp/register.ts";
 export type { Access } from "./policy/access.ts";
 export { childScope } from "./policy/child_scope.ts";
 export { PermissionManager, type PermissionOptions } from "./policy/permission_manager.ts";
@@ -19,7 +19,15 @@ export { ToolContext } from "./tool/context.ts";
 export { ToolError } from "./tool/error.ts";
 export { packageOf, type ToolPackage } from "./tool/package.ts";
 export { MCPResourceDocument } from "./tool/resource_document.ts";
-export { type Failure, type Outcome, type Success, type ToolResult, unwrap } from "./tool/result.ts";
+export {
+  type Attachment,
+  type Failure,
+  type Image,
+  type Outcome,
+  type Success,
+  type ToolResult,
+  unwrap,
+} from "./tool/result.ts";
 export { type CliShape, defineTool, type Effect, type Tool } from "./tool/tool.ts";
 export { validatePathParameter, ValidationResult } from "./tool/validation.ts";
 export { VERSION } from "./version.ts";

@@ -1,9 +1,11 @@
 import { readManifest } from "../core/host/assets.ts";
-import { ToolSet } from "../core/registry/tool_set.ts";
+import { type PluginLoader, ToolSet } from "../core/registry/tool_set.ts";
 import type { ToolPackage } from "../core/tool/package.ts";
 import { llm } from "./llm/package.ts";
+import { config } from "./config/package.ts";
 import { discovery } from "./discovery/package.ts";
 import { fs } from "./fs/package.ts";
+import { mcp } from "./mcp/package.ts";
 import { reasoning } from "./reasoning/package.ts";
 import { shell } from "./shell/package.ts";
 import { todo } from "./todo/package.ts";
@@ -17,9 +19,11 @@ export const PACKAGES: readonly ToolPackage[] = [
   todo,
   reasoning,
   database,
+  config,
+  mcp,
   discovery,
 ];
 
-export function createToolSet(): ToolSet {
-  return new ToolSet(PACKAGES, readManifest()?.declarations);
+export function createToolSet(plugins?: PluginLoader): ToolSet {
+  return new ToolSet(PACKAGES, readManifest()?.declarations, plugins);
 }

@@ -1,8 +1,5 @@
-import type { Command, Run } from "../command.ts";
-
-function lazy(load: () => Promise<Run>): Run {
-  return async (values, session) => await (await load())(values, session);
-}
+import { type Command, lazy } from "../command.ts";
+import { SET_UP_COMMANDS } from "./set_up_list.ts";
 
 const toolOrPackage = { type: "array", description: "A tool or a package." };
 
@@ -10,14 +7,18 @@ const toolOrPackage = { type: "array", description: "A tool or a package." };
 export const BUILT_IN_COMMANDS: Command[] = [
   {
     path: ["mcp"],
-    description: "Serve the tools to an MCP client over stdio.",
+    description: "Serve the tools to an MCP client, over stdio or HTTP.",
     parameters: {
       tools: { type: "string", description: "What to offer: all, dev, ai, or packages and tools with commas between." },
       structured: { type: "boolean", description: "Also send each result's data as structuredContent." },
+      http: { type: "string", description: "Serve Streamable HTTP at [HOST:]PORT. The host is 127.0.0.1 by default." },
+      allow_host: { type: "array", description: "With --http: one more name that Host and Origin may have." },
+      no_auth: { type: "boolean", description: "With --http on loopback: ask for no bearer token." },
     },
     examples: ["hanzo mcp --workspace ~/project", "hanzo mcp --tools read,search --sandbox read-only"],
     run: lazy(async () => (await import("./mcp.ts")).serve),
   },
+  ...SET_UP_COMMANDS,
   {
     path: ["call"],
     description: "Run any tool by name, with its input as JSON.",

@@ -4,13 +4,19 @@ import { ToolError } from "../../core/tool/error.ts";
 import { success } from "../../core/tool/result.ts";
 import { abortable } from "../../core/call/sleep.ts";
 import type { Run } from "../command.ts";
+import type { HttpFlags } from "./mcp_http.ts";
 
 export const serve: Run = async (values, session) => {
-  const { tools, structured } = values as { tools?: string; structured?: boolean };
+  const { tools, structured, ...web } = values as { tools?: string; structured?: boolean } & Partial<HttpFlags>;
+  if (web.http === undefined && (web.allow_host || web.no_auth)) {
+    throw new ToolError("invalid_input", "--allow-host and --no-auth need --http PORT.");
+  }
   if (session.flags.json) throw new ToolError("invalid_input", "The server speaks MCP on stdout. Leave out --json.");
   const runtime = await session.runtime("model");
   const selection = await selectTools(runtime.tools, tools?.split(",").map((word) => word.trim()));
   session.terminal.listenForSignals();
-  await abortable(serveOverStdio(runtime, { selection, structured }), session.terminal.signal);
+  const options = { selection, structured };
+  if (web.http === undefined) await abortable(serveOverStdio(runtime, options), session.terminal.signal);
+  else await (await import("./mcp_http.ts")).serveHttp(runtime, options, web as HttpFlags, session.terminal);
   return success("");
 };

@@ -1,12 +1,15 @@
 import { setState } from "../../core/registry/states.ts";
 import { summaryOf } from "../../core/tool/declaration.ts";
 import { ToolError } from "../../core/tool/error.ts";
+import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
 import { type Outcome, success } from "../../core/tool/result.ts";
 import type { Run } from "../command.ts";
 import type { Session } from "../session.ts";
 
 export const list: Run = async (_values, session) => {
   const { tools: toolSet, scope } = await session.runtime();
+  await toolSet.plugins();
+  await session.warnOfUnknownNames(true);
   const enabled = toolSet.enabled(scope);
   const tools = (await toolSet.declarations()).map(({ name, package: owner, description, effect }) => (
     { name, package: owner, enabled: enabled.includes(name), effect, summary: summaryOf(description) }
@@ -25,8 +28,12 @@ export const disable: Run = ({ names }, session) => setEnabled(names as string[]
 async function setEnabled(names: string[] | undefined, enabled: boolean, session: Session): Promise<Outcome> {
   if (!names) throw new ToolError("invalid_input", "Name a tool or a package. `hanzo tools list` shows them.");
   const { tools, scope } = await session.runtime();
-  const known = [...tools.packages.map(({ name }) => name), ...tools.names];
-  for (const name of names) if (!known.includes(name)) throw await tools.unknown(name, known);
+  const known = () => [...tools.packages.map(({ name }) => name), ...tools.names];
+  const servers = Object.keys(scope.settings.mcp_servers ?? {});
+  for (const name of names.filter((it) => !servers.some((server) => it.startsWith(server + PROXY_SEPARATOR)))) {
+    if (!known().includes(name)) await tools.plugins();
+    if (!known().includes(name)) throw await tools.unknown(name, known());
+  }
   for (const name of names) setState(scope.home, name, enabled);
   for (const name of enabled ? names : []) {
     const members = Object.keys(tools.packages.find((it) => it.name === name)?.tools ?? { [name]: true });

@@ -4,6 +4,7 @@ import { Runtime } from "../../core/call/runtime.ts";
 import { hanzoHome } from "../../core/host/environment.ts";
 import { toToolError } from "../../core/tool/error.ts";
 import { createToolSet } from "../../tools/catalog.ts";
+import { addPlugins } from "../plugins.ts";
 import { cliInput } from "../typed_input.ts";
 import type { KeeperSetup } from "./client.ts";
 import { serveKeeper } from "./server.ts";
@@ -16,7 +17,7 @@ async function main(): Promise<void> {
   const { socket, ...options }: KeeperSetup = JSON.parse(await cliInput.readText("-"));
   using lock = Deno.openSync(`${socket}.lock`, { write: true, create: true, mode: 0o600 });
   if (!lock.tryLockSync(true)) return;
-  await serveKeeper(new Runtime({ tools: createToolSet(), ...options }), socket);
+  await serveKeeper(new Runtime({ tools: createToolSet(addPlugins), ...options }), socket);
 }
 
 // One tool's stray failure must not end the others' work.

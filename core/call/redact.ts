@@ -1,5 +1,5 @@
-const HIDDEN = "[redacted]";
-const SECRET_NAME = /passw|passphrase|secret|token|api[-_]?key|private[-_]?key|authorization|cookie|credential/i;
+export const HIDDEN = "[redacted]";
+export const SECRET_NAME = /passw|passphrase|secret|token|api[-_]?key|private[-_]?key|authorization|cookie|credential/i;
 /** Inputs that carry a user's data and tell nothing about the call. */
 const PAYLOAD_NAME = /^(content|old_string|new_string|patch|text|source|data|json|sql|params|value|fields|input|env)$/;
 const SECRET_FORMS: [RegExp, string][] = [

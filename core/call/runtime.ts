@@ -1,15 +1,18 @@
+import type { Layer } from "../config/load.ts";
 import { Children } from "../host/child.ts";
 import { createScope, type Scope, type ScopeOptions } from "../policy/scope.ts";
 import { ToolSet } from "../registry/tool_set.ts";
 import { ToolError } from "../tool/error.ts";
-import { packageOf } from "../tool/package.ts";
+import { packageOf, type ToolPackage } from "../tool/package.ts";
 import type { Outcome } from "../tool/result.ts";
 import type { Tool } from "../tool/tool.ts";
 import type { Caller } from "./caller.ts";
 import { invoke, type Parent } from "./invoke.ts";
 
 export interface RuntimeOptions extends ScopeOptions {
-  tools: ToolSet | readonly Tool[];
+  tools: ToolSet | readonly (Tool | ToolPackage)[];
+  /** Where `config` came from, as `loadConfig` gives it. */
+  layers?: readonly Layer[];
 }
 
 /** Something that outlives one call, such as a browser. */
@@ -23,14 +26,17 @@ export interface Service {
 export class Runtime {
   readonly scope: Scope;
   readonly tools: ToolSet;
+  readonly layers: readonly Layer[];
   readonly children: Children = new Children();
   readonly #lifetime = new AbortController();
   readonly #services = new Map<string, Service>();
   readonly #calls = new Set<Promise<Outcome>>();
 
-  constructor({ tools, ...options }: RuntimeOptions) {
+  constructor({ tools, layers, ...options }: RuntimeOptions) {
     this.scope = createScope(options);
-    this.tools = tools instanceof ToolSet ? tools : new ToolSet([packageOf("custom", "Your own tools", tools)]);
+    this.tools = tools instanceof ToolSet ? tools : toolSetOf(tools);
+    this.tools.place ??= this.scope;
+    this.layers = layers ?? [{ source: "options", config: this.scope.config }];
   }
 
   /** Aborts when the runtime closes. */
@@ -77,4 +83,9 @@ export class Runtime {
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
+}
+
+function toolSetOf(items: readonly (Tool | ToolPackage)[]): ToolSet {
+  const own = packageOf("custom", "Your own tools", items.filter((item) => "call" in item));
+  return new ToolSet([...items.filter((item): item is ToolPackage => !("call" in item)), own]);
 }

@@ -1,7 +1,5 @@
-import { toJSONSchema } from "zod/v4/core";
 import { statIfPresent } from "../host/paths.ts";
 import { decodeDocument } from "../host/text.ts";
-import type { JsonSchema } from "../tool/declaration.ts";
 import { ToolError } from "../tool/error.ts";
 import { parseJsonc } from "./jsonc.ts";
 import { configSchema } from "./schema.ts";
@@ -34,10 +32,7 @@ export async function checkConfig(value: unknown, source: string): Promise<Confi
   const parsed = configSchema.safeParse(value);
   if (parsed.success) return parsed.data;
   const { explainIssues } = await import("../call/explain_issues.ts");
+  const { configJsonSchema } = await import("./json_schema.ts");
   const problems = await explainIssues(configSchema, value, configJsonSchema());
   throw new ToolError("invalid_config", `${source}: ${problems.map((problem) => problem.text).join("; ")}`);
-}
-
-export function configJsonSchema(): JsonSchema {
-  return toJSONSchema(configSchema, { io: "input" }) as JsonSchema;
 }

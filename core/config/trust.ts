@@ -35,6 +35,16 @@ export async function trustWorkspace(home: string, workspace: string): Promise<v
   trustFolder(home, workspace).writeRecord(RECORD, FORMAT_VERSION, await digests(workspace));
 }
 
+/** Trusts a new config, and no plugin that was not trusted already. */
+export async function trustConfig(home: string, workspace: string, config: Uint8Array<ArrayBuffer>): Promise<void> {
+  const plugins = readRecord(home, workspace)?.plugins ?? await pluginsDigest([]);
+  trustFolder(home, workspace).writeRecord(RECORD, FORMAT_VERSION, {
+    workspace,
+    config: await sha256(config),
+    plugins,
+  });
+}
+
 export function revokeTrust(home: string, workspace: string): void {
   trustFolder(home, workspace).remove(RECORD);
 }
@@ -51,9 +61,12 @@ function readRecord(home: string, workspace: string): TrustRecord | undefined {
 async function digests(workspace: string): Promise<TrustRecord> {
   const file = `${workspace}/.hanzo/config.json`;
   const config = await sha256(statIfPresent(file)?.isFile ? Deno.readFileSync(file) : new Uint8Array());
-  const files = filesBelow(`${workspace}/.hanzo/plugins`);
+  return { workspace, config, plugins: await pluginsDigest(filesBelow(`${workspace}/.hanzo/plugins`)) };
+}
+
+async function pluginsDigest(files: string[]): Promise<string> {
   const entries = await Promise.all(files.map(async (path) => [path, await sha256(Deno.readFileSync(path))]));
-  return { workspace, config, plugins: await sha256(new TextEncoder().encode(JSON.stringify(entries))) };
+  return await sha256(new TextEncoder().encode(JSON.stringify(entries)));
 }
 
 /** Links are followed, since what they lead to is what would run. */

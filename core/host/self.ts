@@ -1,7 +1,7 @@
 // One of the two modules that know which form is running: this one starts hanzo again.
 import { readManifest } from "./assets.ts";
 import { type Environment, OWN_VARIABLES, STASH_PREFIX, userEnvironment } from "./environment.ts";
-import { parentOf } from "./paths.ts";
+import { parentOf, realEntryPath } from "./paths.ts";
 
 export interface SelfCommand {
   program: string;
@@ -33,6 +33,13 @@ export function selfCommand(args: readonly string[], env: Environment = userEnvi
   if (readManifest()) return command(["run", "-A", ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
   const root = parentOf(parentOf(import.meta.dirname!));
   return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);
+}
+
+/** The file that the user runs, or nothing from source. The packed form's header says where it lies. */
+export function executablePath(): string | undefined {
+  if (Deno.build.standalone) return Deno.execPath();
+  const packed = readManifest() && Deno.env.get("HANZO_EXECUTABLE");
+  return packed ? realEntryPath(packed, Deno.cwd()) : undefined;
 }
 
 /** How to run a `*.entry.ts` module, given its path in the project. Its own arguments are `entryArguments()`. */

@@ -18,6 +18,22 @@ export function writeAll(writer: SyncWriter, content: Uint8Array | string): void
   }
 }
 
+let trueStdout: SyncWriter | undefined;
+
+/** Where results and the protocol go, also after `divertStdout`. */
+export function resultStream(): SyncWriter {
+  return trueStdout ?? Deno.stdout;
+}
+
+/** Sends to stderr whatever a library or a plugin prints from now on. */
+export function divertStdout(): void {
+  trueStdout ??= { writeSync: Deno.stdout.writeSync.bind(Deno.stdout) };
+  Deno.stdout.writeSync = (bytes) => Deno.stderr.writeSync(bytes);
+  Deno.stdout.write = (bytes) => Deno.stderr.write(bytes);
+  const methods = ["log", "info", "debug", "dir", "dirxml", "table", "group", "groupCollapsed", "count"] as const;
+  for (const method of [...methods, "timeEnd", "timeLog"] as const) console[method] = console.error;
+}
+
 /** Reads until the end. This starts much faster than a web stream. */
 export async function* readChunks(
   reader: { read(into: Uint8Array): Promise<number | null> },

@@ -1,5 +1,15 @@
+import * as z from "zod";
 import { Runtime } from "../call/runtime.ts";
+import { loadConfig } from "../config/load.ts";
+import { hanzoHome } from "../host/environment.ts";
 import type { PermissionManager } from "../policy/permission_manager.ts";
+import { readStates } from "../registry/states.ts";
+import { ToolSet } from "../registry/tool_set.ts";
+import type { JsonSchema } from "../tool/declaration.ts";
+import { declare } from "../tool/declare.ts";
+import { toToolError } from "../tool/error.ts";
+import { packageOf, type ToolPackage } from "../tool/package.ts";
+import { failure } from "../tool/result.ts";
 import type { Tool } from "../tool/tool.ts";
 import { clientCaller, type ClientRequest } from "./client_caller.ts";
 import { annotationsOf, toReply } from "./reply.ts";
@@ -7,23 +17,139 @@ import { annotationsOf, toReply } from "./reply.ts";
 /** Your own `McpServer`, of SDK 1.x or 2.x. */
 export interface HostServer {
   registerTool(name: string, config: never, handler: never): unknown;
+  readonly server: { onclose?: () => void };
 }
+
+/** `false` leaves out a tool or a package. A tool's own entry wins over its package's. */
+export type Enabled = Readonly<Record<string, boolean>>;
+
+/** Adds a package's tools to your server, and returns those that it lists. */
+export type RegisterTools = (server: HostServer, permissionManager?: PermissionManager, enabled?: Enabled) => Tool[];
 
 interface FirstSdkRequest extends Pick<ClientRequest, "signal" | "_meta"> {
   sendNotification: ClientRequest["notify"];
 }
 
-/** Adds tools to a server that is not hanzo's own. Their calls still go through `invoke`. */
-export function registerOnServer(server: HostServer, tools: readonly Tool[], permissions?: PermissionManager): Runtime {
-  const runtime = new Runtime({ tools, permissions, workspace: permissions?.base, driver: "model" });
-  for (const { name, description, input, effect } of tools) {
-    const config = { description, inputSchema: input, annotations: annotationsOf(effect) };
-    const handler = async (given: unknown, extra: { mcpReq: ClientRequest } | FirstSdkRequest) =>
-      toReply(await runtime.invoke(name, given, clientCaller("mcpReq" in extra ? extra.mcpReq : fromFirstSdk(extra))));
-    server.registerTool(name, config as never, handler as never);
+/** The tools on one server under one `PermissionManager`. They share a runtime, so that one can call another. */
+class Hosted {
+  readonly tools = new ToolSet([]);
+  readonly #listed = new Map<string, { remove(): void }>();
+  #runtime?: Promise<Runtime>;
+
+  constructor(readonly server: HostServer, readonly permissions?: PermissionManager) {
+    whenClosed(server.server, () => this.#close());
   }
-  return runtime;
+
+  list(tool: Tool, packageName: string): void {
+    const { name, description, effect, inputSchema } = declare(tool, packageName);
+    const config = { description, inputSchema: listedAs(inputSchema), annotations: annotationsOf(effect) };
+    const handler = async (input: unknown, extra: { mcpReq: ClientRequest } | FirstSdkRequest) => {
+      try {
+        const request = "mcpReq" in extra ? extra.mcpReq : fromFirstSdk(extra);
+        return toReply(await (await this.runtime()).invoke(name, input, clientCaller(request)));
+      } catch (error) {
+        return toReply(failure(toToolError(error)));
+      }
+    };
+    this.#listed.set(name, this.server.registerTool(name, config as never, handler as never) as { remove(): void });
+  }
+
+  /** Takes what the config files disable off the list. They cannot be read in the same turn as a tool is added. */
+  async unlistDisabled(): Promise<void> {
+    const { scope } = await this.runtime();
+    const enabled = this.tools.enabled(scope);
+    for (const [name, listing] of this.#listed) {
+      if (!enabled.includes(name) && this.#listed.delete(name)) listing.remove();
+    }
+  }
+
+  runtime(): Promise<Runtime> {
+    return this.#runtime ??= this.#start().catch((error) => {
+      this.#runtime = undefined;
+      throw error;
+    });
+  }
+
+  async #start(): Promise<Runtime> {
+    const { tools, permissions } = this;
+    // Starting in / does not make it a workspace.
+    const workspace = permissions?.base === "/" ? undefined : permissions?.base;
+    const { config, layers, warnings } = await loadConfig({ workspace, driver: "model" });
+    for (const warning of warnings) console.error(`hanzo: ${warning}`);
+    const runtime = new Runtime({ tools, permissions, workspace, config, layers, driver: "model" });
+    // A program may exit without closing its server.
+    addEventListener("unload", () => void runtime.children.stopAll(), { signal: runtime.signal });
+    return runtime;
+  }
+
+  #close(): void {
+    const runtime = this.#runtime;
+    this.#runtime = undefined;
+    runtime?.then((it) => it.close()).catch((error) => console.error(`hanzo: ${toToolError(error).message}`));
+  }
 }
+
+const hosted = new WeakMap<HostServer, Map<PermissionManager | undefined, Hosted>>();
+
+export function hostedOn(server: HostServer, permissions?: PermissionManager): Hosted {
+  if (!hosted.has(server)) hosted.set(server, new Map());
+  const byPermissions = hosted.get(server)!;
+  if (!byPermissions.has(permissions)) byPermissions.set(permissions, new Hosted(server, permissions));
+  return byPermissions.get(permissions)!;
+}
+
+/** Adds tools to a server that is not hanzo's own. Their calls still go through `invoke`. */
+export function registerOnServer(server: HostServer, tools: readonly Tool[], permissions?: PermissionManager): Tool[] {
+  return registerLoaded(packageOf("custom", "Your own tools", tools), tools, [])(server, permissions);
+}
+
+/** Loads a package's tools, so that they can be added to a server at once. */
+export async function registrar(toolPackage: ToolPackage): Promise<RegisterTools> {
+  const tools = await Promise.all(Object.values(toolPackage.tools).map((load) => load()));
+  return registerLoaded(toolPackage, tools, await toolPackage.unlisted?.() ?? []);
+}
+
+function registerLoaded(toolPackage: ToolPackage, tools: readonly Tool[], unlisted: readonly string[]): RegisterTools {
+  return (server, permissions, enabled = {}) => {
+    const { name: packageName, summary } = toolPackage;
+    const chosen = tools.filter(({ name }) => (enabled[name] ?? enabled[packageName]) !== false);
+    const states = readStates(hanzoHome());
+    const listed = chosen.filter(({ name }) =>
+      !unlisted.includes(name) && ![states[name], states[packageName]].includes(false)
+    );
+    const host = hostedOn(server, permissions);
+    host.tools.add({ ...toolPackage, ...packageOf(packageName, summary, chosen) });
+    for (const tool of listed) host.list(tool, packageName);
+    // A config that cannot be read is reported by every call.
+    void Promise.allSettled([host.unlistDisabled()]);
+    return listed;
+  };
+}
+
+/** A schema that the SDK lists as this one but that lets any object through, for `invoke` to mend and check. */
+function listedAs(schema: JsonSchema): z.ZodType {
+  const open = z.looseObject({});
+  open._zod.toJSONSchema = () => structuredClone(schema);
+  // SDK 1.x asks zod for draft 7, which some clients reject. The schema is valid in both.
+  return open;
+}
+
+/** Runs on every close, whatever the server's owner assigns to `onclose` before or after. */
+function whenClosed(protocol: HostServer["server"], closed: () => void): void {
+  if (!closers.has(protocol)) {
+    const all: (() => void)[] = [];
+    const chained = (own?: () => void) => (): void => {
+      for (const close of all) close();
+      own?.call(protocol);
+    };
+    let current = chained(protocol.onclose);
+    closers.set(protocol, all);
+    Object.defineProperty(protocol, "onclose", { get: () => current, set: (own) => current = chained(own) });
+  }
+  closers.get(protocol)!.push(closed);
+}
+
+const closers = new WeakMap<object, (() => void)[]>();
 
 function fromFirstSdk({ signal, _meta, sendNotification: notify }: FirstSdkRequest): ClientRequest {
   return {

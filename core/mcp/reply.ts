@@ -15,6 +15,7 @@ export function toReply(outcome: Outcome, maxStructuredBytes?: number): CallTool
     content: [
       { type: "text", text: outcomeText(outcome) || "(no output)" },
       ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
+      ...outcome.ok ? outcome.attachments ?? [] : [],
     ],
   };
   if (!outcome.ok) reply.isError = true;

@@ -58,7 +58,7 @@ function doubtAboutCommands(call: Call, rules: Rules): string | undefined {
 }
 
 function forTool(rules: readonly Rule[] = [], { tool }: Call): Rule[] {
-  return rules.filter((rule) => rule.tool === undefined || rule.tool === tool.name || rule.tool === tool.package);
+  return rules.filter((rule) => rule.tool === undefined || [tool.name, tool.package, tool.gate].includes(rule.tool));
 }
 
 function scriptsOf({ access }: Call): ParsedScript[] {

@@ -6,6 +6,9 @@ const BUNDLES: Record<string, string[]> = {
   ai: ["llm", "agent", "memory"],
 };
 
+/** The words that stand for several packages. */
+export const GROUP_NAMES: readonly string[] = ["all", "default", ...Object.keys(BUNDLES)];
+
 export interface Selection {
   /** The tools to show a model. */
   listed: string[];
@@ -19,10 +22,11 @@ export async function selectTools(tools: ToolSet, words: readonly string[] = ["d
   const callable = new Set<string>();
   const groups = new Map(Object.entries({ ...BUNDLES, default: DEFAULT_PACKAGES }));
   for (const word of words) {
+    if (!groups.has(word) && !tools.packages.some(({ name }) => name === word)) await tools.has(word);
     const wanted = groups.get(word) ?? [word];
     const packages = tools.packages.filter(({ name }) => word === "all" || wanted.includes(name));
     if (!packages.length && !groups.has(word)) {
-      const choices = ["all", ...groups.keys(), ...tools.packages.map(({ name }) => name), ...tools.names];
+      const choices = [...GROUP_NAMES, ...tools.packages.map(({ name }) => name), ...tools.names];
       if (!tools.names.includes(word)) throw await tools.unknown(word, choices);
       listed.add(word);
       callable.add(word);

@@ -1,8 +1,10 @@
 import type { Scope } from "../policy/scope.ts";
 import type { Declaration } from "../tool/declaration.ts";
 import { ToolError } from "../tool/error.ts";
-import type { ToolPackage } from "../tool/package.ts";
+import { type Proxies, PROXY_SEPARATOR, type ToolPackage } from "../tool/package.ts";
 import type { Tool } from "../tool/tool.ts";
+import type { PluginPlace } from "./plugin_folders.ts";
+import type { PluginReport } from "./plugins.ts";
 import { readStates, type ToolStates } from "./states.ts";
 
 export interface ResolvedTool {
@@ -10,15 +12,22 @@ export interface ResolvedTool {
   declaration: Declaration;
 }
 
+export type PluginLoader = (tools: ToolSet, place: PluginPlace) => Promise<PluginReport[]>;
+
 /** The tools that a runtime knows, loaded one at a time. */
 export class ToolSet {
+  /** Where plugins are looked for. A runtime sets it to its own. */
+  place?: PluginPlace;
   readonly #packages: ToolPackage[] = [];
   readonly #owners = new Map<string, ToolPackage>();
   readonly #declarations: Map<string, Declaration>;
   readonly #loaded = new Map<string, Tool>();
+  readonly #pluginLoader?: PluginLoader;
+  #plugins?: Promise<PluginReport[]>;
 
   /** `declarations` are those that the build computed ahead. Any other is derived from its tool. */
-  constructor(packages: readonly ToolPackage[], declarations: readonly Declaration[] = []) {
+  constructor(packages: readonly ToolPackage[], declarations: readonly Declaration[] = [], plugins?: PluginLoader) {
+    this.#pluginLoader = plugins;
     this.#declarations = new Map(declarations.map((declaration) => [declaration.name, declaration]));
     for (const toolPackage of packages) this.add(toolPackage);
   }
@@ -32,7 +41,7 @@ export class ToolSet {
   }
 
   /** Adds all of a package, or nothing if one of its names is taken. */
-  add(toolPackage: ToolPackage): void {
+  add(toolPackage: ToolPackage, declarations: readonly Declaration[] = []): void {
     const names = Object.keys(toolPackage.tools);
     const taken = names.find((name) => this.#owners.has(name));
     if (taken) {
@@ -41,14 +50,44 @@ export class ToolSet {
     }
     this.#packages.push(toolPackage);
     for (const name of names) this.#owners.set(name, toolPackage);
+    for (const declaration of declarations) this.#declarations.set(declaration.name, declaration);
+  }
+
+  /** Adds the plugins, once. It is put off until a name is unknown or all tools are wanted, so most runs never do it. */
+  async plugins(): Promise<PluginReport[]> {
+    return this.#pluginLoader && this.place ? await (this.#plugins ??= this.#pluginLoader(this, this.place)) : [];
+  }
+
+  /** Whether there is such a tool, a plugin's included. */
+  async has(name: string): Promise<boolean> {
+    if (!this.#owners.has(name) && !name.includes(PROXY_SEPARATOR)) await this.plugins();
+    return this.#owners.has(name);
+  }
+
+  /** The tools of other servers, if this scope may use them. */
+  async proxies(scope: Scope): Promise<Proxies | undefined> {
+    const proxies = this.#proxyOwner?.proxies;
+    return proxies && !this.whyDisabled(proxies.gate, scope) ? await proxies.load() : undefined;
+  }
+
+  get #proxyOwner(): ToolPackage | undefined {
+    return this.#packages.find(({ proxies }) => proxies && this.#owners.has(proxies.gate));
   }
 
   /** The tool, if it exists and this scope may call it. */
   async resolve(name: string, scope: Scope): Promise<ResolvedTool> {
-    if (!this.#owners.has(name)) throw await this.unknown(name, this.names);
+    const proxied = this.#owners.has(name) || await this.has(name) ? undefined : await this.#proxied(name, scope);
     const reason = this.whyDisabled(name, scope);
     if (reason) throw new ToolError("tool_disabled", `The tool ${name} is disabled ${reason}`);
-    return { tool: await this.load(name), declaration: await this.declaration(name) };
+    return proxied ?? { tool: await this.load(name), declaration: await this.declaration(name) };
+  }
+
+  async #proxied(name: string, scope: Scope): Promise<ResolvedTool> {
+    const owner = name.includes(PROXY_SEPARATOR) ? this.#proxyOwner : undefined;
+    const tool = (await owner?.proxies!.load())?.tool(name, scope);
+    if (!owner || !tool) throw await this.unknown(name, this.names);
+    const { declare } = await import("../tool/declare.ts");
+    return { tool, declaration: { ...declare(tool, owner.name), gate: owner.proxies!.gate } };
   }
 
   async load(name: string): Promise<Tool> {
@@ -76,11 +115,12 @@ export class ToolSet {
 
   /** How a tool came to be disabled and how to undo that, or nothing if it is enabled. */
   whyDisabled(name: string, scope: Scope, states: ToolStates = readStates(scope.home)): string | undefined {
-    for (const key of [this.#owners.get(name)!.name, name]) {
+    const gate = this.#owners.has(name) ? name : this.#proxyOwner!.proxies!.gate;
+    for (const key of [this.#owners.get(gate)!.name, gate, name]) {
       if (scope.settings.tools[key] === false) return `by tools.${key} in the config.`;
       if (states[key] === false) return `by its saved state. The user can run: hanzo tools enable ${key}`;
     }
-    if (scope.tools && !scope.tools.has(name)) return "here: it is not among the tools chosen for this run.";
+    if (scope.tools && !scope.tools.has(gate)) return "here: it is not among the tools chosen for this run.";
   }
 
   async unknown(name: string, choices: Iterable<string>): Promise<ToolError> {

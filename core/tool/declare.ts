@@ -5,7 +5,8 @@ import type { Tool } from "./tool.ts";
 
 export function declare(tool: Tool, packageName: string): Declaration {
   const { name, description, effect, stateful } = tool;
-  const inputSchema = portableSchema(toJSONSchema(tool.input, { io: "input", unrepresentable: "any" }) as JsonSchema);
+  const inputSchema = structuredClone(tool.inputSchema) ??
+    portableSchema(toJSONSchema(tool.input, { io: "input", unrepresentable: "any" }) as JsonSchema);
   if (inputSchema.type !== "object") throw new TypeError(`The input of the tool "${name}" must be an object schema.`);
   inputSchema.properties ??= {};
   const declaration = { name, package: packageName, description, effect, inputSchema, stateful };
@@ -13,5 +14,6 @@ export function declare(tool: Tool, packageName: string): Declaration {
   const { prepare, render, ...shape } = tool.cli ?? {};
   const operation = name.startsWith(`${packageName}_`) ? name.slice(packageName.length + 1) : name;
   const hooks = prepare || render ? true : undefined;
-  return { ...declaration, cli: { command: [packageName, operation.replaceAll("_", "-")], ...shape, hooks } };
+  const command = name === packageName ? [name] : [packageName, operation.replaceAll("_", "-")];
+  return { ...declaration, cli: { command, ...shape, hooks } };
 }

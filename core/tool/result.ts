@@ -6,6 +6,11 @@ export interface Image {
   mimeType: string;
 }
 
+/** Other content for an MCP client, in the protocol's own form. Binary data is base64. */
+export type Attachment =
+  | { type: "audio"; data: string; mimeType: string }
+  | { type: "resource"; resource: { uri: string; mimeType?: string } & ({ text: string } | { blob: string }) };
+
 export type Data = Record<string, unknown>;
 
 export interface ToolResult<D extends object = object> {
@@ -14,6 +19,7 @@ export interface ToolResult<D extends object = object> {
   /** What `--json` and `structuredContent` carry. */
   data?: D;
   images?: Image[];
+  attachments?: Attachment[];
   /** For the command line alone: 124 for work that is still running in the background. */
   exitCode?: number;
 }
@@ -23,6 +29,7 @@ export interface Success {
   text: string;
   data: Data;
   images?: Image[];
+  attachments?: Attachment[];
   exitCode: number;
 }
 
@@ -50,8 +57,10 @@ export function success(returned: ToolReturn): Success {
   if (typeof returned === "string") return success({ text: returned });
   if (typeof returned === "object" && returned !== null) {
     if ("toReadableString" in returned) return success({ text: returned.toReadableString(), data: returned.toDict() });
-    const { text, data, images, exitCode = 0 } = returned;
-    if (typeof text === "string") return { ok: true, text, data: (data ?? { text }) as Data, images, exitCode };
+    const { text, data, images, attachments, exitCode = 0 } = returned;
+    if (typeof text === "string") {
+      return { ok: true, text, data: (data ?? { text }) as Data, images, attachments, exitCode };
+    }
   }
   throw new TypeError("A tool must return a string, or an object with `text` and optional `data`.");
 }

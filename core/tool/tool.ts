@@ -45,6 +45,8 @@ export interface Tool<Schema extends $ZodType = $ZodType> {
   /** A prompt: when to use the tool and what it returns. The first sentence is its summary. */
   readonly description: string;
   readonly input: Schema;
+  /** A JSON Schema to list exactly as it is, in place of the one that `input` gives. `input` still checks each call. */
+  readonly inputSchema?: JsonSchema;
   readonly effect: Effect;
   /** Seconds until the call is stopped, 120 by default. `null` means never. */
   readonly timeout?: number | null;

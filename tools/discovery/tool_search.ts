@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { ToolContext } from "../../core/tool/context.ts";
 import { type Declaration, summaryOf } from "../../core/tool/declaration.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 
@@ -14,8 +15,8 @@ export const ToolSearchTool = defineTool({
     limit: z.int().min(1).max(50).default(5).describe("How many tools to describe."),
   }),
   cli: { command: ["tools", "search"], positionals: ["query"], examples: ["hanzo tools search 'find text'"] },
-  async call({ runtime, scope }, { query, limit }) {
-    const all = await runtime.tools.declarations(runtime.tools.enabled(scope));
+  async call(context, { query, limit }) {
+    const { all, notes } = await everyTool(context);
     const ranked = rank(all, query);
     const tools = ranked.slice(0, limit).map(({ name, description, inputSchema }) => (
       { name, description, input_schema: inputSchema }
@@ -24,18 +25,31 @@ export const ToolSearchTool = defineTool({
       const index = [...Map.groupBy(all, (tool) => tool.package)]
         .map(([owner, members]) => `${owner}: ${members.map(({ name }) => name).join(", ")}`);
       return {
-        text: [query.trim() ? "No tool matches. These exist:" : "These tools exist:", ...index].join("\n"),
-        data: { tools },
+        text: [query.trim() ? "No tool matches. These exist:" : "These tools exist:", ...index, ...notes].join("\n"),
+        data: { tools, notes },
       };
     }
     const described = tools.map((it) => `${it.name}: ${it.description}\ninput: ${JSON.stringify(it.input_schema)}`);
     const others = ranked.slice(limit, limit + 20).map(({ name }) => name);
     return {
-      text: [...described, ...others.length ? [`Also: ${others.join(", ")}`] : []].join("\n\n"),
-      data: { tools },
+      text: [...described, ...others.length ? [`Also: ${others.join(", ")}`] : [], ...notes].join("\n\n"),
+      data: { tools, notes },
     };
   },
 });
+
+/** hanzo's own, the plugins' and those of other servers, with a note for each server that could not be asked. */
+async function everyTool(context: ToolContext): Promise<{ all: Declaration[]; notes: string[] }> {
+  const { runtime: { tools }, scope } = context;
+  await tools.plugins();
+  const proxies = scope.settings.mcp_servers && await tools.proxies(scope);
+  const { declarations = [], problems = [] } = await proxies?.declarations(context) ?? {};
+  const proxied = new Set(tools.enabled(scope, declarations.map(({ name }) => name)));
+  return {
+    all: [...await tools.declarations(tools.enabled(scope)), ...declarations.filter(({ name }) => proxied.has(name))],
+    notes: problems.map((problem) => `Not searched: ${problem}`),
+  };
+}
 
 /** A word counts most in a name, and less the more tools have it. */
 function rank(tools: Declaration[], query: string): Declaration[] {

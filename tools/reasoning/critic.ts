@@ -13,6 +13,7 @@ export const CriticTool = defineTool({
     chain: fields.chain,
   }),
   cli: { positionals: ["analysis"], stdin: "analysis", examples: ["hanzo reasoning critic 'Not true for empty keys'"] },
+  access: () => ({}),
   call(context, { analysis, thought, chain: name }) {
     using chain = new Chain(context, name);
     return chain.store.transaction(() => {

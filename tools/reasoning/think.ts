@@ -31,6 +31,7 @@ export const ThinkTool = defineTool({
     positionals: ["thought"],
     examples: ["hanzo reasoning think 'The cache key omits the locale'", "hanzo reasoning think --read"],
   },
+  access: () => ({}),
   call(context, given) {
     const { thought, read, clear } = given;
     if (thought === undefined && (!(read || clear) || given.revises || given.branch_from || given.branch)) {

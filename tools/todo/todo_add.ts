@@ -13,6 +13,7 @@ export const TodoAddTool = defineTool({
     status: fields.status.default("pending").describe("Where it stands."),
   }),
   cli: { positionals: ["content"], stdin: "content", examples: ["hanzo todo add 'Write the tests' --priority high"] },
+  access: () => ({}),
   call(context, { content, priority, status }) {
     using store = openTodos(context);
     return store.transaction(() => {

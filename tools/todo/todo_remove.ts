@@ -12,6 +12,7 @@ export const TodoRemoveTool = defineTool({
     status: fields.status.optional().describe("In place of id: every task with this status."),
   }),
   cli: { positionals: ["id"], examples: ["hanzo todo remove 3f", "hanzo todo remove --status completed"] },
+  access: () => ({}),
   call(context, { id, status }) {
     if ((id === undefined) === (status === undefined)) throw new ToolError("invalid_input", "Give id or status.");
     using store = openTodos(context);

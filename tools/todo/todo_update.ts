@@ -14,6 +14,7 @@ export const TodoUpdateTool = defineTool({
     content: fields.content.optional().describe("The new text."),
   }),
   cli: { positionals: ["id"], examples: ["hanzo todo update 3f --status completed"] },
+  access: () => ({}),
   call(context, { id: prefix, ...changes }) {
     if (Object.keys(changes).length === 0) {
       throw new ToolError("invalid_input", "Nothing to change. Give status, priority or content.");

@@ -1,0 +1,68 @@
+// No TOML library keeps comments. So the text is edited, and the parser then proves that only the table has changed.
+import { isDeepStrictEqual } from "node:util";
+import { parse, stringify, TomlError } from "smol-toml";
+import { ToolError } from "../../core/tool/error.ts";
+
+type Table = Record<string, unknown>;
+
+/** Sets keys of the table `[section.name]`, which is added if need be. */
+export function editToml(text: string, section: string, name: string, values: Table, file: string): string {
+  const before = parsed(text);
+  if (before instanceof TomlError) {
+    const [problem] = before.message.split("\n");
+    throw new ToolError(
+      "invalid_config",
+      `${file}:${before.line}:${before.column}: ${problem}. Mend it and try again.`,
+    );
+  }
+  const others = before[section] as Record<string, Table> | undefined;
+  const wanted = { ...before, [section]: { ...others, [name]: { ...others?.[name], ...values } } };
+  const isWanted = (candidate: string) => isDeepStrictEqual(plain(parsed(candidate)), plain(wanted));
+  if (isWanted(text)) return text;
+
+  const table = `[${section}.${name}]\n${stringify(values).trim()}\n`;
+  const key = (word: string) => `[ \\t]*["']?${word}["']?[ \\t]*`;
+  const headers = [...text.matchAll(new RegExp(`^[ \\t]*\\[${key(section)}\\.${key(name)}\\].*\\r?\\n?`, "gm"))];
+  const candidates = [
+    ...headers.map(({ index, 0: header }) => {
+      const start = index + header.length;
+      const body = Object.entries(values).reduceRight((it, entry) => withKey(it, ...entry), text.slice(start));
+      return text.slice(0, start) + (header.endsWith("\n") ? "" : "\n") + body;
+    }),
+    text + (text === "" ? "" : text.endsWith("\n") ? "\n" : "\n\n") + table,
+  ];
+  const edited = candidates.find(isWanted);
+  if (edited !== undefined) return edited;
+  throw new ToolError(
+    "invalid_config",
+    `${file} sets ${section} in a form that hanzo cannot edit. It needs:\n${table}`,
+  );
+}
+
+/** `body` starts inside a table, and runs to the end of the file. */
+function withKey(body: string, key: string, value: unknown): string {
+  const line = stringify({ [key]: value }).trim();
+  const found = new RegExp(`^([ \\t]*)["']?${key}["']?[ \\t]*=|^[ \\t]*\\[`, "m").exec(body);
+  if (found?.[1] === undefined) return `${line}\n${body}`;
+  const start = found.index + found[1].length;
+  // The old value ends at the first quote or bracket that completes it.
+  for (const { index } of body.slice(start).matchAll(/["'\]]/g)) {
+    const end = start + index + 1;
+    if (!(parsed(body.slice(start, end)) instanceof TomlError)) return body.slice(0, start) + line + body.slice(end);
+  }
+  return body;
+}
+
+function parsed(text: string): Table | TomlError {
+  try {
+    return parse(text, { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    if (error instanceof TomlError) return error;
+    throw error;
+  }
+}
+
+/** The same data with ordinary prototypes, for comparing. */
+function plain(value: unknown): unknown {
+  return structuredClone(value);
+}

@@ -1,0 +1,20 @@
+import * as z from "zod/mini";
+import { setting } from "../setting.ts";
+
+/** A proxied tool is SERVER__TOOL, so a server's name has no "__" and does not end in "_". */
+export const SERVER_NAME = /^(?=.{1,32}$)[A-Za-z][A-Za-z\d-]*(_[A-Za-z\d-]+)*$/;
+
+const texts = z.record(z.string(), z.string());
+
+const server = z.strictObject({
+  command: setting(z.string().check(z.minLength(1)), "The program of a stdio server."),
+  args: setting(z.array(z.string()), "Its arguments."),
+  env: setting(texts, "Variables to give it. ${NAME} in a value is read from hanzo's environment."),
+  url: setting(z.string().check(z.regex(/^https?:\/\//)), "In place of command: a Streamable HTTP endpoint."),
+  headers: setting(texts, "Headers to send. ${NAME} in a value is read from hanzo's environment."),
+  enabled: setting(z.boolean(), "false keeps the entry and offers none of its tools."),
+});
+
+export const mcpServersSection = z.record(z.string().check(z.regex(SERVER_NAME)), server);
+
+export type ServerEntry = z.output<typeof server>;

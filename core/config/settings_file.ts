@@ -1,0 +1,46 @@
+import { Files } from "../host/files.ts";
+import { parentOf, realPath, statIfPresent } from "../host/paths.ts";
+import { StateFolder } from "../host/state.ts";
+import { PermissionManager } from "../policy/permission_manager.ts";
+import { createScope } from "../policy/scope.ts";
+import { ToolError } from "../tool/error.ts";
+
+export interface SettingsEdit {
+  before: string;
+  after: string;
+}
+
+/**
+ * Changes a file of settings, hanzo's or an MCP client's, which lies outside what file tools may touch.
+ * Its links, mode, encoding and line endings are kept. A missing file reads as empty.
+ */
+export async function editSettingsFile(
+  home: string,
+  path: string,
+  change: (text: string) => string | Promise<string>,
+  preview = false,
+): Promise<SettingsEdit> {
+  const real = realPath(path, Deno.cwd());
+  const permissions = new PermissionManager({ allowedPaths: [parentOf(real)], denyPatterns: [] });
+  // These edits have a journal of their own, so that a workspace's `undo` never meets one.
+  const scope = createScope({ workspace: "/", home: new StateFolder(home).pathOf("settings"), permissions });
+  const files = new Files(scope, new AbortController().signal);
+  const result = { before: "", after: "" };
+  const edit = async (text: string): Promise<string> => {
+    result.before = text;
+    return result.after = await change(text);
+  };
+  if (!statIfPresent(real)) {
+    const content = await edit("");
+    if (!content || preview) return result;
+    try {
+      await files.change([{ kind: "write", path: real, content, expectedSha256: null }]);
+      return result;
+    } catch (error) {
+      // Another process may have made it meanwhile.
+      if (!(error instanceof ToolError) || !statIfPresent(real)) throw error;
+    }
+  }
+  await files.change([{ kind: "edit", path: real, edit }], { preview });
+  return result;
+}

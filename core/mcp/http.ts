@@ -1,0 +1,62 @@
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  WebStandardStreamableHTTPServerTransport as SessionTransport,
+} from "@modelcontextprotocol/server";
+import type { Runtime } from "../call/runtime.ts";
+import { messageOf, ToolError } from "../tool/error.ts";
+import { guard, type GuardOptions, refusal } from "./http_guard.ts";
+import { createServer, type ServerOptions } from "./server.ts";
+
+export interface HttpOptions extends ServerOptions, GuardOptions {
+  hostname: string;
+  port: number;
+  /** Stops the server. */
+  signal: AbortSignal;
+}
+
+const LIMITS = { maxRequestBodySize: 16 * 1024 * 1024 };
+const MAX_SESSIONS = 256;
+
+/** Serves Streamable HTTP at /mcp, and returns the port. All clients share the runtime. */
+export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
+  const { hostname, port, signal } = options;
+  const newServer = () => createServer(runtime, options);
+  const modern = createMcpHandler(newServer, { legacy: "reject", ...LIMITS });
+  // Clients of 2025 get a session, since only within one can they cancel a call or answer a question.
+  const sessions = new Map<string, SessionTransport>();
+
+  async function serveLegacy(request: Request): Promise<Response> {
+    const id = request.headers.get("mcp-session-id");
+    if (id !== null) {
+      const known = sessions.get(id);
+      if (!known) return refusal(404, "The session has ended. Initialize again.");
+      // The map's order is that of last use.
+      sessions.delete(id);
+      sessions.set(id, known);
+      return await known.handleRequest(request);
+    }
+    const transport: SessionTransport = new SessionTransport({
+      ...LIMITS,
+      sessionIdGenerator: () => crypto.randomUUID(),
+      async onsessioninitialized(id) {
+        sessions.set(id, transport);
+        if (sessions.size > MAX_SESSIONS) await sessions.values().next().value!.close();
+      },
+    });
+    transport.onclose = () => sessions.delete(transport.sessionId!);
+    await newServer().connect(transport);
+    return await transport.handleRequest(request);
+  }
+
+  async function serve(request: Request): Promise<Response> {
+    return guard(request, options) ??
+      await (await isLegacyRequest(request, undefined, LIMITS) ? serveLegacy(request) : modern.fetch(request));
+  }
+
+  try {
+    return Deno.serve({ hostname, port, signal, onListen() {} }, serve).addr.port;
+  } catch (error) {
+    throw new ToolError("unavailable", `Cannot listen on ${hostname}:${port}: ${messageOf(error)}. Choose another.`);
+  }
+}

@@ -1,0 +1,137 @@
+import {
+  type CallToolResult,
+  Client,
+  ProtocolError,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+  type Tool as RemoteTool,
+} from "@modelcontextprotocol/client";
+import { HIDDEN, redactText } from "../../core/call/redact.ts";
+import { settlesWithin } from "../../core/call/sleep.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { VERSION } from "../../core/version.ts";
+import { ChildTransport } from "./child_transport.ts";
+import { expanded, type Server } from "./servers.ts";
+
+export type { RemoteTool };
+
+/** `npx` may have to download the server first. */
+const START_MS = 60_000;
+/** The call's own deadline applies, and not the SDK's minute. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const GOODBYE_MS = 1000;
+
+/** The server no longer knows the session, so it did not run the request. */
+export class SessionLost extends ToolError {}
+
+/** One run of another MCP server. Once it has closed, a new one takes its place. */
+export class Connection {
+  readonly ready: Promise<void>;
+  closed = false;
+  readonly #lifetime = new AbortController();
+  #client!: Client;
+  #transport?: ChildTransport | StreamableHTTPClientTransport;
+  #secrets: string[] = [];
+
+  constructor(context: ToolContext, readonly server: Server) {
+    // It is shared, so the call that happens to start it must not be able to cancel it.
+    this.ready = this.#open(context.with({ signal: this.#lifetime.signal }));
+  }
+
+  listTools(signal: AbortSignal): Promise<RemoteTool[]> {
+    return this.#request(signal, async () => {
+      if (!this.#client.getServerCapabilities()?.tools) return [];
+      return (await this.#client.listTools(undefined, { signal, timeout: START_MS, cacheMode: "refresh" })).tools;
+    });
+  }
+
+  call(context: ToolContext, tool: RemoteTool, input: Record<string, unknown>): Promise<CallToolResult> {
+    const { signal } = context;
+    return this.#request(signal, () =>
+      this.#client.callTool({ name: tool.name, arguments: input }, {
+        signal,
+        timeout: NO_TIMEOUT_MS,
+        // The work is done by the time that a result could be found to break its schema.
+        toolDefinition: { ...tool, outputSchema: undefined },
+        onprogress: ({ progress, total, message }) => context.progress(progress, total, message),
+      }));
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    const transport = this.#transport;
+    if (transport instanceof StreamableHTTPClientTransport) {
+      await settlesWithin(transport.terminateSession(), GOODBYE_MS);
+    }
+    this.#lifetime.abort(new ToolError("cancelled", `The server ${this.server.name} was stopped.`));
+    await transport?.close();
+  }
+
+  async #open(context: ToolContext): Promise<void> {
+    try {
+      try {
+        // Some older servers hang or exit when they are asked for their protocol version, so the handshake is first.
+        await this.#connect(context, "legacy");
+      } catch (error) {
+        if (!(error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400))) throw error;
+        await this.#transport?.close();
+        await this.#connect(context, "auto");
+      }
+      this.#client.onclose = () => this.closed = true;
+    } catch (error) {
+      await this.close();
+      throw error instanceof ToolError ? error : this.#failure("unavailable", "did not start", error);
+    }
+  }
+
+  async #connect({ processes, network, signal }: ToolContext, mode: "legacy" | "auto"): Promise<void> {
+    const { name, command, args, url, env, headers } = this.server;
+    const given = (url ? headers : env) ?? {};
+    const values = expanded(given, name);
+    const references = Object.values(given).flatMap((value) => value.match(/\$\{\w+\}/g) ?? []);
+    this.#secrets = Object.values(expanded(Object.fromEntries(references.entries()), name)).filter(Boolean);
+    if (url) {
+      const fetch = (target: string | URL, init?: RequestInit) => network.fetch(target, init);
+      this.#transport = new StreamableHTTPClientTransport(new URL(url), { fetch, requestInit: { headers: values } });
+    } else {
+      const child = await processes.start({
+        program: command!,
+        args,
+        env: values,
+        stdin: "piped",
+        lifetime: "runtime",
+      });
+      this.#transport = new ChildTransport(child);
+    }
+    this.#client = new Client({ name: "hanzo", version: VERSION }, { versionNegotiation: { mode } });
+    await this.#client.connect(this.#transport, { signal, timeout: START_MS });
+  }
+
+  async #request<T>(signal: AbortSignal, send: () => Promise<T>): Promise<T> {
+    try {
+      return await send();
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof ProtocolError) throw this.#failure("server_error", "refused the request", error);
+      const transport = this.#transport;
+      const sessionLost = error instanceof SdkHttpError && [400, 404].includes(error.status) &&
+        transport instanceof StreamableHTTPClientTransport && transport.sessionId;
+      const broken = this.closed || sessionLost || error instanceof ToolError;
+      if (!broken) throw this.#failure("server_error", "gave no usable answer", error);
+      await this.close();
+      const what = "was lost, so the result is unknown. The next call connects again";
+      const failure = this.#failure("connection_closed", what, error);
+      throw sessionLost ? new SessionLost(failure.code, failure.message) : failure;
+    }
+  }
+
+  #failure(code: string, what: string, cause: unknown): ToolError {
+    const child = this.#transport instanceof ChildTransport && this.closed ? this.#transport : undefined;
+    const status = cause instanceof SdkHttpError ? `HTTP ${cause.status}: ` : "";
+    const noise = child?.noise.trim() ? `. It printed:\n${child.noise.trim()}` : "";
+    const detail = `${status}${child?.ending ?? messageOf(cause)}${noise}`;
+    const safe = redactText(this.#secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), detail), 3000);
+    return new ToolError(code, `The server ${this.server.name} ${what}: ${safe}`);
+  }
+}

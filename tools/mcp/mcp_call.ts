@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { parseJsonc } from "../../core/config/jsonc.ts";
+import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
+import { unwrap } from "../../core/tool/result.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { proxyName, serverName, usableServer } from "./servers.ts";
+
+export const McpCallTool = defineTool({
+  name: "mcp_call",
+  description: "Run a tool of another MCP server, which is started if need be. Returns that tool's own result.",
+  effect: "execute",
+  // The inner call has its own deadline.
+  timeout: null,
+  input: z.strictObject({
+    server: serverName.describe("The server."),
+    tool: z.string().min(1).max(1000).describe("The tool, with or without SERVER__ before it."),
+    input: z.record(z.string(), z.unknown()).optional().describe("Its input, as a JSON object."),
+  }),
+  cli: {
+    positionals: ["server", "tool", "input"],
+    examples: [`hanzo mcp call everything echo '{"message": "hello"}'`],
+    async prepare({ input, ...rest }, _flags, terminal) {
+      const text = input === "-" ? await terminal.readText("-") : input as string | undefined;
+      return { ...rest, input: parseJsonc(text ?? "", "the input") };
+    },
+  },
+  access({ server, tool, input }, scope) {
+    usableServer(server, scope);
+    return { calls: [{ tool: fullName(server, tool), input }] };
+  },
+  call: async (context, { server, tool, input }) => unwrap(await context.invoke(fullName(server, tool), input)),
+});
+
+function fullName(server: string, tool: string): string {
+  return tool.startsWith(server + PROXY_SEPARATOR) ? tool : proxyName(server, tool);
+}

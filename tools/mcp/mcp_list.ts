@@ -1,0 +1,43 @@
+import * as z from "zod";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { summaryOf } from "../../core/tool/declaration.ts";
+import type { ToolResult } from "../../core/tool/result.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Hub } from "./hub.ts";
+import { declarationOf } from "./proxies.ts";
+import { accessTo, serverName, serversOf, targetOf, usableServer } from "./servers.ts";
+
+export const McpListTool = defineTool({
+  name: "mcp_list",
+  description: "List the other MCP servers that are configured. Given a name, start that server and list its tools. " +
+    "tool_search gives a tool's input schema.",
+  effect: "execute",
+  input: z.strictObject({ name: serverName.optional().describe("A server whose tools to list.") }),
+  cli: { positionals: ["name"], examples: ["hanzo mcp list", "hanzo mcp list everything --json"] },
+  access: ({ name }, scope) => name ? accessTo(usableServer(name, scope)) : {},
+  call: (context, { name }) => name ? listTools(context, name) : listServers(context),
+});
+
+function listServers(context: ToolContext): ToolResult {
+  const servers = serversOf(context.scope).map((server) => ({
+    name: server.name,
+    transport: server.url ? "http" : "stdio",
+    target: targetOf(server),
+    status: server.enabled === false ? "disabled" : Hub.of(context).isRunning(server.name) ? "running" : "idle",
+  }));
+  const lines = servers.map(({ name, transport, status, target }) => `${name} (${transport}, ${status}): ${target}`);
+  return { text: lines.join("\n") || "No servers. `hanzo mcp add` adds one.", data: { servers } };
+}
+
+async function listTools(context: ToolContext, server: string): Promise<ToolResult> {
+  const hub = Hub.of(context);
+  const found = await hub.using(context, usableServer(server, context.scope), (it) => hub.toolsOf(context, it));
+  const tools = found.map((tool) => {
+    const { name, description, inputSchema } = declarationOf(server, tool);
+    return { name, tool: tool.name, description, input_schema: inputSchema };
+  });
+  const lines = tools.map(({ name, description, input_schema }) =>
+    `${name}(${Object.keys(input_schema.properties!).join(", ")}): ${summaryOf(description)}`
+  );
+  return { text: lines.join("\n") || `${server} has no tools.`, data: { server, tools } };
+}

@@ -1,0 +1,72 @@
+import * as z from "zod";
+import { didYouMean } from "../../core/call/nearest.ts";
+import { withoutSecrets } from "../../core/config/secrets.ts";
+import { SERVER_NAME, type ServerEntry } from "../../core/config/sections/mcp_servers.ts";
+import { userEnvironment } from "../../core/host/environment.ts";
+import { fingerprint } from "../../core/host/state.ts";
+import type { Access } from "../../core/policy/access.ts";
+import type { Scope } from "../../core/policy/scope.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
+
+export type Server = ServerEntry & { name: string };
+
+export const serverName = z.string()
+  .regex(SERVER_NAME, 'it must be a letter and up to 31 more letters, digits, "-" or inner single "_"');
+
+const MAX_NAME = 64;
+
+export function serversOf({ settings }: Scope): Server[] {
+  return Object.entries(settings.mcp_servers ?? {}).map(([name, entry]) => ({ ...entry, name }));
+}
+
+export function unknownServer(name: string, scope: Scope): ToolError {
+  const hint = didYouMean(name, serversOf(scope).map((it) => it.name));
+  return new ToolError("unknown_server", `There is no MCP server named "${name}"${hint}. mcp_list shows them.`);
+}
+
+/** Lets a runtime that is running see a server come or go. All other settings wait for the next start. */
+export function applyServer({ settings, config }: Scope, name: string, entry?: ServerEntry): void {
+  const { [name]: _old, ...others } = settings.mcp_servers ?? {};
+  settings.mcp_servers = config.mcp_servers = entry ? { ...others, [name]: entry } : others;
+}
+
+/** The server, if it is fit to start. */
+export function usableServer(name: string, scope: Scope): Server {
+  const server = serversOf(scope).find((it) => it.name === name);
+  if (!server) throw unknownServer(name, scope);
+  if (server.enabled === false) {
+    throw new ToolError("tool_disabled", `The server ${name} is disabled by mcp_servers.${name}.enabled.`);
+  }
+  if (server.url ? server.command || !URL.canParse(server.url) : !server.command) {
+    throw new ToolError("invalid_config", `mcp_servers.${name} needs either a command or a valid url.`);
+  }
+  return server;
+}
+
+export function accessTo({ url, command, args = [] }: Server): Access {
+  return url ? { hosts: [new URL(url).host] } : { commands: [[command!, ...args]] };
+}
+
+/** Its URL or command line, without secrets. */
+export function targetOf({ url, command, args = [] }: ServerEntry): string {
+  const words = withoutSecrets(url ? [url] : [command ?? "", ...args]) as string[];
+  return words.map((word) => /^[^\s"']+$/.test(word) ? word : JSON.stringify(word)).join(" ");
+}
+
+/** Fills in each `${NAME}` from the environment. */
+export function expanded(values: Record<string, string> = {}, server: string): Record<string, string> {
+  const environment = userEnvironment();
+  const fill = (_: string, variable: string): string => {
+    if (Object.hasOwn(environment, variable)) return environment[variable];
+    throw new ToolError("unavailable", `The server ${server} needs the variable ${variable}. Set it for hanzo.`);
+  };
+  return Object.fromEntries(Object.entries(values).map(([key, it]) => [key, it.replace(/\$\{(\w+)\}/g, fill)]));
+}
+
+/** A name that every client accepts. It depends on nothing but the two names, so it is stable. */
+export function proxyName(server: string, tool: string): string {
+  const whole = server + PROXY_SEPARATOR + tool;
+  if (whole.length <= MAX_NAME && /^[\w-]+$/.test(tool)) return whole;
+  return `${whole.replace(/[^\w-]/g, "_").slice(0, MAX_NAME - 9)}_${fingerprint(`${tool}.`).slice(-8)}`;
+}
