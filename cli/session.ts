@@ -6,7 +6,7 @@ import { realPath } from "../core/host/paths.ts";
 import type { Driver } from "../core/policy/scope.ts";
 import type { ToolSet } from "../core/registry/tool_set.ts";
 import { PROXY_SEPARATOR } from "../core/tool/package.ts";
-import type { Outcome } from "../core/tool/result.ts";
+import type { Data, Outcome } from "../core/tool/result.ts";
 import type { CommonFlags } from "./command.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -61,7 +61,9 @@ export class Session {
   async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {
     const runtime = await this.runtime();
     const stateful = await this.tools.has(name) && (await this.tools.declaration(name)).stateful;
-    if (!stateful) return await runtime.invoke(name, input, caller);
+    const given = (key: string): boolean => ((input as Data | undefined)?.[key] ?? false) !== false;
+    const kept = typeof stateful === "object" ? stateful.some(given) : stateful;
+    if (!kept) return await runtime.invoke(name, input, caller);
     const { callKeeper } = await import("./keeper/client.ts");
     return await callKeeper(runtime.scope, this.#config, { tool: name, input }, caller);
   }

@@ -3,6 +3,7 @@ import { type PluginLoader, ToolSet } from "../core/registry/tool_set.ts";
 import type { ToolPackage } from "../core/tool/package.ts";
 import { llm } from "./llm/package.ts";
 import { config } from "./config/package.ts";
+import { agent } from "./agent/package.ts";
 import { discovery } from "./discovery/package.ts";
 import { fs } from "./fs/package.ts";
 import { mcp } from "./mcp/package.ts";
@@ -21,6 +22,7 @@ export const PACKAGES: readonly ToolPackage[] = [
   database,
   config,
   mcp,
+  agent,
   discovery,
 ];
 

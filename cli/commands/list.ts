@@ -32,6 +32,13 @@ export const BUILT_IN_COMMANDS: Command[] = [
     run: lazy(async () => (await import("./call.ts")).call),
   },
   {
+    path: ["agent", "worker"],
+    description: "Run agents from a shared PostgreSQL queue in this workspace, until stopped.",
+    parameters: {},
+    examples: ["HANZO_AGENT_QUEUE_URL=postgres://db.internal/hanzo hanzo agent worker"],
+    run: lazy(async () => (await import("./agent_worker.ts")).work),
+  },
+  {
     path: ["keeper", "stop"],
     description: "End what this workspace's commands have left running: browsers, language servers, kernels, agents.",
     parameters: {},

@@ -13,6 +13,8 @@ export interface RuntimeOptions extends ScopeOptions {
   tools: ToolSet | readonly (Tool | ToolPackage)[];
   /** Where `config` came from, as `loadConfig` gives it. */
   layers?: readonly Layer[];
+  /** A scope to use as it is, such as a child agent's, in place of one made from the other options. */
+  scope?: Scope;
 }
 
 /** Something that outlives one call, such as a browser. */
@@ -32,8 +34,8 @@ export class Runtime {
   readonly #services = new Map<string, Service>();
   readonly #calls = new Set<Promise<Outcome>>();
 
-  constructor({ tools, layers, ...options }: RuntimeOptions) {
-    this.scope = createScope(options);
+  constructor({ tools, layers, scope, ...options }: RuntimeOptions) {
+    this.scope = scope ?? createScope(options);
     this.tools = tools instanceof ToolSet ? tools : toolSetOf(tools);
     this.tools.place ??= this.scope;
     this.layers = layers ?? [{ source: "options", config: this.scope.config }];

@@ -4,6 +4,7 @@ import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
 import { llmSection } from "./sections/llm.ts";
 import { mcpServersSection } from "./sections/mcp_servers.ts";
 import { rulesSection } from "./sections/rules.ts";
+import { agentSection } from "./sections/agent.ts";
 import { setting } from "./setting.ts";
 import { databasesSection } from "./sections/databases.ts";
 
@@ -32,6 +33,7 @@ export const configSchema = z.strictObject({
   rules: setting(rulesSection, "Calls to allow, ask about or deny, by tool and by command."),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),
   max_output_bytes: setting(z.int().check(z.gte(2000)), "The most text that one reply to a model holds."),
+  agent: setting(agentSection, "Child agents: their limits, and where they run."),
   databases: databasesSection,
   mcp_servers: setting(mcpServersSection, "Other MCP servers to offer under this policy, by name."),
   llm: setting(llmSection, "Language models and their providers."),

@@ -20,7 +20,7 @@ export interface Declaration {
   description: string;
   effect: Effect;
   inputSchema: JsonSchema;
-  stateful?: boolean;
+  stateful?: boolean | readonly string[];
   /** For a proxied tool: the tool whose rules also cover it. */
   gate?: string;
   /** `hooks` says that the command line must load the tool for its `prepare` or `render`. */

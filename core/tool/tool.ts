@@ -50,8 +50,11 @@ export interface Tool<Schema extends $ZodType = $ZodType> {
   readonly effect: Effect;
   /** Seconds until the call is stopped, 120 by default. `null` means never. */
   readonly timeout?: number | null;
-  /** The tool keeps something alive between calls, so the command line runs it in the keeper process. */
-  readonly stateful?: boolean;
+  /**
+   * The tool keeps something alive between calls, so the command line runs it in the keeper process.
+   * A list names the inputs that make it so.
+   */
+  readonly stateful?: boolean | readonly string[];
   /** `false` leaves the tool to `hanzo call`. */
   readonly cli?: (CliShape & CliHooks) | false;
   /** The paths, commands and hosts that this input needs. It must have no side effect. */

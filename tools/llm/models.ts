@@ -20,6 +20,7 @@ export const LlmModelsTool = defineTool({
     provider: z.string().min(1).optional().describe("Ask only this provider."),
   }),
   cli: { positionals: ["provider"], examples: ["hanzo llm models", "hanzo llm models ollama --json"] },
+  access: () => ({}),
   async call(context, { provider }) {
     const names = provider ? [provider] : providerNames(context.settings);
     if (!names.length) throw new ToolError("unavailable", NO_PROVIDER);

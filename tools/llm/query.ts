@@ -66,7 +66,9 @@ async function askForText(context: ToolContext, model: Model, prompt: Prompt): P
   });
   const note = `${model.name}: ${describeUsage(usage)}`;
   const data = { text, model: model.name, usage };
-  if (context.scope.driver === "model") return { text: `${text}\n\n[${note}]`, data };
+  // In a graph the text is data for later steps, so nothing is added to it.
+  const readByModel = context.scope.driver === "model" && !context.caller.flags?.step_of_graph;
+  if (readByModel) return { text: `${text}\n\n[${note}]`, data };
   context.info(note);
   return { text: output ? "" : text, data };
 }

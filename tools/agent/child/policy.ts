@@ -1,0 +1,36 @@
+import { narrowOnly } from "../../../core/config/narrowing.ts";
+import { type Config, mergeConfig } from "../../../core/config/settings.ts";
+import { outputFolder } from "../../../core/host/state.ts";
+import { childScope } from "../../../core/policy/child_scope.ts";
+import { PermissionManager } from "../../../core/policy/permission_manager.ts";
+import { drivenByModel, type Scope } from "../../../core/policy/scope.ts";
+import type { AgentRequest } from "../backend.ts";
+
+/** What a scope forbids, in a form that means the same on another machine. That leaves out its folders. */
+export function portablePolicy({ settings, permissions }: Scope): Config {
+  const { approval_policy, inherit_environment, tools, rules } = settings;
+  const { writable_roots: _folders, ...sandbox_policy } = settings.sandbox_policy;
+  const deny_patterns = [...permissions.denyPatterns];
+  return { approval_policy, inherit_environment, tools, rules, sandbox_policy, deny_patterns };
+}
+
+/** The scope of a child that runs here: a model drives, and what either this scope or its parent forbids is out. */
+export function restrict(here: Scope, { policy = {}, callable }: AgentRequest): Scope {
+  const { config: tighter } = narrowOnly(policy, childScope(here).settings, "model");
+  const config = mergeConfig(here.config, tighter);
+  const permissions = narrowPermissions(here, tighter);
+  return childScope(drivenByModel({ ...here, config, permissions }), { tools: callable });
+}
+
+function narrowPermissions({ permissions, config, home, workspace }: Scope, tighter: Config): PermissionManager {
+  const { base, allowedPaths, denyPatterns } = permissions;
+  const added = tighter.deny_patterns?.filter((it) => !denyPatterns.includes(it) && !it.startsWith("!")) ?? [];
+  const losesFullAccess = config.sandbox_policy?.mode === "danger-full-access" && tighter.sandbox_policy?.mode;
+  if (!added.length && !losesFullAccess) return permissions;
+  return new PermissionManager({
+    base,
+    allowedPaths: losesFullAccess ? allowedPaths.filter((path) => path !== "/") : allowedPaths,
+    denyPatterns: [...denyPatterns, ...added],
+    readablePaths: [outputFolder(home, workspace).path],
+  });
+}

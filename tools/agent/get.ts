@@ -1,0 +1,33 @@
+import * as z from "zod";
+import type { ToolContext } from "../../core/tool/context.ts";
+import type { ToolResult } from "../../core/tool/result.ts";
+import type { Tool } from "../../core/tool/tool.ts";
+import { agentId, BackendTool } from "./backend_tool.ts";
+import { describe, describeEntry } from "./report.ts";
+
+const input = z.strictObject({
+  agent_id: agentId,
+  transcript: z.boolean().optional().describe("Also return its prompt, every tool call and every result."),
+  cursor: z.int().min(0).optional().describe("Return only the transcript after the cursor of an earlier reply."),
+});
+
+export class AgentGetTool extends BackendTool implements Tool<typeof input> {
+  readonly name = "agent_get";
+  readonly description = "See where a child agent stands, without waiting. " +
+    "Returns its status and usage, its result or error once it has ended, and on request its transcript.";
+  readonly effect = "read";
+  readonly input = input;
+  readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent get ID --transcript"] };
+
+  async call(context: ToolContext, given: z.infer<typeof input>): Promise<ToolResult> {
+    const { backend, requester } = await this.link(context);
+    const snapshot = await backend.get(given.agent_id, requester);
+    if (!given.transcript && given.cursor === undefined) return { text: describe(snapshot), data: snapshot };
+    const transcript = await backend.transcript(snapshot.agent_id, requester, given.cursor);
+    const cursor = (given.cursor ?? 0) + transcript.length;
+    return {
+      text: [describe(snapshot), ...transcript.map(describeEntry), `[cursor: ${cursor}]`].join("\n\n"),
+      data: { ...snapshot, transcript, cursor },
+    };
+  }
+}

@@ -1,0 +1,13 @@
+import type { ToolPackage } from "../../core/tool/package.ts";
+
+export const agent: ToolPackage = {
+  name: "agent",
+  summary: "Hand tasks to child agents that work with hanzo's tools",
+  tools: {
+    agent_run: async () => new (await import("./run.ts")).AgentTool(),
+    agent_get: async () => new (await import("./get.ts")).AgentGetTool(),
+    agent_wait: async () => new (await import("./wait.ts")).AgentWaitTool(),
+    agent_cancel: async () => new (await import("./cancel.ts")).AgentCancelTool(),
+    agent_list: async () => new (await import("./list.ts")).AgentListTool(),
+  },
+};

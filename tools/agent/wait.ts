@@ -1,0 +1,23 @@
+import * as z from "zod";
+import type { ToolContext } from "../../core/tool/context.ts";
+import type { ToolResult } from "../../core/tool/result.ts";
+import type { Tool } from "../../core/tool/tool.ts";
+import { agentId, BackendTool, waitSeconds } from "./backend_tool.ts";
+import { follow } from "./follow.ts";
+
+const input = z.strictObject({ agent_id: agentId, timeout: waitSeconds });
+
+export class AgentWaitTool extends BackendTool implements Tool<typeof input> {
+  readonly name = "agent_wait";
+  readonly description = "Wait for a child agent to end, and pass its questions to the user meanwhile. " +
+    "Returns its final answer or its error. If it is still running when the wait ends, call this again.";
+  readonly effect = "read";
+  readonly timeout = null;
+  readonly input = input;
+  readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent wait ID --timeout 600"] };
+
+  async call(context: ToolContext, { agent_id, timeout }: z.infer<typeof input>): Promise<ToolResult> {
+    const link = await this.link(context);
+    return await follow(context, link, await link.backend.get(agent_id, link.requester), timeout);
+  }
+}
