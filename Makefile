@@ -3,6 +3,8 @@ PREFIX ?= $(HOME)/.local
 # Narrow a run with, for example: make test TESTS=tests/core, or make bench BENCH=startup
 TESTS ?= tests
 BENCH ?=
+# A permission set in deno.json: full, or read-only
+PERMISSIONS ?= full
 
 # The pinned Deno: the one on PATH if it is that version, or else Deno's own npm package.
 ifeq ($(word 2,$(shell deno --version 2>/dev/null)),$(DENO_VERSION))
@@ -25,7 +27,7 @@ setup: $(DENO)
 	@$(DENO) install --quiet --frozen
 
 build: setup
-	@$(DENO) run -A cli/build/main.ts
+	@HANZO_PERMISSIONS=$(PERMISSIONS) $(DENO) run -A cli/build/main.ts
 
 test: build
 	$(DENO) test -A --no-check --parallel $(TESTS)

@@ -1,12 +1,15 @@
 import type { Caller } from "../core/call/caller.ts";
+import { holdLog } from "../core/call/log.ts";
 import { Runtime } from "../core/call/runtime.ts";
 import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
 import type { Config } from "../core/config/settings.ts";
+import { keepOnly, type PermissionKind } from "../core/host/deno_permissions.ts";
 import { realPath } from "../core/host/paths.ts";
-import type { Driver } from "../core/policy/scope.ts";
+import { createScope, type Driver, type Scope } from "../core/policy/scope.ts";
 import type { ToolSet } from "../core/registry/tool_set.ts";
 import { PROXY_SEPARATOR } from "../core/tool/package.ts";
 import type { Data, Outcome } from "../core/tool/result.ts";
+import { neededPermissions } from "../tools/needed_permissions.ts";
 import type { CommonFlags } from "./command.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -28,6 +31,12 @@ export class Session {
     for (const warning of loaded.warnings) this.terminal.log("warning", warning);
     this.#config = loaded.config;
     return loaded;
+  }
+
+  /** What these flags mean for one driver, with nothing started. */
+  async scope(driver: Driver): Promise<Scope> {
+    const { workspace, config: configFile } = this.flags;
+    return createScope({ workspace, driver, configFile, config: (await this.config(driver)).config });
   }
 
   async runtime(driver: Driver = "person"): Promise<Runtime> {
@@ -58,11 +67,19 @@ export class Session {
     }
   }
 
+  /** Gives up the Deno permissions that no tool in this scope can need, beside those that the command itself does. */
+  narrowPermissions(scope: Scope, own: PermissionKind[] = []): void {
+    const needed = new Set([...neededPermissions(this.tools, scope), ...own]);
+    if (!needed.has("write")) holdLog(scope.home);
+    keepOnly(needed);
+  }
+
   async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {
     const runtime = await this.runtime();
     const stateful = await this.tools.has(name) && (await this.tools.declaration(name)).stateful;
     const given = (key: string): boolean => ((input as Data | undefined)?.[key] ?? false) !== false;
     const kept = typeof stateful === "object" ? stateful.some(given) : stateful;
+    if (!kept) this.narrowPermissions(runtime.scope);
     if (!kept) return await runtime.invoke(name, input, caller);
     const { callKeeper } = await import("./keeper/client.ts");
     return await callKeeper(runtime.scope, this.#config, { tool: name, input }, caller);

@@ -1,3 +1,4 @@
+import type { Answer, AskRequest } from "../core/call/ask.ts";
 import type { Caller, LogLevel } from "../core/call/caller.ts";
 import { readChunks, resultStream, writeAll } from "../core/host/stdio.ts";
 import { ToolError } from "../core/tool/error.ts";
@@ -28,7 +29,9 @@ export class Terminal {
   }
 
   caller(): Caller {
+    const attended = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
     return {
+      ask: attended ? (request, signal) => this.#ask(request, signal) : undefined,
       signal: this.signal,
       log: (level, message) => this.log(level, message),
       progress: (current, total, message) => this.progress(current, total, message),
@@ -84,6 +87,11 @@ export class Terminal {
       return outcome.exitCode || 1;
     }
     return this.#pipeClosed ? CLOSED_PIPE : outcome.exitCode;
+  }
+
+  async #ask(request: AskRequest, signal?: AbortSignal): Promise<Answer> {
+    this.write("stderr", "");
+    return await (await import("./prompts.ts")).prompt(request, signal);
   }
 
   #print(outcome: Outcome): void {

@@ -4,6 +4,7 @@ export type { Caller, LogLevel } from "./call/caller.ts";
 export { autoTimeout, handleConnectionErrors, retry, withErrorLogging } from "./call/decorators.ts";
 export type { RetryOptions } from "./call/retry.ts";
 export { Runtime, type RuntimeOptions, type Service } from "./call/runtime.ts";
+export { suspendOnQuestions, type Turn, type Waiting } from "./call/suspend.ts";
 export { loadConfig } from "./config/load.ts";
 export type { Config, Settings } from "./config/settings.ts";
 export type { Enabled, HostServer, RegisterTools } from "./mcp/register.ts";

@@ -6,6 +6,7 @@ import { config } from "./config/package.ts";
 import { agent } from "./agent/package.ts";
 import { discovery } from "./discovery/package.ts";
 import { fs } from "./fs/package.ts";
+import { interaction } from "./interaction/package.ts";
 import { mcp } from "./mcp/package.ts";
 import { reasoning } from "./reasoning/package.ts";
 import { shell } from "./shell/package.ts";
@@ -17,6 +18,7 @@ export const PACKAGES: readonly ToolPackage[] = [
   fs,
   shell,
   llm,
+  interaction,
   todo,
   reasoning,
   database,

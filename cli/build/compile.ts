@@ -1,12 +1,11 @@
-import { DENO_FLAGS } from "../../core/host/self.ts";
 import { messageOf } from "../../core/tool/error.ts";
-import { STAGE, step } from "./steps.ts";
+import { runFlags, STAGE, step } from "./steps.ts";
 
 /** Runs `deno compile`, and returns why it could not if it failed to download its base. */
 export async function compile(assets: string, output: string): Promise<string | undefined> {
   const included = ["app", assets].map((folder) => `--include=${STAGE}/${folder}`);
   try {
-    const args = ["compile", "-A", "--no-check", ...DENO_FLAGS, ...included, `--output=${output}`];
+    const args = ["compile", "--no-check", ...runFlags(), ...included, `--output=${output}`];
     await step(Deno.execPath(), [...args, `${STAGE}/app/main.js`]);
   } catch (error) {
     if (!/denort/.test(messageOf(error))) throw error;

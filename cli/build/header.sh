@@ -52,5 +52,5 @@ export DENO_DIR="$hanzo_cache/code" DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=
 export DENO_TLS_CA_STORE="${HANZO_USER_DENO_TLS_CA_STORE:-system,mozilla}"
 export HANZO_EXECUTABLE="$0"
 export HANZO_OWN_VARIABLES="HANZO_EXECUTABLE DENO_DIR DENO_NO_UPDATE_CHECK DENO_NO_PACKAGE_JSON DENO_TLS_CA_STORE"
-exec "${hanzo_deno:-$hanzo_cache/@RUNTIME@/deno}" run -A @FLAGS@ "$hanzo_cache/@APP@/main.js" "$@"
+exec "${hanzo_deno:-$hanzo_cache/@RUNTIME@/deno}" run @FLAGS@ "$hanzo_cache/@APP@/main.js" "$@"
 exit 1

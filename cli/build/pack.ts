@@ -1,6 +1,5 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { DENO_FLAGS } from "../../core/host/self.ts";
-import { shortHash, STAGE, step } from "./steps.ts";
+import { runFlags, shortHash, STAGE, step } from "./steps.ts";
 
 const ARCHIVES = ".build/archives";
 const HEADER_BYTES = 4096;
@@ -29,7 +28,7 @@ export async function pack(assets: string, output: string, findDeno = ""): Promi
 
   let offset = HEADER_BYTES;
   const table = archives.map(({ length }, index) => `${parts[index][0]}:${(offset += length) - length + 1}:${length}`);
-  const values = { RUNTIME: runtime, ASSETS: assets, APP: app, PARTS: table.join(" "), FLAGS: DENO_FLAGS.join(" ") };
+  const values = { RUNTIME: runtime, ASSETS: assets, APP: app, PARTS: table.join(" "), FLAGS: runFlags().join(" ") };
   Deno.writeTextFileSync(output, header({ ...values, FINDDENO: findDeno }), { mode: 0o755 });
   for (const bytes of archives) Deno.writeFileSync(output, bytes, { append: true });
 }

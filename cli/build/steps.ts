@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { DENO_FLAGS } from "../../core/host/self.ts";
 
 /** Holds `app/` and `assets-HASH/` side by side, as both forms do. */
 export const STAGE = ".build/stage";
@@ -12,4 +13,9 @@ export async function step(program: string, args: string[], cwd?: string): Promi
 
 export function shortHash(...parts: (string | Uint8Array)[]): string {
   return parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex").slice(0, 16);
+}
+
+/** The flags that the staged bundle runs with, in either form. */
+export function runFlags(): string[] {
+  return [...JSON.parse(Deno.readTextFileSync(`${STAGE}/app/manifest.json`)).permissions, ...DENO_FLAGS];
 }

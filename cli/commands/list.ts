@@ -46,6 +46,22 @@ export const BUILT_IN_COMMANDS: Command[] = [
     run: lazy(async () => (await import("./keeper.ts")).stop),
   },
   {
+    path: ["sandbox"],
+    description: "Run any command in the sandbox that a model's commands get.",
+    parameters: { command: { type: "array", description: "The program and its arguments, after --." } },
+    positionals: ["command"],
+    required: ["command"],
+    examples: ["hanzo sandbox -- npm install", "hanzo sandbox --sandbox read-only -- make -n"],
+    run: lazy(async () => (await import("./sandbox.ts")).sandbox),
+  },
+  {
+    path: ["doctor"],
+    description: "Show the policy in effect, the sandbox's back end, and what is missing.",
+    parameters: {},
+    examples: ["hanzo doctor --no-network"],
+    run: lazy(async () => (await import("./doctor.ts")).doctor),
+  },
+  {
     path: ["tools", "list"],
     description: "List every tool, and say which are disabled.",
     parameters: {},

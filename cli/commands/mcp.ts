@@ -14,6 +14,10 @@ export const serve: Run = async (values, session) => {
   if (session.flags.json) throw new ToolError("invalid_input", "The server speaks MCP on stdout. Leave out --json.");
   const runtime = await session.runtime("model");
   const selection = await selectTools(runtime.tools, tools?.split(",").map((word) => word.trim()));
+  session.narrowPermissions(
+    { ...runtime.scope, tools: selection.callable },
+    web.http === undefined ? [] : ["net", "write"],
+  );
   session.terminal.listenForSignals();
   const options = { selection, structured };
   if (web.http === undefined) await abortable(serveOverStdio(runtime, options), session.terminal.signal);

@@ -33,8 +33,20 @@ export function logCall(home: string, { tool, input, error, duration_ms }: LogEn
       stack: unexpected?.stack && redactText(unexpected.stack, 4000),
     },
   });
+  bestEffort(() => append(logFolder(home), `${line}\n`));
+}
+
+const held = new Map<string, Deno.FsFile>();
+
+/** Opens the log for a process that is about to give up its permission to write. It then no longer rotates it. */
+export function holdLog(home: string): void {
+  const folder = logFolder(home);
+  bestEffort(() => held.set(folder, openLog(folder, `${folder}/calls.log`)));
+}
+
+function bestEffort(work: () => void): void {
   try {
-    append(logFolder(home), `${line}\n`);
+    work();
   } catch (thrown) {
     // A read-only home, a full disk, or a build without write permission.
     if (thrown instanceof TypeError) throw thrown;
@@ -42,6 +54,7 @@ export function logCall(home: string, { tool, input, error, duration_ms }: LogEn
 }
 
 function append(folder: string, line: string): void {
+  if (held.has(folder)) return writeAll(held.get(folder)!, line);
   const path = `${folder}/calls.log`;
   using file = openLog(folder, path);
   writeAll(file, line);

@@ -22,6 +22,8 @@ export interface Manifest {
   /** The name of the assets' folder, which lies beside the bundle's. */
   assets: string;
   declarations: Declaration[];
+  /** Deno's flags for the permission set that was built. */
+  permissions: string[];
 }
 
 /** `linux-x64` and the like, as npm packages name platforms. */

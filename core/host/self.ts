@@ -30,7 +30,8 @@ export function selfCommand(args: readonly string[], env: Environment = userEnvi
     exactEnv: true,
   });
   if (Deno.build.standalone) return command([]);
-  if (readManifest()) return command(["run", "-A", ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+  const manifest = readManifest();
+  if (manifest) return command(["run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
   const root = parentOf(parentOf(import.meta.dirname!));
   return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);
 }

@@ -6,6 +6,12 @@ export interface ClientRequest {
   _meta?: { progressToken?: string | number };
   notify(notification: { method: string; params: Record<string, unknown> }): Promise<void>;
   log(level: LogLevel, message: string): Promise<void>;
+  /** Sends the client a request, as was possible until protocol 2026-07-28. */
+  send?(request: { method: "elicitation/create"; params: Record<string, unknown> }, options: object): Promise<unknown>;
+  /** From 2026-07-28 each request brings the client's capabilities, and a repeated one brings answers. */
+  envelope?: Record<string, unknown>;
+  inputResponses?: Record<string, unknown>;
+  requestState?(): unknown;
 }
 
 /** Carries a call's messages and progress to the MCP client that made it. */

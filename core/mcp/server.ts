@@ -2,8 +2,8 @@ import { type ListToolsResult, Server } from "@modelcontextprotocol/server";
 import type { Runtime } from "../call/runtime.ts";
 import type { Selection } from "../registry/selection.ts";
 import { VERSION } from "../version.ts";
-import { clientCaller } from "./client_caller.ts";
-import { annotationsOf, toReply } from "./reply.ts";
+import { annotationsOf } from "./reply.ts";
+import { serveToolCall } from "./tool_call.ts";
 
 export interface ServerOptions {
   selection: Selection;
@@ -30,10 +30,15 @@ export function createServer(runtime: Runtime, { selection, structured }: Server
     return { tools } as ListToolsResult;
   });
 
-  server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
-    const outcome = await runtime.invoke(params.name, params.arguments, clientCaller(mcpReq), { scope, depth: 0 });
-    return toReply(outcome, structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined);
-  });
+  server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
+    serveToolCall(runtime, {
+      name: params.name,
+      input: params.arguments,
+      scope,
+      request: mcpReq,
+      capabilities: server.getClientCapabilities(),
+      maxStructuredBytes: structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined,
+    }));
   return server;
 }
 

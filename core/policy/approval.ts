@@ -1,6 +1,7 @@
 import type { ApprovalAnswer, ApprovalRequest } from "../call/ask.ts";
 import type { Service } from "../call/runtime.ts";
 import { abortable } from "../call/sleep.ts";
+import { visible } from "../call/wording.ts";
 import { abortedByUser, ToolError } from "../tool/error.ts";
 import type { Call, Request } from "./authorize.ts";
 import type { Question } from "./decision.ts";
@@ -105,12 +106,4 @@ async function describe(call: Call, request: Request): Promise<string> {
     preview || (Object.keys(rest).length ? JSON.stringify(rest) : []),
   ];
   return visible(lines.flat().join("\n"));
-}
-
-/** Spells out the characters that could redraw a terminal or reorder what a person reads. */
-export function visible(text: string): string {
-  return text.replace(
-    /(?![\n\t]|\r\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }

@@ -1,4 +1,5 @@
-/** The agent protocol: each export is a zod schema and the type of the same name. Nothing here does I/O. */
+/** The agent protocol: zod schemas, each with a type of the same name. Nothing here does I/O. */
+export * from "./answers.ts";
 export * from "./config_types.ts";
 export * from "./mcp_protocol.ts";
 export * from "./models.ts";

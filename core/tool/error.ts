@@ -42,7 +42,6 @@ const SYSTEM_CODES: Record<string, string> = {
   FilesystemLoop: "invalid_path",
   AlreadyExists: "already_exists",
   PermissionDenied: "filesystem_error",
-  NotCapable: "unavailable",
 };
 
 export function abortedByUser(): ToolError {
@@ -57,6 +56,10 @@ export function messageOf(thrown: unknown): string {
 export function toToolError(thrown: unknown): ToolError {
   if (thrown instanceof ToolError) return thrown;
   const message = messageOf(thrown);
+  if (thrown instanceof Deno.errors.NotCapable) {
+    const lacking = `hanzo runs without Deno's permission for this (${message.split(/, (run again|specify)/)[0]}).`;
+    return new ToolError("unavailable", `${lacking} Use the full build, with the tool enabled.`, { cause: thrown });
+  }
   const known = thrown instanceof Error ? SYSTEM_CODES[thrown.name] : undefined;
   const code = known ?? (/\(os error \d+\)/.test(message) ? "filesystem_error" : "internal_error");
   return new ToolError(code, message, { cause: thrown });

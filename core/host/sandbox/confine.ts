@@ -1,3 +1,4 @@
+import { logCall } from "../../call/log.ts";
 import { guardedPaths } from "../../policy/guarded_paths.ts";
 import { isConfined, type Scope } from "../../policy/scope.ts";
 import { ToolError } from "../../tool/error.ts";
@@ -52,6 +53,7 @@ export async function confine(launch: Launch, scope: Scope, options: SandboxOpti
   for (const folder of backend.protectsInsideRoots ? plan.hidden : []) {
     if (!lstatIfPresent(folder)) new StateFolder(folder).create();
   }
+  if (!backend.protectsInsideRoots) warnOnce(scope, plan);
   const caches = packageCacheVariables(scope, plan, launch.env);
   // hanzo's own children keep the folder in which Deno has compiled them.
   if (launch.program === Deno.execPath()) delete caches.DENO_DIR;
@@ -69,6 +71,23 @@ function problemWith(probed: Probed, { settings: { sandbox_policy: policy } }: S
     return `${backend.name} cannot enforce sandbox_policy.allow_git_writes: false. ` +
       "The user can install bubblewrap, or drop that setting.";
   }
+}
+
+export function exposureWarning(exposed: readonly string[]): string {
+  return `Landlock cannot protect ${exposed.join(", ")} inside a writable folder, so a command could change hanzo's ` +
+    "own policy. Install bubblewrap, or keep hanzo's files outside the workspace and /tmp.";
+}
+
+const checked = new Set<string>();
+
+function warnOnce(scope: Scope, plan: Plan): void {
+  if (scope.driver !== "model" || !plan.writable.length || checked.has(scope.workspace)) return;
+  checked.add(scope.workspace);
+  const exposed = exposedPaths(scope, plan);
+  if (!exposed.length) return;
+  const error = new ToolError("unprotected_state", exposureWarning(exposed));
+  logCall(scope.home, { tool: "sandbox", error });
+  console.error(`warning: ${error.message}`);
 }
 
 function exposedPaths(scope: Scope, plan: Plan): string[] {

@@ -45,6 +45,8 @@ async function firstWorking(names: BackendName[], scope: Scope): Promise<Probed>
     try {
       return { backend: await CANDIDATES[name](scope), rejected };
     } catch (error) {
+      // With no permission to start programs, nothing is to be asked or mended.
+      if (error instanceof Deno.errors.NotCapable) throw error;
       rejected[name] = messageOf(error);
     }
   }

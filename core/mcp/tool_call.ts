@@ -1,0 +1,36 @@
+import type { CallToolResult, ClientCapabilities, InputRequiredResult } from "@modelcontextprotocol/server";
+import type { Caller } from "../call/caller.ts";
+import type { Runtime } from "../call/runtime.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { Outcome } from "../tool/result.ts";
+import { clientCaller, type ClientRequest } from "./client_caller.ts";
+import { toReply } from "./reply.ts";
+
+export interface ToolCall {
+  name: string;
+  input: unknown;
+  scope: Scope;
+  request: ClientRequest;
+  /** What the client declared in the handshake of a protocol that has one. */
+  capabilities?: ClientCapabilities;
+  maxStructuredBytes?: number;
+}
+
+const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
+
+/** Answers one `tools/call`, putting the call's questions to the client if it can show a form. */
+export async function serveToolCall(runtime: Runtime, call: ToolCall): Promise<CallToolResult | InputRequiredResult> {
+  const { name, input, scope, request } = call;
+  const run = (caller: Caller): Promise<Outcome> => runtime.invoke(name, input, caller, { scope, depth: 0 });
+  const perRequest = request.envelope?.[CAPABILITIES_KEY] as ClientCapabilities | undefined;
+  const { elicitation } = perRequest ?? call.capabilities ?? {};
+  // An empty capability means forms, as it did before there were modes.
+  const showsForms = elicitation && (elicitation.form || !elicitation.url);
+  const asking = showsForms && await import("./asking.ts");
+  const result = !asking
+    ? await run(clientCaller(request))
+    : perRequest
+    ? await asking.callInRounds(runtime, request, [name, input], run)
+    : await asking.callWithRequests(request, run);
+  return "ok" in result ? toReply(result as Outcome, call.maxStructuredBytes) : result;
+}
