@@ -1,0 +1,2 @@
+# bsdutils has `script`. The assemblers check the launcher's bytes, and qemu runs its arm64 form.
+packages+=(bubblewrap bsdutils perl-base binutils binutils-aarch64-linux-gnu qemu-user)
