@@ -45,6 +45,7 @@ export async function seekApproval(request: Request, all: readonly Gated[]): Pro
   const signal = AbortSignal.any([runtime.signal, ...caller.signal ? [caller.signal] : []]);
   let answer: ApprovalAnswer | undefined;
   try {
+    signal.throwIfAborted();
     answer = await abortable(caller.ask(asked, signal), signal) as ApprovalAnswer | undefined;
   } catch (error) {
     throw signal.aborted && !(error instanceof ToolError)
