@@ -5,10 +5,13 @@ import { llm } from "./llm/package.ts";
 import { config } from "./config/package.ts";
 import { agent } from "./agent/package.ts";
 import { discovery } from "./discovery/package.ts";
+import { editor } from "./editor/package.ts";
 import { fs } from "./fs/package.ts";
 import { interaction } from "./interaction/package.ts";
 import { mcp } from "./mcp/package.ts";
 import { reasoning } from "./reasoning/package.ts";
+import { lsp } from "./lsp/package.ts";
+import { refactor } from "./refactor/package.ts";
 import { shell } from "./shell/package.ts";
 import { todo } from "./todo/package.ts";
 import { database } from "./database/package.ts";
@@ -17,6 +20,9 @@ import { database } from "./database/package.ts";
 export const PACKAGES: readonly ToolPackage[] = [
   fs,
   shell,
+  editor,
+  lsp,
+  refactor,
   llm,
   interaction,
   todo,

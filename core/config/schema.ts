@@ -5,6 +5,7 @@ import { llmSection } from "./sections/llm.ts";
 import { mcpServersSection } from "./sections/mcp_servers.ts";
 import { rulesSection } from "./sections/rules.ts";
 import { agentSection } from "./sections/agent.ts";
+import { lspSection } from "./sections/lsp.ts";
 import { setting } from "./setting.ts";
 import { databasesSection } from "./sections/databases.ts";
 
@@ -36,5 +37,6 @@ export const configSchema = z.strictObject({
   agent: setting(agentSection, "Child agents: their limits, and where they run."),
   databases: databasesSection,
   mcp_servers: setting(mcpServersSection, "Other MCP servers to offer under this policy, by name."),
+  lsp: setting(lspSection, "Language servers."),
   llm: setting(llmSection, "Language models and their providers."),
 });

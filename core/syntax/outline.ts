@@ -2,6 +2,7 @@ import { type Definition, type Grammar, GRAMMARS } from "./definitions.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { Lines } from "./lines.ts";
 import { anyKind, kindOf, parse, type SyntaxNode } from "./parser.ts";
+import type { Span } from "./splice.ts";
 
 export interface CodeSymbol {
   name: string;
@@ -23,11 +24,6 @@ export interface CodeSymbol {
   end: number;
   /** Its statement defines other symbols too, as `int a, b;` does. */
   shared: boolean;
-}
-
-interface Span {
-  start: number;
-  end: number;
 }
 
 /** Comments and decorators, by where they start and by where they end. */

@@ -1,0 +1,60 @@
+import { ToolError } from "../tool/error.ts";
+import { type Language, languageOf } from "./languages.ts";
+import { Lines } from "./lines.ts";
+import { anyKind, kindOf, parse, type SyntaxNode } from "./parser.ts";
+import { changedSpan, type Span } from "./splice.ts";
+
+export interface SyntaxFault extends Span {
+  message: string;
+}
+
+export function syntaxFaults(root: SyntaxNode, text: string, language: Language): SyntaxFault[] {
+  // The parser recovers by skipping text, which makes an ERROR node, or by inventing a token, which has no text.
+  const faults = root.findAll({ rule: { any: [{ kind: "ERROR" }, { regex: "^$" }] } }).flatMap((node) => {
+    const kind = kindOf(node);
+    if (kind === "ERROR") return [faultAt(node, "this does not parse")];
+    if (!node.isNamed()) return [faultAt(node, `${JSON.stringify(kind)} is missing`)];
+    return /identifier|^block$|^word$/.test(kind)
+      ? [faultAt(node, `a ${kind.replace(/.*identifier/, "name")} is missing`)]
+      : [];
+  });
+  return language === "python" ? [...faults, ...unevenIndents(root, new Lines(text))] : faults;
+}
+
+/** Throws if the new text has a syntax error that the old one lacked. `remedy` says how to overrule the parser. */
+export function refuseNewFaults(path: string, before: string, after: string, remedy: string, known?: Language): void {
+  const language = known ?? languageOf(path, before);
+  if (!language) return;
+  const now = syntaxFaults(parse(language, after), after, language);
+  if (!now.length) return;
+  const old = syntaxFaults(parse(language, before), before, language);
+  const { start, oldEnd, newEnd } = changedSpan(before, after);
+  const within = (end: number) => (fault: Span): boolean => fault.start <= end && fault.end >= start;
+  if (now.length <= old.length && now.filter(within(newEnd)).length <= old.filter(within(oldEnd)).length) return;
+  const fault = now.find(within(newEnd)) ?? now.find((it) => it.start >= start) ?? now[0];
+  const lines = new Lines(after);
+  const { line, column } = lines.placeOf(fault.start);
+  throw new ToolError(
+    "syntax_error",
+    `The change would leave a syntax error at ${path}:${line}:${column} (${fault.message}), so nothing was written. ${remedy}`,
+    { text: `${line}\t${lines.textOf(line - 1).slice(0, 200)}`, data: { path, line, column } },
+  );
+}
+
+function faultAt(node: SyntaxNode, message: string): SyntaxFault {
+  const { start, end } = node.range();
+  return { start: start.index, end: end.index, message };
+}
+
+/** Python's grammar accepts statements that are out of line, though Python does not. */
+function unevenIndents(root: SyntaxNode, lines: Lines): SyntaxFault[] {
+  return root.findAll(anyKind(["module", "block", "decorated_definition"])).flatMap((block) => {
+    let expected = kindOf(block) === "module" ? "" : undefined;
+    return block.namedChildren().filter((statement) => {
+      if (["comment", "line_continuation"].includes(kindOf(statement))) return false;
+      const { index } = statement.range().start;
+      const lead = lines.text.slice(lines.startOf(lines.lineAt(index)), index).replace("\f", "");
+      return lead.trim() === "" && lead !== (expected ??= lead);
+    }).map((statement) => faultAt(statement, "the indentation is uneven"));
+  });
+}

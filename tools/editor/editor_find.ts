@@ -1,0 +1,71 @@
+import * as z from "zod";
+import { Lines } from "../../core/syntax/lines.ts";
+import type { Span } from "../../core/syntax/splice.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { matchOf, variablesOf } from "./matches.ts";
+import { search, searchInput } from "./search.ts";
+import { Sources } from "./sources.ts";
+
+interface Hit {
+  path: string;
+  line: number;
+  column: number;
+  end_line: number;
+  text: string;
+  captures: Record<string, string>;
+}
+
+const MAX_TEXT = 2000;
+const SHOWN_LINES = 4;
+
+export const EditorFindTool = defineTool({
+  name: "editor_find",
+  description: "Search code by its structure, whatever its spacing, and never inside strings or comments. " +
+    "Use it for shapes that a regex gets wrong, such as calls with two arguments. Returns each match with its place.",
+  effect: "read",
+  input: z.strictObject({
+    ...searchInput,
+    limit: z.int().min(1).max(1_000_000).default(200).describe("The most matches to return."),
+    offset: z.int().min(0).default(0).describe("How many matches to skip."),
+  }),
+  cli: {
+    positionals: ["pattern", "path"],
+    aliases: { l: "language", g: "glob" },
+    examples: ["hanzo editor find 'console.log($$$ARGS)' src", "hanzo editor find 'if $A == None: $$$' -l python"],
+  },
+  access: ({ path }) => ({ read: [path] }),
+  async call(context, { pattern, limit, offset, ...selection }) {
+    const sources = new Sources(context, selection);
+    const variables = variablesOf(pattern);
+    const matches: Hit[] = [];
+    let seen = 0;
+    for await (const { path, text, nodes } of search(sources, pattern)) {
+      const lines = new Lines(text);
+      const cut = ({ start, end }: Span): string =>
+        end - start > MAX_TEXT ? `${text.slice(start, start + MAX_TEXT).toWellFormed()}…` : text.slice(start, end);
+      for (const node of nodes.slice(Math.max(0, offset - seen), offset + limit - seen)) {
+        const match = matchOf(node, variables);
+        const captures = Object.fromEntries([...match.captures].map(([name, span]) => [name, cut(span)]));
+        matches.push({
+          path,
+          ...lines.placeOf(match.start),
+          end_line: lines.lineAt(match.end) + 1,
+          text: cut(match),
+          captures,
+        });
+      }
+      if ((seen += nodes.length) > offset + limit) break;
+    }
+    const truncated = seen > offset + limit;
+    const ending = truncated ? [`[More follow: use offset ${offset + limit}.]`] : matches.length ? [] : ["No matches."];
+    return {
+      text: [...matches.map(describe), ...ending, ...sources.notes].join("\n"),
+      data: { matches, truncated, skipped: sources.skipped },
+    };
+  },
+});
+
+function describe({ path, line, column, end_line, text }: Hit): string {
+  const shown = text.split(/\r?\n/, SHOWN_LINES).join("\n  ");
+  return `${path}:${line}:${column}: ${shown}${end_line - line >= SHOWN_LINES ? `\n  … to line ${end_line}` : ""}`;
+}

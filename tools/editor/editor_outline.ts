@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { type CodeSymbol, symbolsOf } from "../../core/syntax/outline.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Sources } from "./sources.ts";
+
+export const EditorOutlineTool = defineTool({
+  name: "editor_outline",
+  description: "List the functions, classes and other symbols of a source file or folder, with signatures and line " +
+    "ranges. Use it to learn a file cheaply before editor_symbol or editor_edit. " +
+    "For TypeScript, JavaScript, Python, Go, Rust, Java, C, C++ and Bash.",
+  effect: "read",
+  input: z.strictObject({
+    path: z.string().default(".").describe("A source file or a folder."),
+    depth: z.int().min(1).optional().describe(
+      "How many levels: 1 is the top level. All for a file, and 1 for a folder.",
+    ),
+    glob: z.array(z.string()).optional().describe("Only files that fit these globs. A leading ! leaves files out."),
+    limit: z.int().min(1).max(100_000).default(100).describe("The most files."),
+    offset: z.int().min(0).default(0).describe("How many files to skip."),
+  }),
+  cli: {
+    positionals: ["path"],
+    aliases: { g: "glob" },
+    examples: ["hanzo editor outline src/cart.ts", "hanzo editor outline src --depth 2"],
+  },
+  access: ({ path }) => ({ read: [path] }),
+  async call(context, { path, glob, limit, offset, ...given }) {
+    const sources = new Sources(context, { path, glob });
+    const depth = given.depth ?? (sources.isOneFile ? Infinity : 1);
+    const paths = await sources.list();
+    const [files, lines] = [[] as object[], [] as string[]];
+    for await (const { root, text, language, path } of sources.parse(paths.slice(offset, offset + limit))) {
+      const symbols = symbolsOf(root, text, language).filter((it) => it.depth < depth);
+      files.push({ path, language, symbols: symbols.map(publicForm) });
+      lines.push(symbols.length ? [path, ...symbols.map(describe)].join("\n") : `${path}: no symbols`);
+    }
+    const truncated = offset + limit < paths.length;
+    if (truncated) lines.push(`[${paths.length} files in all. Use offset ${offset + limit} for more.]`);
+    return {
+      text: [...lines, ...sources.notes].join("\n") || `${path} holds no source files.`,
+      data: { files, truncated, skipped: sources.skipped },
+    };
+  },
+});
+
+function publicForm({ name, qualifiedName, kind, signature, depth, startLine, endLine }: CodeSymbol): object {
+  return { name, qualified_name: qualifiedName, kind, signature, depth, start_line: startLine, end_line: endLine };
+}
+
+function describe({ depth, startLine, endLine, signature }: CodeSymbol): string {
+  return `${"  ".repeat(depth + 1)}${startLine}${endLine > startLine ? `-${endLine}` : ""} ${signature}`;
+}

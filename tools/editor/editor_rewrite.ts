@@ -1,0 +1,55 @@
+import * as z from "zod";
+import type { Change } from "../../core/host/changes/change.ts";
+import { refuseNewFaults } from "../../core/syntax/errors.ts";
+import { applySplices, editOfUnchanged } from "../../core/syntax/splice.ts";
+import { changeResult, counted } from "../../core/tool/change_result.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { checkReplacement, Rewriter, variablesOf } from "./matches.ts";
+import { search, searchInput } from "./search.ts";
+import { Sources } from "./sources.ts";
+import { OVERRULE, writeInput } from "./write_input.ts";
+
+export const EditorRewriteTool = defineTool({
+  name: "editor_rewrite",
+  description: "Rewrite every match of a structural pattern, in all files or in none. " +
+    "It knows syntax and not scope, so rename with refactor_rename. Returns the diff. undo takes it back.",
+  effect: "write",
+  timeout: 300,
+  input: z.strictObject({
+    ...searchInput,
+    replacement: z.string().max(100_000).describe(
+      "The new code, which may use the pattern's names. \\$ is a dollar sign.",
+    ),
+    ...writeInput,
+  }),
+  cli: {
+    positionals: ["pattern", "replacement", "path"],
+    aliases: { l: "language", g: "glob" },
+    examples: ["hanzo editor rewrite 'assertEqual($A, $B)' 'expect($A).toBe($B)' tests --preview"],
+  },
+  access: ({ path, preview }) => preview ? { read: [path] } : { write: [path] },
+  async call(context, { pattern, replacement, preview, allow_syntax_errors, ...selection }) {
+    const sources = new Sources(context, selection);
+    const variables = variablesOf(pattern);
+    const changes: Change[] = [];
+    let replacements = 0;
+    for await (const { path, real, text, language, nodes, pattern: compiled } of search(sources, pattern)) {
+      checkReplacement(replacement, variables, language);
+      const rewriter = new Rewriter(text, nodes, compiled, variables, replacement);
+      const splices = rewriter.splices();
+      if (!allow_syntax_errors) refuseNewFaults(path, text, applySplices(text, splices), OVERRULE, language);
+      changes.push(editOfUnchanged(real, text, splices));
+      replacements += rewriter.count;
+    }
+    if (!changes.length) {
+      throw new ToolError("no_match", `The pattern matches nothing in ${selection.path}.`, {
+        text: sources.notes.join("\n"),
+      });
+    }
+    const changed = await context.files.change(changes, { preview });
+    changed.notes.unshift(...sources.notes);
+    const summary = `Rewrote ${counted(replacements, "match", "matches")} in ${counted(changes.length, "file")}.`;
+    return changeResult(summary, changed, preview, { replacements, skipped: sources.skipped });
+  },
+});

@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { Lines } from "../../core/syntax/lines.ts";
+import { dotted, soleSymbol } from "../../core/syntax/lookup.ts";
+import { symbolsOf } from "../../core/syntax/outline.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Sources } from "./sources.ts";
+
+export const EditorSymbolTool = defineTool({
+  name: "editor_symbol",
+  description: "Read one function, class or other symbol by name, in place of its whole file. " +
+    "Returns its numbered lines, with its doc comment and decorators.",
+  effect: "read",
+  input: z.strictObject({
+    path: z.string().describe("A source file, or a folder to look through."),
+    symbol: z.string().trim().min(1).max(1000).describe("Its name, such as push or Stack.push."),
+    line: z.int().min(1).optional().describe("A line of the symbol, when several have the name."),
+  }),
+  cli: {
+    positionals: ["path", "symbol"],
+    examples: ["hanzo editor symbol src/cart.ts Cart.total", "hanzo editor symbol . parseConfig"],
+    render: ({ data }) => `${data.content}\n`,
+  },
+  access: ({ path }) => ({ read: [path] }),
+  async call(context, { path, symbol: name, line }) {
+    const sources = new Sources(context, { path });
+    const symbols = [];
+    const word = dotted(name).match(/\w+/g)?.at(-1);
+    for await (const { root, ...source } of sources.parse(await sources.list(word))) {
+      for (const symbol of symbolsOf(root, source.text, source.language)) symbols.push({ ...symbol, ...source });
+    }
+    const found = soleSymbol(symbols, name, path, line);
+    const { qualifiedName: symbol, kind, signature, startLine: start_line, endLine: end_line } = found;
+    const lines = new Lines(found.text);
+    // Other code may share its first or its last line.
+    const content = lines.indentAt(found.start) + found.text.slice(found.start, found.end);
+    const numbered = content.split(/\r\n?|\n/).map((text, index) => `${start_line + index}\t${text}`);
+    return {
+      text: [`${found.path}: ${kind} ${symbol}`, ...numbered, ...sources.notes].join("\n"),
+      data: { path: found.path, symbol, kind, signature, start_line, end_line, content },
+    };
+  },
+});

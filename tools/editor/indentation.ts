@@ -1,0 +1,88 @@
+import type { Language } from "../../core/syntax/languages.ts";
+import { Lines } from "../../core/syntax/lines.ts";
+import { anyKind, kindOf, parse } from "../../core/syntax/parser.ts";
+
+const TEMPLATES = ["template_string", "string"];
+const STRINGS: Record<Language, string[]> = {
+  typescript: TEMPLATES,
+  tsx: TEMPLATES,
+  javascript: TEMPLATES,
+  python: ["string"],
+  go: ["raw_string_literal"],
+  rust: ["string_literal", "raw_string_literal"],
+  // A text block drops its own indentation.
+  java: [],
+  c: ["string_literal"],
+  cpp: ["string_literal", "raw_string_literal"],
+  bash: ["string", "raw_string", "heredoc_body", "heredoc_end"],
+};
+
+export function indentOf(line: string): string {
+  return /^[ \t]*/.exec(line)![0];
+}
+
+/** One level of a text's indentation: a tab, or the commonest step in spaces. */
+export function indentUnit(text: string): string | undefined {
+  const counts = new Map<string, number>();
+  let previous: string | undefined;
+  for (const [, indent] of text.matchAll(/^([ \t]*)[^\s*]/gm)) {
+    const step = previous !== undefined && indent.startsWith(previous) && indent.slice(previous.length);
+    if (step) counts.set(step, (counts.get(step) ?? 0) + 1);
+    previous = indent;
+  }
+  return [...counts].sort((a, b) => b[1] - a[1] || a[0].length - b[0].length)[0]?.[0];
+}
+
+/** Changes the indentation of every line but the first. Blank lines, and those inside a string, stay as they are. */
+export function reindent(code: string, language: Language, change: (indent: string) => string): string {
+  if (!code.includes("\n")) return code;
+  const fixed = linesInStrings(code, language);
+  return code.split("\n").map((line, index) => {
+    if (index === 0 || fixed.has(index) || !line.trim()) return line;
+    return change(indentOf(line)) + line.slice(indentOf(line).length);
+  }).join("\n");
+}
+
+/** Moves an indent from one base to another. */
+export function rebase(indent: string, from: string, to: string): string {
+  return to + indent.slice(from.length);
+}
+
+/** New code as it should stand at `target` in a file, without the first line's own indentation. */
+export function fitted(content: string, target: string, file: string, language: Language): string {
+  const code = content.replaceAll("\r\n", "\n").replace(/^\s*\n/, "").trimEnd();
+  const unit = indentUnit(file);
+  const base = indentOf(code) || (lostFirstIndent(code, target, unit, language) ? target : "");
+  const own = indentUnit(base + code.trimStart());
+  const converts = unit && own && (unit === "\t") !== (own === "\t");
+  return reindent(code.trimStart(), language, (indent) => {
+    const moved = rebase(indent, base, "");
+    return target + (converts ? moved.replaceAll(own, unit) : moved);
+  });
+}
+
+/** Code copied from the middle of a line has the file's indentation on every line but its first. */
+function lostFirstIndent(code: string, target: string, unit: string | undefined, language: Language): boolean {
+  const [first, ...rest] = code.split("\n").filter((line) => line.trim());
+  if (!rest.length || !rest.every((line) => line.startsWith(target))) return false;
+  if (language !== "python") return /^[})\]]/.test(rest.at(-1)!.slice(target.length));
+  return /^[@#]/.test(first) || indentOf(rest[0]) === target + unit;
+}
+
+function linesInStrings(code: string, language: Language): Set<number> {
+  const inside = new Set<number>();
+  if (!STRINGS[language].length) return inside;
+  // A method parses only inside a class, and anything else only outside one.
+  const wrappers = STRINGS[language] === TEMPLATES ? ["", "class A {"] : [""];
+  const lines = new Lines(code);
+  for (const wrapper of wrappers) {
+    for (const node of parse(language, wrapper + code).findAll(anyKind(STRINGS[language]))) {
+      // A docstring is prose, and moves with its code.
+      if (language === "python" && kindOf(node.parent()) === "expression_statement") continue;
+      const { start, end } = node.range();
+      const first = lines.lineAt(start.index - wrapper.length) + (kindOf(node).startsWith("heredoc") ? 0 : 1);
+      for (let line = first; line <= lines.lineAt(end.index - wrapper.length); line++) inside.add(line);
+    }
+  }
+  return inside;
+}

@@ -1,0 +1,112 @@
+// Turns a pattern as people write it into one that ast-grep reads as they meant.
+import { syntaxFaults } from "../../core/syntax/errors.ts";
+import type { Language } from "../../core/syntax/languages.ts";
+import { anyKind, kindOf, type Matcher, metavariableSign, parse, type SyntaxNode } from "../../core/syntax/parser.ts";
+
+export interface Pattern {
+  language: Language;
+  matcher: Matcher;
+  /** The pattern's own tree. */
+  node: SyntaxNode;
+  /** Words that every match contains. */
+  words: string[];
+}
+
+export const METAVARIABLE = /(\$\$\$|\$)([A-Z_][A-Z0-9_]*)(?![a-z])/g;
+
+type Surround = [before: string, after: string];
+
+const BARE: Surround = ["", ""];
+const IN_CLASS: Surround = ["class A {\n", "\n}"];
+const IN_C_FUNCTION: Surround = ["void f() {\n", ";\n}"];
+const SCRIPT: Surround[] = [BARE, IN_CLASS, ["({\n", "\n})"]];
+
+/** Where a fragment is tried, in order. At the top of a Go or C file, a call would parse as something else. */
+const SURROUNDS: Record<Language, Surround[]> = {
+  typescript: SCRIPT,
+  tsx: SCRIPT,
+  javascript: SCRIPT,
+  python: [BARE],
+  go: [["func _() {\n", "\n}"], ["", "\n"]],
+  rust: [BARE],
+  java: [BARE, IN_CLASS],
+  c: [IN_C_FUNCTION, BARE],
+  cpp: [IN_C_FUNCTION, BARE],
+  bash: [BARE],
+};
+
+/** Nothing if the pattern is not one well-formed piece of this language. */
+export function compilePattern(source: string, language: Language): Pattern | undefined {
+  const pattern = source.trim().replaceAll("\r\n", "\n");
+  // The semicolon after a C++ class is no part of it.
+  return compile(pattern, language, false) ?? compile(pattern, language, true) ??
+    compile(pattern.replace(/(?<=\});$/, ""), language, true);
+}
+
+function compile(pattern: string, language: Language, lenient: boolean): Pattern | undefined {
+  const sign = metavariableSign(language);
+  const code = pattern.replace(/\$\$\$|\$(?=[A-Z_])/g, (signs) => sign.repeat(signs.length));
+  for (const [before, after] of SURROUNDS[language]) {
+    const text = before + code + after;
+    const root = parse(language, text);
+    const node = nodeSpanning(root, before.length, before.length + code.length, !before);
+    if (!node || isMultiple(node) || !isWellFormed(root, text, language, lenient)) continue;
+    // The selector takes the first node of its kind.
+    if (root.find(anyKind([kindOf(node)]))?.id() !== node.id()) continue;
+    const matcher = { rule: { pattern: { context: before + pattern + after, selector: kindOf(node) } } };
+    return { language, matcher, node, words: wordsOf(node) };
+  }
+}
+
+/** The innermost node that covers just this stretch. */
+function nodeSpanning(root: SyntaxNode, start: number, end: number, bare: boolean): SyntaxNode | undefined {
+  let found: SyntaxNode | undefined;
+  for (let node: SyntaxNode | undefined = root; node;) {
+    node = node.namedChildren().find((it) => it.range().start.index <= start && it.range().end.index >= end);
+    const range = node?.range();
+    if (range?.start.index === start && (range.end.index === end || bare)) found = node;
+  }
+  return kindOf(found) === "ERROR" || kindOf(found) === "statement_list" ? undefined : found;
+}
+
+/** A fragment may lack its semicolon, and at a pinch a metavariable may stand where no name could. */
+function isWellFormed(root: SyntaxNode, text: string, language: Language, lenient: boolean): boolean {
+  return syntaxFaults(root, text, language).every(({ start, end, message }) =>
+    message.startsWith('";"') || (lenient && /^[$µ]+[A-Z0-9_]*$/.test(text.slice(start, end)))
+  );
+}
+
+function wordsOf(node: SyntaxNode): string[] {
+  // In Bash a metavariable parses as an expansion, with a name inside it.
+  if (/^\$+[A-Z0-9_]*$/.test(node.text())) return [];
+  if (!node.isLeaf()) return node.children().flatMap(wordsOf);
+  return !kindOf(node).includes("comment") && /^\w+$/.test(node.text()) ? [node.text()] : [];
+}
+
+function isMultiple(node: SyntaxNode): boolean {
+  return /^[$µ]{3}[A-Z0-9_]*$/.test(node.text());
+}
+
+/**
+ * Where the part that the pattern describes ends. A match may go on past it, as an `if` goes on with its `else`
+ * and a statement with its semicolon, and a rewrite must keep that.
+ */
+export function matchedEnd(pattern: SyntaxNode, match: SyntaxNode): number {
+  const wanted = pattern.children().filter((it) => it.text());
+  const found = match.children().filter((it) => !kindOf(it).includes("comment"));
+  let at = -1;
+  for (const [index, part] of wanted.entries()) {
+    const isVariable = /^[$µ][A-Z_][A-Z0-9_]*$/.test(part.text());
+    const fits = (it: SyntaxNode, place: number): boolean =>
+      place > at && (isVariable ? it.isNamed() : kindOf(it) === kindOf(part));
+    if (isMultiple(part) && index < wanted.length - 1) continue;
+    at = isMultiple(part)
+      ? -1
+      : index && isMultiple(wanted[index - 1])
+      ? found.findLastIndex(fits)
+      : found.findIndex(fits);
+    if (at === -1) break;
+    if (index === wanted.length - 1) return isVariable ? found[at].range().end.index : matchedEnd(part, found[at]);
+  }
+  return match.range().end.index;
+}

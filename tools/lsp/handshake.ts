@@ -1,0 +1,83 @@
+import type * as lsp from "vscode-languageserver-protocol";
+import { nameOf } from "../../core/host/paths.ts";
+import { VERSION } from "../../core/version.ts";
+import type { Connection } from "./connection.ts";
+import type { ServerSpec } from "./servers.ts";
+import { uriOf } from "./positions.ts";
+
+const CAPABILITIES: lsp.ClientCapabilities = {
+  general: { positionEncodings: ["utf-16"] },
+  window: { workDoneProgress: true },
+  workspace: {
+    applyEdit: true,
+    configuration: true,
+    workspaceFolders: true,
+    workspaceEdit: { documentChanges: true, resourceOperations: ["create", "rename", "delete"] },
+    didChangeWatchedFiles: { dynamicRegistration: true },
+    fileOperations: { dynamicRegistration: true, willRename: true },
+    symbol: {},
+  },
+  textDocument: {
+    synchronization: { didSave: true },
+    publishDiagnostics: { versionSupport: true, dataSupport: true },
+    diagnostic: { dynamicRegistration: true },
+    hover: { contentFormat: ["markdown", "plaintext"] },
+    completion: { completionItem: { labelDetailsSupport: true } },
+    documentSymbol: { hierarchicalDocumentSymbolSupport: true },
+    callHierarchy: {},
+    rename: {},
+    codeAction: {
+      codeActionLiteralSupport: { codeActionKind: { valueSet: ["", "quickfix", "refactor", "source"] } },
+      dataSupport: true,
+      disabledSupport: true,
+      resolveSupport: { properties: ["edit"] },
+    },
+  },
+  experimental: { serverStatusNotification: true },
+};
+
+/** What a server can do, by the capability's name or by the method that it registered later. */
+export interface Abilities extends lsp.ServerCapabilities {
+  registered: Set<string>;
+}
+
+/** Starts the conversation, and from then on answers the server's questions about its client. */
+export async function handshake(
+  connection: Connection,
+  spec: ServerSpec,
+  root: string,
+  signal: AbortSignal,
+): Promise<Abilities> {
+  const { rpc } = connection;
+  const registered = new Set<string>();
+  const workspaceFolders = [{ uri: uriOf(root), name: nameOf(root) }];
+  rpc.onRequest("workspace/workspaceFolders", () => workspaceFolders);
+  rpc.onRequest("workspace/configuration", ({ items }: lsp.ConfigurationParams) => {
+    const settings = { [spec.name]: spec.initialization_options, ...spec.settings };
+    return items.map(({ section }) => section ? sectionOf(settings, section) : spec.settings ?? {});
+  });
+  rpc.onRequest("client/registerCapability", ({ registrations }: lsp.RegistrationParams) => {
+    for (const { method } of registrations) registered.add(method);
+    return null;
+  });
+  // Refreshes, prompts and progress tokens need only an answer, and an edit that nobody asked for is declined.
+  rpc.onRequest((method) => method === "workspace/applyEdit" ? { applied: false } : null);
+  rpc.listen();
+  const params: lsp.InitializeParams = {
+    // In a sandbox the server could not see hanzo's process, and would exit. It ends when its input closes.
+    processId: null,
+    clientInfo: { name: "hanzo", version: VERSION },
+    rootUri: uriOf(root),
+    workspaceFolders,
+    capabilities: CAPABILITIES,
+    initializationOptions: spec.initialization_options,
+  };
+  const { capabilities } = await connection.request<lsp.InitializeResult>("initialize", params, signal);
+  connection.notify("initialized", {});
+  return { ...capabilities, registered };
+}
+
+function sectionOf(settings: Record<string, unknown>, section: string): unknown {
+  const nested = section.split(".").reduce((value, key) => value?.[key] as typeof settings, settings);
+  return settings[section] ?? nested ?? {};
+}

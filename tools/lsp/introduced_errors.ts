@@ -1,0 +1,56 @@
+import type { ObservedFile } from "../../core/host/changes/change.ts";
+import { outline } from "../../core/syntax/outline.ts";
+import type { Document } from "./documents.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { describeProblem, diagnose, type Problem, problemOf } from "./problems.ts";
+
+const MAX_CHECKED = 30;
+const MAX_NAMES = 50;
+const MAX_SHOWN = 10;
+
+/** The errors that the server finds after an edit and would not find without it, as a note for the edit's result. */
+export async function introducedErrors(inquiry: Inquiry, edited: readonly ObservedFile[]): Promise<string | undefined> {
+  const { activity, documents } = inquiry.session;
+  if (activity.loading) return `The change was not checked, since ${inquiry.server} is still loading.`;
+  const users = await inquiry.mentioning(edited.flatMap(alteredNames).slice(0, MAX_NAMES));
+  const paths = [...new Set([...edited.map(({ path }) => path), ...users])];
+  const checked = await inquiry.openAll(paths.slice(0, MAX_CHECKED));
+  let errors = await errorsIn(inquiry, checked);
+  if (errors.length) {
+    // The server is shown the old texts again, so an error that was there already is not blamed on this edit.
+    for (const { path, before = "" } of edited) if (documents.get(path)) inquiry.pretend(path, before);
+    errors = without(errors, await errorsIn(inquiry, checked));
+  }
+  const notes = errors.slice(0, MAX_SHOWN).map(describeProblem);
+  if (errors.length) {
+    notes.unshift(`${inquiry.server} reports ${errors.length} new error${errors.length > 1 ? "s" : ""}:`);
+  }
+  if (errors.length > MAX_SHOWN) notes.push("lsp_diagnostics shows the rest.");
+  if (paths.length > MAX_CHECKED) notes.push(`Only ${MAX_CHECKED} of ${paths.length} affected files were checked.`);
+  return [...notes, ...inquiry.caveats].join("\n") || undefined;
+}
+
+/** The symbols that are gone or have another signature. Files that use them may break. */
+function alteredNames({ path, before = "", after }: ObservedFile): string[] {
+  const kept = new Set(outline(after, path)?.map((it) => `${it.qualifiedName} ${it.signature}`));
+  return outline(before, path)?.filter((it) => !kept.has(`${it.qualifiedName} ${it.signature}`)).map((it) => it.name) ??
+    [];
+}
+
+async function errorsIn(inquiry: Inquiry, documents: Document[]): Promise<Problem[]> {
+  const found = await diagnose(inquiry, documents);
+  return documents.flatMap((document, index) => found[index].map((it) => problemOf(inquiry, document, it)))
+    .filter(({ severity }) => severity === "error");
+}
+
+/** Lines move, so an old error is known by its message: first on the same source text, and then anywhere in its file. */
+function without(now: Problem[], old: Problem[]): Problem[] {
+  const unmatched = [...old];
+  const claims = (problem: Problem, sameText: boolean): boolean => {
+    const index = unmatched.findIndex(({ path, message, text }) =>
+      path === problem.path && message === problem.message && (!sameText || text === problem.text)
+    );
+    return index !== -1 && unmatched.splice(index, 1).length > 0;
+  };
+  return now.filter((it) => !claims(it, true)).filter((it) => !claims(it, false));
+}

@@ -1,0 +1,116 @@
+import * as lsp from "vscode-languageserver-protocol";
+import * as z from "zod";
+import type { ToolResult } from "../../core/tool/result.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { answer } from "./answer.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { describePlace, type Labelled, placesOf, visible } from "./locations.ts";
+import { inquireAbout } from "./pool.ts";
+import { fileSymbols, projectSymbols, QUESTIONS } from "./questions.ts";
+import { kindName } from "./symbols.ts";
+import { findSpot, positionParams, requireTarget, type Spot, targetInput } from "./target.ts";
+import { nameAround } from "./words.ts";
+
+const ACTIONS = [
+  "definition",
+  "references",
+  "implementation",
+  "type_definition",
+  "callers",
+  "callees",
+  "hover",
+  "symbols",
+  "completion",
+] as const;
+
+const input = z.strictObject({
+  action: z.enum(ACTIONS).describe("symbols lists the file's own, or with symbol searches the project for that name."),
+  path: z.string().describe("A source file."),
+  ...targetInput,
+  limit: z.int().min(1).max(100_000).default(200).describe("The most results to return."),
+  offset: z.int().min(0).default(0).describe("How many results to skip."),
+});
+
+type Input = z.output<typeof input>;
+
+export const LspQueryTool = defineTool({
+  name: "lsp_query",
+  description: "Ask a language server about a symbol: its definition, references, callers, type and more. " +
+    "Unlike a text search it is right by scope. Name the symbol, or give a position. " +
+    "Returns each place with its source line, and says if the answer may be incomplete.",
+  effect: "read",
+  timeout: 180,
+  stateful: true,
+  input,
+  cli: {
+    positionals: ["action", "path", "symbol"],
+    examples: [
+      "hanzo lsp query references src/cart.ts Cart.total",
+      "hanzo lsp query hover main.go --line 12 --column 8",
+    ],
+  },
+  access: ({ path }) => ({ read: [path] }),
+  call(context, given) {
+    const { action, path, symbol } = given;
+    if (action !== "symbols") requireTarget(given);
+    return inquireAbout(context, path, async (inquiry, document) => {
+      if (action === "symbols") {
+        return listing(
+          inquiry,
+          symbol ? await projectSymbols(inquiry, symbol) : await fileSymbols(inquiry, document),
+          given,
+        );
+      }
+      const spot = await findSpot(inquiry, document, given);
+      if (action === "hover") return hover(inquiry, spot);
+      if (action === "completion") return completion(inquiry, spot, given);
+      return listing(inquiry, await QUESTIONS[action](inquiry, spot), given, spot);
+    });
+  },
+});
+
+function pageOf<T>(all: T[], { offset, limit }: Input): { page: T[]; more: string[]; counts: object } {
+  const truncated = offset + limit < all.length;
+  return {
+    page: all.slice(offset, offset + limit),
+    more: truncated ? [`[${all.length} in all. Use offset ${offset + limit} for more.]`] : [],
+    counts: { total: all.length, truncated },
+  };
+}
+
+async function listing(inquiry: Inquiry, found: Labelled[], given: Input, spot?: Spot): Promise<ToolResult> {
+  const { page, more, counts } = pageOf(visible(inquiry, found), given);
+  const locations = await placesOf(inquiry, page);
+  const subject = !spot ? "" : spot.word ? ` for "${spot.word}"` : ": no name stands at that position";
+  const lines = page.length ? locations.map(describePlace) : [`No ${given.action.replace("_", " ")} found${subject}.`];
+  return answer([...lines, ...more], { server: inquiry.server, locations, ...counts }, inquiry.caveats);
+}
+
+async function hover(inquiry: Inquiry, spot: Spot): Promise<ToolResult> {
+  const found = await inquiry.askIfAble<lsp.Hover>("hoverProvider", "textDocument/hover", positionParams(spot));
+  const parts = [found?.contents ?? []].flat().map((part) => typeof part === "string" ? part : part.value);
+  const text = parts.join("\n\n").trim();
+  return answer(
+    [text || "The server has nothing to say there."],
+    { server: inquiry.server, hover: text },
+    inquiry.caveats,
+  );
+}
+
+async function completion(inquiry: Inquiry, spot: Spot, given: Input): Promise<ToolResult> {
+  type Found = lsp.CompletionList | lsp.CompletionItem[];
+  const found = await inquiry.askIfAble<Found>("completionProvider", "textDocument/completion", positionParams(spot));
+  // Servers leave the filtering by what has been typed to their client.
+  const typed = nameAround(spot.document.lines.text.slice(0, spot.offset), spot.offset).toLowerCase();
+  const order = ({ sortText, label }: lsp.CompletionItem): string => sortText ?? label;
+  const items = (Array.isArray(found) ? found : found?.items ?? [])
+    .filter(({ filterText, label }) => [filterText, label].some((it) => it?.trim().toLowerCase().startsWith(typed)))
+    .sort((a, b) => order(a) < order(b) ? -1 : Number(order(a) > order(b)));
+  const { page, more, counts } = pageOf(items, given);
+  const completions = page.map(({ label, kind, detail, labelDetails }) => (
+    { label: label.trim(), kind: kindName(lsp.CompletionItemKind, kind), detail: detail ?? labelDetails?.description }
+  ));
+  const lines = completions.map(({ label, kind, detail }) => `${label} [${kind}]${detail ? ` ${detail}` : ""}`);
+  const data = { server: inquiry.server, completions, ...counts };
+  return answer([...lines.length ? lines : ["No completions found."], ...more], data, inquiry.caveats);
+}

@@ -1,0 +1,158 @@
+import { abortable } from "../../core/call/sleep.ts";
+import { CHANGE_OBSERVER, type ChangeObserver, type ObservedFile } from "../../core/host/changes/change.ts";
+import { isConfined } from "../../core/policy/scope.ts";
+import { extensionOf } from "../../core/syntax/languages.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { type Candidate, candidatesFor, locate } from "./discovery.ts";
+import type { Document } from "./documents.ts";
+import { Inquiry } from "./inquiry.ts";
+import { introducedErrors } from "./introduced_errors.ts";
+import { Session } from "./session.ts";
+
+const MAX_SERVERS = 8;
+
+/** The place of one server, whose callers take turns. */
+class Slot {
+  session?: Session;
+  usedAt = 0;
+  callers = 0;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly candidates: Candidate[]) {}
+
+  async inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    const previous = this.#last;
+    const done = Promise.withResolvers<void>();
+    this.#last = previous.then(() => done.promise);
+    this.callers++;
+    try {
+      await abortable(previous, signal);
+      return await work();
+    } finally {
+      this.callers--;
+      this.usedAt = Date.now();
+      done.resolve();
+    }
+  }
+
+  async stop(): Promise<void> {
+    const { session } = this;
+    this.session = undefined;
+    await session?.close();
+  }
+}
+
+/** The language servers of one runtime. It also hears of every edit. */
+export class Pool implements ChangeObserver {
+  readonly #slots = new Map<string, Slot>();
+
+  static of({ runtime }: ToolContext): Pool {
+    return runtime.service(CHANGE_OBSERVER, () => new Pool());
+  }
+
+  get sessions(): Session[] {
+    return [...this.#slots.values()].flatMap(({ session }) => session?.usable ? [session] : []);
+  }
+
+  /** Runs the work with the file's server, which is started or restarted if need be, and knows the files as they are. */
+  inquire<T>(context: ToolContext, path: string, work: (inquiry: Inquiry) => Promise<T>): Promise<T> {
+    const slot = this.#slotFor(context, path);
+    return slot.inTurn(context.signal, async () => {
+      await slot.session?.refresh(context.files);
+      if (!slot.session?.usable) {
+        await slot.stop();
+        await this.#makeRoom();
+        slot.session = await startFirst(context, slot.candidates, path);
+      }
+      using inquiry = new Inquiry(context, slot.session);
+      return await work(inquiry);
+    });
+  }
+
+  /** Real paths, grouped by the server that would serve them. Those that none serves are left out. */
+  group(context: ToolContext, paths: readonly string[]): string[][] {
+    const groups = Map.groupBy(paths, (path) => this.#slotFor(context, path));
+    return [...groups].filter(([slot]) => slot.candidates.length).map(([, served]) => served);
+  }
+
+  async changed(context: ToolContext, files: readonly ObservedFile[]): Promise<string | undefined> {
+    if (context.settings.lsp?.check_edits === false || !this.sessions.length) return undefined;
+    const notes = [];
+    for (const [slot, served] of Map.groupBy(files, ({ path }) => this.#slotFor(context, path))) {
+      if (!slot.session?.usable) continue;
+      notes.push(
+        await slot.inTurn(context.signal, async () => {
+          await slot.session?.refresh(context.files);
+          if (!slot.session?.usable) return undefined;
+          using inquiry = new Inquiry(context, slot.session);
+          return await introducedErrors(inquiry, served);
+        }),
+      );
+    }
+    return notes.filter(Boolean).join("\n") || undefined;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#slots.values()].map((slot) => slot.stop()));
+  }
+
+  #slotFor(context: ToolContext, path: string): Slot {
+    const candidates = candidatesFor(context, path);
+    const { settings, permissions } = context.scope;
+    // A caller with a narrower policy must not get a server that was started under a wider one.
+    const policy = [
+      isConfined(context.scope),
+      settings.sandbox_policy,
+      settings.inherit_environment,
+      permissions.allowedPaths,
+      permissions.denyPatterns,
+    ];
+    const key = JSON.stringify([candidates.map(({ spec, root }) => [spec.name, root]), settings.lsp, policy]);
+    if (!this.#slots.has(key)) this.#slots.set(key, new Slot(candidates));
+    return this.#slots.get(key)!;
+  }
+
+  async #makeRoom(): Promise<void> {
+    const running = [...this.#slots.values()].filter((slot) => slot.session);
+    if (running.length < MAX_SERVERS) return;
+    await running.filter((slot) => slot.callers === 0).sort((a, b) => a.usedAt - b.usedAt)[0]?.stop();
+  }
+}
+
+async function startFirst(context: ToolContext, candidates: Candidate[], path: string): Promise<Session> {
+  if (!candidates.length) {
+    const kind = extensionOf(path) ? `.${extensionOf(path)} files` : context.files.display(path);
+    throw new ToolError(
+      "unavailable",
+      `No language server is known for ${kind}. Add one under lsp.servers in the config.`,
+    );
+  }
+  const failures: string[] = [];
+  for (const candidate of candidates) {
+    const spec = await locate(context, candidate);
+    try {
+      if (spec) return await Session.start(context, spec, candidate.root);
+    } catch (error) {
+      if (!(error instanceof ToolError) || !error.code.startsWith("server_")) throw error;
+      failures.push(`${error.message.replace(/ The next call.*/, "")} ${error.text?.slice(0, 500) ?? ""}`.trim());
+    }
+  }
+  const { name, install } = candidates[0].spec;
+  const problem = failures.length ? "No language server could start" : `The language server ${name} is not installed`;
+  throw new ToolError("unavailable", `${problem} for ${context.files.display(path)}. To get one, run: ${install}`, {
+    text: failures.join("\n"),
+  });
+}
+
+/** Runs the work with the server of a file that the caller named, and that file open. */
+export function inquireAbout<T>(
+  context: ToolContext,
+  path: string,
+  work: (inquiry: Inquiry, document: Document) => Promise<T>,
+): Promise<T> {
+  // A missing file must not cost the start of a server.
+  context.files.open(path).close();
+  const real = context.files.resolve(path);
+  return Pool.of(context).inquire(context, real, async (inquiry) => await work(inquiry, await inquiry.open(real)));
+}

@@ -1,0 +1,101 @@
+import { FileChangeType } from "vscode-languageserver-protocol";
+import type { Files } from "../../core/host/files.ts";
+import { nameOf, relativeWithin } from "../../core/host/paths.ts";
+import { type TreeChange, TreeWatch } from "../../core/host/tree_watch.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { Activity } from "./activity.ts";
+import { Connection } from "./connection.ts";
+import { Documents } from "./documents.ts";
+import { type Abilities, handshake } from "./handshake.ts";
+import { uriOf } from "./positions.ts";
+import { type ServerSpec, serves } from "./servers.ts";
+import { sourceIfReadable } from "./source.ts";
+
+/** After more changes than this, such as a switch of branch, a new server is quicker and surer. */
+const MAX_FOLLOWED_CHANGES = 100;
+const BUILD_OUTPUT = /(^|\/)(dist|build|out|coverage)\//;
+const CHANGE_TYPES = {
+  created: FileChangeType.Created,
+  changed: FileChangeType.Changed,
+  deleted: FileChangeType.Deleted,
+};
+
+/** One running server, kept in step with its project's files. */
+export class Session {
+  readonly activity: Activity;
+  readonly documents: Documents;
+  readonly watch: TreeWatch;
+  abilities!: Abilities;
+  /** The generation for which its compiler was last asked to run, and the server's tick at that time. */
+  saved = { generation: -1, tick: 0 };
+  #outdated = false;
+
+  private constructor(readonly spec: ServerSpec, readonly root: string, readonly connection: Connection, files: Files) {
+    this.activity = new Activity(connection, spec);
+    this.documents = new Documents(connection, this.activity, spec);
+    const wants = (name: string): boolean => serves(spec, name) || this.#isManifest(name);
+    this.watch = new TreeWatch({ root, permissions: files.scope.permissions, wants });
+  }
+
+  static async start(context: ToolContext, spec: ServerSpec, root: string): Promise<Session> {
+    const [program, ...args] = spec.command;
+    const launch = { program, args, cwd: root, env: spec.env };
+    const child = await context.processes.start({ ...launch, stdin: "piped", lifetime: "runtime" });
+    const session = new Session(spec, root, new Connection(spec.name, child), context.files);
+    try {
+      session.abilities = await handshake(session.connection, spec, root, context.signal);
+      return session;
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  /** False once it has ended, or its project has changed too much to follow. */
+  get usable(): boolean {
+    return !this.#outdated && !this.connection.signal.aborted;
+  }
+
+  /** Tells the server what has changed on disk, and returns those paths. */
+  async refresh(files: Files): Promise<string[]> {
+    if (!this.usable) return [];
+    const changes = this.watch.changes();
+    const paths = changes.map(({ path }) => path);
+    const sources = paths.filter((path) => this.documents.get(path) || !this.isBuildOutput(path));
+    // This stays set if the call is cancelled half-way, since the changes would be lost.
+    this.#outdated = true;
+    if (sources.length > MAX_FOLLOWED_CHANGES || sources.some((path) => this.#isManifest(nameOf(path)))) return paths;
+    if (changes.length) this.#announce(changes);
+    const unwatched = this.documents.paths.filter((path) => !this.watch.has(path));
+    // Servers take their time over a file event, but an open text counts at once.
+    for (const path of new Set([...sources, ...unwatched])) {
+      const text = await sourceIfReadable(files, path);
+      if (text === undefined) this.documents.close(path);
+      else this.documents.set(path, text);
+    }
+    this.#outdated = false;
+    return paths;
+  }
+
+  isBuildOutput(path: string): boolean {
+    return BUILD_OUTPUT.test(relativeWithin(this.root, path));
+  }
+
+  async close(): Promise<void> {
+    this.#outdated = true;
+    this.watch.close();
+    await this.connection.close();
+  }
+
+  #announce(changes: TreeChange[]): void {
+    this.documents.generation++;
+    for (const { path, kind } of changes) if (kind === "deleted") this.documents.close(path);
+    this.connection.notify("workspace/didChangeWatchedFiles", {
+      changes: changes.map(({ path, kind }) => ({ uri: uriOf(path), type: CHANGE_TYPES[kind] })),
+    });
+  }
+
+  #isManifest(name: string): boolean {
+    return this.spec.root_markers.includes(name) || (this.spec.manifests?.includes(name) ?? false);
+  }
+}

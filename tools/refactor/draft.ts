@@ -1,0 +1,136 @@
+import type * as lsp from "vscode-languageserver-protocol";
+import type { Change } from "../../core/host/changes/change.ts";
+import { isWithin } from "../../core/host/paths.ts";
+import { Lines } from "../../core/syntax/lines.ts";
+import { applySplices, editOfUnchanged, type Splice } from "../../core/syntax/splice.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Inquiry } from "../lsp/inquiry.ts";
+import { offsetAt, pathOf } from "../lsp/positions.ts";
+import { serves } from "../lsp/servers.ts";
+import { readSource } from "../lsp/source.ts";
+
+/** One file's text before and after. */
+export interface Revision {
+  kind: "revision";
+  path: string;
+  /** Absent for a new file. */
+  original?: string;
+  text: string;
+  /** The last round of edits, and the text that they were made to. */
+  last?: { base: string; splices: Splice[] };
+}
+
+type Operation = NonNullable<lsp.WorkspaceEdit["documentChanges"]>[number];
+
+/** A server's edits, gathered in memory so that they can be checked, added to, and written as one change. */
+export class Draft {
+  readonly #steps: (Revision | Change)[] = [];
+
+  constructor(readonly inquiry: Inquiry) {}
+
+  get revisions(): Revision[] {
+    return this.#steps.filter((step) => step.kind === "revision");
+  }
+
+  /** Adds the edits that `produce` gets from the server. */
+  async add(produce: () => Promise<(lsp.WorkspaceEdit | null)[]>): Promise<void> {
+    const ask = async (): Promise<Operation[]> => (await produce()).flatMap(operationsOf);
+    let operations = await ask();
+    if (await this.#openIrregular(operations)) operations = await ask();
+    for (const operation of operations) await this.#apply(operation);
+  }
+
+  move(path: string, destination: string, overwrite?: boolean): void {
+    this.#steps.push({ kind: "move", path, destination, overwrite });
+  }
+
+  /** Lets the server see the draft in place of the files. */
+  show(): void {
+    for (const { path, text } of this.revisions) {
+      if (serves(this.inquiry.session.spec, path)) this.inquiry.pretend(path, text);
+    }
+  }
+
+  changes(): Change[] {
+    return this.#steps.flatMap((step): Change[] => {
+      if (step.kind !== "revision") return [step];
+      const { path, original, text, last } = step;
+      if (original === undefined) return [{ kind: "write", path, content: text, expectedSha256: null }];
+      // Whole lines hide the line endings that some servers change, but only exact edits keep a byte that is not text.
+      const exact = original.includes("\ufffd") && last?.base === original;
+      return original === text ? [] : [editOfUnchanged(path, original, exact ? last.splices : text)];
+    });
+  }
+
+  /** A server that reads a file by itself may count a BOM, or misread its encoding. An open text leaves no doubt. */
+  async #openIrregular(operations: Operation[]): Promise<boolean> {
+    const { context: { files }, session: { documents, spec } } = this.inquiry;
+    let opened = false;
+    for (const path of operations.flatMap((it) => "edits" in it ? [localPath(it.textDocument.uri)] : [])) {
+      if (documents.get(path) || !serves(spec, path) || !files.stat(path)) continue;
+      const { encoding, text } = await readSource(files, path);
+      if (encoding.name === "utf-8" && !encoding.bom) continue;
+      documents.set(path, text);
+      opened = true;
+    }
+    return opened;
+  }
+
+  async #apply(operation: Operation): Promise<void> {
+    if ("edits" in operation) return await this.#edit(localPath(operation.textDocument.uri), operation.edits);
+    if (operation.kind === "rename") {
+      return this.move(localPath(operation.oldUri), localPath(operation.newUri), operation.options?.overwrite);
+    }
+    const path = localPath(operation.uri);
+    const exists = this.inquiry.context.files.stat(path) !== undefined;
+    if (operation.kind === "delete") {
+      if (exists || !operation.options?.ignoreIfNotExists) this.#steps.push({ kind: "remove", path });
+    } else if (exists && operation.options?.overwrite) {
+      Object.assign(await this.#revision(path), { text: "", last: undefined });
+    } else if (!exists || !operation.options?.ignoreIfExists) this.#steps.push({ kind: "revision", path, text: "" });
+  }
+
+  async #edit(path: string, edits: lsp.TextDocumentEdit["edits"]): Promise<void> {
+    const revision = await this.#revision(path);
+    const lines = new Lines(revision.text);
+    const all = edits.map((edit) => {
+      if (!("newText" in edit)) {
+        throw new ToolError("unsupported", `${this.inquiry.server} sent a snippet, not an edit.`);
+      }
+      return { start: offsetAt(lines, edit.range.start), end: offsetAt(lines, edit.range.end), text: edit.newText };
+    });
+    // A file that belongs to two projects may get the same replacement twice.
+    const splices = [...new Map(all.map((it, index) => [it.start < it.end ? JSON.stringify(it) : index, it])).values()];
+    revision.last = { base: revision.text, splices };
+    revision.text = applySplices(revision.text, splices);
+  }
+
+  /** The revision that holds the file's text at this point, following it back through any move. */
+  async #revision(path: string): Promise<Revision> {
+    let source = path;
+    let original: string | undefined;
+    for (const step of this.#steps.toReversed()) {
+      if (step.kind === "move" && isWithin(step.destination, source)) {
+        source = step.path + source.slice(step.destination.length);
+      }
+      // Editing it before the move comes to the same.
+      if (step.kind === "revision" && step.path === source) return step;
+    }
+    const { context: { files }, session: { documents } } = this.inquiry;
+    if (files.stat(source)) original = documents.get(source)?.lines.text ?? (await readSource(files, source)).text;
+    const revision: Revision = { kind: "revision", path, original, text: original ?? "" };
+    this.#steps.push(revision);
+    return revision;
+  }
+}
+
+function operationsOf(edit: lsp.WorkspaceEdit | null): Operation[] {
+  return edit?.documentChanges ??
+    Object.entries(edit?.changes ?? {}).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
+}
+
+function localPath(uri: string): string {
+  const path = pathOf(uri);
+  if (path) return path;
+  throw new ToolError("unsupported", `The server wants to change ${uri}, which is not a file. Nothing was written.`);
+}

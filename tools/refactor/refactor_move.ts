@@ -1,0 +1,68 @@
+import type * as lsp from "vscode-languageserver-protocol";
+import * as z from "zod";
+import { childOf, nameOf, parentOf } from "../../core/host/paths.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Pool } from "../lsp/pool.ts";
+import { uriOf } from "../lsp/positions.ts";
+import { carryOut, commonInput, REFACTORING } from "./refactoring.ts";
+
+const WILL_RENAME = "workspace/willRenameFiles";
+
+export const RefactorMoveTool = defineTool({
+  ...REFACTORING,
+  name: "refactor_move",
+  description: "Move or rename a source file or folder, and update every import through the language server. " +
+    "Returns the diff. undo takes it back.",
+  input: z.strictObject({
+    ...commonInput,
+    path: z.string().describe("A source file, or a folder of them."),
+    destination: z.string().min(1).describe("Its new path. A trailing / means inside that folder."),
+  }),
+  cli: { positionals: ["path", "destination"], examples: ["hanzo refactor move src/cart.ts src/shop/basket.ts"] },
+  access: ({ path, destination, preview }) => preview ? { read: [path, destination] } : { write: [path, destination] },
+  async call(context, { path, destination, preview }) {
+    const { files } = context;
+    const from = files.resolve(path);
+    const to = destination.endsWith("/")
+      ? childOf(files.resolve(destination), nameOf(from))
+      : files.resolve(destination);
+    // This finds a missing source or a taken destination before any server starts.
+    await files.change([{ kind: "move", path: from, destination: to }], { preview: true });
+    return carryOut(context, { path: await representative(context, from), preview }, async (draft) => {
+      const { inquiry } = draft;
+      const { abilities, spec } = inquiry.session;
+      if (!abilities.workspace?.fileOperations?.willRename && !abilities.registered.has(WILL_RENAME)) {
+        throw new ToolError(
+          "unsupported",
+          `${inquiry.server} cannot update imports, so nothing was moved. move moves it as it is.`,
+        );
+      }
+      if (spec.movesInPlace && parentOf(from) !== parentOf(to)) {
+        throw new ToolError(
+          "unsupported",
+          `${inquiry.server} updates imports only within one folder, so nothing was moved.`,
+        );
+      }
+      const stem = nameOf(from).replace(/(?<=.)(\.d)?\.\w+$/, "");
+      await inquiry.widen(stem === "index" ? [stem, nameOf(parentOf(from))] : [stem]);
+      const params = { files: [{ oldUri: uriOf(from), newUri: uriOf(to) }] };
+      await draft.add(async () => [await inquiry.ask<lsp.WorkspaceEdit>(WILL_RENAME, params)]);
+      draft.move(from, to);
+      return `Moved ${files.display(from)} to ${files.display(to)}`;
+    });
+  },
+});
+
+/** The file whose server speaks for the path. */
+async function representative(context: ToolContext, path: string): Promise<string> {
+  const { files } = context;
+  if (!files.stat(path)?.isDirectory) return path;
+  const groups = Pool.of(context).group(context, await files.find({ path }));
+  if (groups.length === 1) return groups[0][0];
+  const problem = groups.length
+    ? "holds files of several language servers. Move them apart"
+    : "holds no source files. Use move";
+  throw new ToolError("unsupported", `${files.display(path)} ${problem}.`);
+}

@@ -1,0 +1,88 @@
+import type * as lsp from "vscode-languageserver-protocol";
+import * as z from "zod";
+import { refuseNewFaults } from "../../core/syntax/errors.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Inquiry } from "../lsp/inquiry.ts";
+import { locationsOf } from "../lsp/locations.ts";
+import { offsetAt, pathOf } from "../lsp/positions.ts";
+import { positionParams, type Spot } from "../lsp/target.ts";
+import { nameAround, occurrences } from "../lsp/words.ts";
+import type { Draft, Revision } from "./draft.ts";
+
+export const nameInput = z.string().max(500).regex(/^[^\s.,;()[\]{}"]+$/, "must be one name, without spaces or dots");
+
+const MAX_COMPARED = 300;
+
+export async function addRename(draft: Draft, spot: Spot, newName: string): Promise<void> {
+  const { inquiry } = draft;
+  const params = { ...positionParams(spot), newName };
+  await draft.add(async () => {
+    const edit = await inquiry.askIfAble<lsp.WorkspaceEdit>("renameProvider", "textDocument/rename", params);
+    if (edit?.documentChanges?.length || Object.keys(edit?.changes ?? {}).length) return [edit];
+    const what = spot.word
+      ? `"${spot.word}", which may be a keyword or belong to a library`
+      : "there: no name stands at that position";
+    throw new ToolError("server_refused", `${inquiry.server} cannot rename ${what}.`);
+  });
+  for (const { path, last, text } of draft.revisions) {
+    if (last) refuseNewFaults(inquiry.context.files.display(path), last.base, text, `Is "${newName}" a valid name?`);
+  }
+}
+
+/** The definition of an imported name, if it lies in the project under that same name. Otherwise the spot itself. */
+export async function definingSpot(inquiry: Inquiry, spot: Spot): Promise<Spot> {
+  const [found] = await definitionsAt(inquiry, spot);
+  const path = found && pathOf(found.uri);
+  if (!path || path === spot.document.path || !inquiry.session.watch.has(path)) return spot;
+  const document = await inquiry.open(path);
+  const offset = offsetAt(document.lines, found.range.start);
+  return nameAround(document.lines.text, offset) === spot.word ? { document, offset, word: spot.word } : spot;
+}
+
+/**
+ * Most servers will rename into a name that is taken, and the code may then still build and mean something else.
+ * That shows as a renamed place and an untouched one that lead to the same definition.
+ */
+export async function refuseCapture(draft: Draft, newName: string): Promise<void> {
+  const { inquiry } = draft;
+  if (inquiry.session.spec.findsConflicts || !inquiry.can("definitionProvider", "textDocument/definition")) return;
+  const atRisk = draft.revisions.filter(({ last }) => last?.base.includes(newName));
+  if (atRisk.length) draft.show();
+  for (const revision of atRisk) {
+    const document = inquiry.pretend(revision.path, revision.text);
+    const { renamed = [], untouched = [] } = Object.groupBy(
+      occurrences(document, newName),
+      (offset) => isWritten(revision, offset) ? "renamed" : "untouched",
+    );
+    const meanings = async (offset: number): Promise<string[]> =>
+      (await definitionsAt(inquiry, { document, offset, word: newName }))
+        .map(({ uri, range: { start } }) => `${uri} ${start.line} ${start.character}`);
+    const taken = new Map<string, number>();
+    for (const offset of untouched.slice(0, MAX_COMPARED)) {
+      for (const meaning of await meanings(offset)) if (!taken.has(meaning)) taken.set(meaning, offset);
+    }
+    for (const offset of taken.size ? renamed.slice(0, MAX_COMPARED) : []) {
+      const clash = (await meanings(offset)).find((meaning) => taken.has(meaning));
+      if (!clash) continue;
+      const place = `${inquiry.context.files.display(revision.path)}:${document.lines.placeOf(taken.get(clash)!).line}`;
+      throw new ToolError(
+        "name_conflict",
+        `"${newName}" already means something else at ${place}, and the two would merge. Choose another name.`,
+      );
+    }
+  }
+}
+
+/** Whether an offset in the new text lies in what an edit wrote. */
+function isWritten({ last }: Revision, offset: number): boolean {
+  let shift = 0;
+  return last!.splices.toSorted((a, b) => a.start - b.start).some(({ start, end, text }) => {
+    const from = start + shift;
+    shift += text.length - (end - start);
+    return from <= offset && offset < from + text.length;
+  });
+}
+
+async function definitionsAt(inquiry: Inquiry, spot: Spot): Promise<lsp.Location[]> {
+  return locationsOf(await inquiry.ask("textDocument/definition", positionParams(spot)));
+}
