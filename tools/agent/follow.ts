@@ -22,7 +22,7 @@ export async function follow(
   const seconds = timeout ?? (impatient ? MODEL_PATIENCE_SECONDS : undefined);
   const end = Date.now() + 1000 * (seconds ?? Infinity);
   const showSteps = stepPrinter(context, link, first);
-  if (!isTerminal(first)) context.info(`${first.agent_id} is ${first.status}.`);
+  if (!isTerminal(first)) context.info(`Waiting for ${first.agent_id}.`);
   let snapshot = first;
   while (!isTerminal(snapshot) && Date.now() < end) {
     if (snapshot.question) {

@@ -186,8 +186,10 @@ function classify(model: Model, thrown: unknown): ToolError {
   if (UnsupportedFunctionalityError.isInstance(thrown)) {
     return new ToolError("invalid_input", `${model.name} cannot take this request: ${thrown.message}`);
   }
-  const detail = withoutKey(model, messageOf(thrown)).replace(/\.$/, "");
-  return new ToolError("stream_broken", `The answer of ${model.name} broke off: ${detail}. Try again.`);
+  const cause = APICallError.isInstance(thrown) && thrown.cause || thrown;
+  const detail = withoutKey(model, messageOf(cause)).replace(/\.$/, "");
+  const remedy = "Try again. If it never works, check that the base URL is that of an API that streams.";
+  return new ToolError("stream_broken", `The answer of ${model.name} broke off: ${detail}. ${remedy}`);
 }
 
 function countUsage({ inputTokens, outputTokens }: LanguageModelUsage, prompt: Prompt, answer: string): Usage {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { parseJsonc } from "../../core/config/jsonc.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
 import type { ToolResult } from "../../core/tool/result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import type { Prompt } from "./complete.ts";
@@ -33,6 +34,7 @@ export const LlmQueryTool = defineTool({
     async prepare(input, flags, terminal) {
       const path = flags.schema_file as string | undefined;
       const schema = path ? parseJsonc(await terminal.readText(path), path) : input.schema;
+      if (path && !schema) throw new ToolError("invalid_input", `${path} holds no schema.`);
       return await withPipedInput({ ...input, schema }, terminal);
     },
   },

@@ -54,6 +54,7 @@ Deno.test("llm query says what is missing or refused before it sends anything", 
   project.configure({ llm: models.llm });
   assert.equal(await code("-f", ".env"), "permission_denied");
   assert.equal(await code("-f", "a.bin"), "binary_file");
+  assert.equal(await code("--schema-file", "/dev/null"), "invalid_input");
   assert.equal(await code("-m", "mock-openai"), "invalid_input");
   assert.equal(models.requests.length, 0);
 });

@@ -72,7 +72,7 @@ export class Execution {
     const { signal } = this.#stop;
     const { runLoop } = await import("./loop.ts");
     // Closing this runtime ends the child's commands, browsers and servers, and nobody else's.
-    await using runtime = new Runtime({ tools: plan.tools, scope: plan.scope });
+    await using runtime = new Runtime({ tools: plan.origin.tools, layers: plan.origin.layers, scope: plan.scope });
     EXECUTIONS.set(runtime, this);
     const late = new ToolError("timeout", `The agent was stopped at its deadline of ${plan.deadline}s.`);
     const timer = plan.deadline && setTimeout(() => this.stop(late), Math.min(plan.deadline * 1000, 2 ** 31 - 1));

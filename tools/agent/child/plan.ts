@@ -21,7 +21,8 @@ export interface BackendOptions {
 /** A request as this process will run it. */
 export interface Plan {
   scope: Scope;
-  tools: ToolSet;
+  /** Whose tools and config files the child's own runtime shares. */
+  origin: Runtime;
   /** The tools that the model is shown. */
   offered: Declaration[];
   model: Model;
@@ -61,7 +62,7 @@ export async function planChild(
   const host = parent ?? ownContext(runtime, runtime.signal);
   return {
     scope,
-    tools,
+    origin: runtime,
     offered: await tools.declarations(listed),
     model: await resolveModel(host, request.model ?? options.model ?? set.model),
     system: instructions.filter(Boolean).join("\n\n"),
