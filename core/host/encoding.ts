@@ -17,6 +17,8 @@ const SNIFFED_BYTES = 8000;
 const GUESSED_BYTES = 32_768;
 const GUESSABLE = /^(Shift_JIS|EUC-JP|EUC-KR|GB18030|Big5|KOI8-R|windows-125[1356]|ISO-8859-[5-8])$/;
 
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
 /** The encoding of a file, from all of it or from its start. Nothing means that it is not text. */
 export async function detectEncoding(bytes: Uint8Array, given?: string, whole = true): Promise<Encoding | undefined> {
   const [marked, mark] = MARKS.find(([, mark]) => mark.every((byte, index) => bytes[index] === byte)) ?? [];
@@ -42,7 +44,7 @@ export function encodingName(label: string): string {
 
 /** A byte that the encoding does not define becomes U+FFFD. */
 export function decode(bytes: Uint8Array, encoding: string): string {
-  return new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
+  return (encoding === "utf-8" ? utf8 : new TextDecoder(encoding, { ignoreBOM: true })).decode(bytes);
 }
 
 /** Refuses any text that would not read back as itself. */
@@ -76,8 +78,8 @@ function unmarkedUtf16(head: Uint8Array): string | undefined {
 }
 
 /** A few stray bytes do not make a UTF-8 file a legacy one. */
-function isMostlyUtf8(bytes: Uint8Array, whole: boolean): boolean {
-  const text = new TextDecoder().decode(bytes, { stream: !whole });
+export function isMostlyUtf8(bytes: Uint8Array, whole: boolean): boolean {
+  const text = whole ? decode(bytes, "utf-8") : new TextDecoder().decode(bytes, { stream: true });
   if (!text.includes("\ufffd")) return true;
   let balance = 0;
   for (let index = 0; index < text.length; index++) {
@@ -98,8 +100,8 @@ async function guessLegacy(bytes: Uint8Array): Promise<string> {
     inRuns += Number(byte > 127 && sample[index + 1] > 127);
   });
   if (high < 8 || inRuns < high / 2) return "windows-1252";
-  const { analyse } = await import("chardet");
-  const fitting = analyse(sample).filter(({ name }) => GUESSABLE.test(name))
+  const { default: chardet } = await import("chardet");
+  const fitting = chardet.analyse(sample).filter(({ name }) => GUESSABLE.test(name))
     .find(({ name }) => !new TextDecoder(name).decode(sample, { stream: true }).includes("\ufffd"));
   return encodingName(fitting?.name ?? "windows-1252");
 }

@@ -11,6 +11,9 @@ import type { TextFile } from "./text_file.ts";
 
 export const MAX_WHOLE_FILE_BYTES = 256 * 1024 * 1024;
 
+/** Kept, since even a cached `import()` costs as much as reading a small file. */
+let hashing: Promise<typeof import("./changes/fingerprint.ts")> | undefined;
+
 /** The user's files, as far as one call may touch them. Relative paths start from the workspace. */
 export class Files {
   constructor(readonly scope: Scope, readonly signal: AbortSignal, readonly context?: ToolContext) {}
@@ -42,6 +45,11 @@ export class Files {
 
   stat(path: string): Deno.FileInfo | undefined {
     return statIfPresent(this.resolve(path));
+  }
+
+  /** Like `stat`, but a final symlink stands for itself. */
+  statEntry(path: string): Deno.FileInfo | undefined {
+    return lstatIfPresent(this.resolveEntry(path));
   }
 
   /** The real path of a folder that must exist. */
@@ -80,14 +88,18 @@ export class Files {
     return bytes.subarray(0, filled);
   }
 
+  /** The digest of some bytes, or of a file of any size. */
+  async sha256(content: string | Uint8Array): Promise<string> {
+    if (typeof content === "string") this.open(content).close();
+    const { sha256 } = await (hashing ??= import("./changes/fingerprint.ts"));
+    return await sha256(typeof content === "string" ? this.resolve(content) : content, this.signal);
+  }
+
   /** A whole text file in any encoding. A binary one is refused. */
   async readText(path: string, encoding?: string): Promise<TextFile & { sha256: string }> {
-    const [{ TextFile }, { sha256 }] = await Promise.all([
-      import("./text_file.ts"),
-      import("./changes/fingerprint.ts"),
-    ]);
+    const { TextFile } = await import("./text_file.ts");
     const file = await TextFile.orRefuse(path, this.readBytes(path), encoding);
-    return Object.assign(file, { sha256: await sha256(file.bytes) });
+    return Object.assign(file, { sha256: await this.sha256(file.bytes) });
   }
 
   /** The real paths of the files below a folder, in order, without those that are ignored or denied. */
@@ -95,7 +107,8 @@ export class Files {
     const [{ FileTree }, { globFilter }] = await Promise.all([import("./file_tree.ts"), import("./glob.ts")]);
     if (!this.context) throw new TypeError("Only the files of a call can be listed.");
     const tree = new FileTree(this.context, options);
-    return (await tree.list(globFilter(options.globs ?? []))).map((name) => tree.realPath(name));
+    const wanted = globFilter(options.globs ?? []);
+    return (await tree.list((name) => wanted(name))).map((name) => tree.realPath(name));
   }
 
   /** Makes all the changes or none: atomically, under a lock, and so that `undo` can take them back. */
@@ -111,6 +124,11 @@ export class Files {
   /** Takes back a change, by default the last. */
   async undo(id?: number, options: ChangeOptions = {}): Promise<Undone> {
     return await (await import("./changes/engine.ts")).undo(this, id, options);
+  }
+
+  /** The real paths that `undo` would write. */
+  async pathsToUndo(id?: number): Promise<string[]> {
+    return (await import("./changes/engine.ts")).pathsToUndo(this, id);
   }
 
   async history(): Promise<PastChange[]> {

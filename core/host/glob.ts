@@ -22,7 +22,7 @@ export function globMatcher(pattern: string): (path: string) => boolean {
 }
 
 /** As in .gitignore, a pattern without a slash fits at any depth, a folder stands for its files, and `!` excludes. */
-export function globFilter(patterns: readonly string[]): (path: string) => boolean {
+export function globFilter(patterns: readonly string[]): (...spellings: string[]) => boolean {
   const compile = (pattern: string): (path: string) => boolean => {
     const bare = pattern.replace(/\/+$/, "");
     const anchored = bare.includes("/") ? bare.replace(/^\.?\//, "") : bare && `**/${bare}`;
@@ -31,5 +31,6 @@ export function globFilter(patterns: readonly string[]): (path: string) => boole
   };
   const wanted = patterns.filter((pattern) => !pattern.startsWith("!")).map(compile);
   const unwanted = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => compile(pattern.slice(1)));
-  return (path) => (wanted.length === 0 || wanted.some((it) => it(path))) && !unwanted.some((it) => it(path));
+  return (...spellings) =>
+    (wanted.length === 0 || wanted.some((it) => spellings.some(it))) && !unwanted.some((it) => spellings.some(it));
 }

@@ -47,6 +47,7 @@ export class TextFile {
       pieces.push(this.bytes.subarray(offset, keptEnd), await encode(inserted, this.encoding.name));
       expected += kept + inserted;
       [index, offset] = [edit.end, this.#endOf(this.text.slice(edit.start, edit.end), keptEnd)];
+      if (inserted.includes("\ufffd")) this.#refuseInvalid(this.bytes.subarray(keptEnd, offset));
     }
     const bytes = concatBytes([...pieces, this.bytes.subarray(offset)]);
     if (decode(bytes.subarray(this.encoding.bom), this.encoding.name) === expected + this.text.slice(index)) {
@@ -54,6 +55,16 @@ export class TextFile {
     }
     const cause = `The edit would split a character, or join bytes that are not valid ${this.encoding.name}.`;
     throw new ToolError("unencodable_text", `${cause} Include more of the text around it.`);
+  }
+
+  /** U+FFFD is how an invalid byte was shown. Writing it back in that byte's place would lose the byte. */
+  #refuseInvalid(replaced: Uint8Array): void {
+    try {
+      new TextDecoder(this.encoding.name, { fatal: true }).decode(replaced);
+    } catch (error) {
+      const cause = `The edit would rewrite bytes that are not valid ${this.encoding.name}, shown as U+FFFD.`;
+      throw new ToolError("unencodable_text", `${cause} Edit on each side of them.`, { cause: error });
+    }
   }
 
   /** Where the bytes of a stretch of the text end, given where they start. */

@@ -6,6 +6,18 @@ export const fs: ToolPackage = {
   summary: "Read, change and search files",
   tools: {
     read: async () => (await import("./read.ts")).ReadTool,
+    write: async () => (await import("./write.ts")).WriteTool,
+    edit: async () => (await import("./edit.ts")).EditTool,
+    patch: async () => (await import("./patch.ts")).PatchTool,
+    ls: async () => (await import("./ls.ts")).LsTool,
+    glob: async () => (await import("./glob.ts")).GlobTool,
+    search: async () => (await import("./search.ts")).GrepTool,
+    stat: async () => (await import("./stat.ts")).StatTool,
+    move: async () => (await import("./move.ts")).MoveTool,
+    copy: async () => (await import("./copy.ts")).CopyTool,
+    remove: async () => (await import("./remove.ts")).RemoveTool,
+    mkdir: async () => (await import("./mkdir.ts")).MkdirTool,
+    undo: async () => (await import("./undo.ts")).UndoTool,
   },
   assets: [RIPGREP],
 };

@@ -1,35 +1,58 @@
 // zod/mini, because the full zod would take half of this command's start-up allowance.
 import * as z from "zod/mini";
-import { decodeDocument } from "../../core/host/text.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import type { ToolReturn } from "../../core/tool/result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
+
+const COPY_BYTES = 256 * 1024;
+
+const input = z.strictObject({
+  path: z.string().check(z.describe("The file.")),
+  offset: z.optional(z.int()).check(z.describe("The first line, from 1. -50 gives the last 50.")),
+  limit: z.optional(z.int().check(z.gte(1))).check(z.describe("How many lines.")),
+  column: z.optional(z.int().check(z.gte(1))).check(z.describe("Where to go on in a very long first line.")),
+  encoding: z.optional(z.string()).check(z.describe("Such as shift_jis, if detection is wrong.")),
+});
+
+export type ReadInput = z.output<typeof input>;
+
+/** Kept, since even a cached `import()` costs as much as reading a small file. */
+let pages: Promise<typeof import("./read_page.ts")> | undefined;
 
 export const ReadTool = defineTool({
   name: "read",
-  description: "Read a text file. Returns numbered lines, a page at a time, and says how to go on.",
+  description:
+    "Read a text file of any size or encoding, or an image. Returns a page of up to 2000 lines, each after " +
+    "its number and a tab, then the file's sha256 and how to go on.",
   effect: "read",
   timeout: 30,
-  input: z.strictObject({
-    path: z.string().check(z.describe("The file.")),
-    offset: z.optional(z.int().check(z.gte(1))).check(z.describe("The first line, from 1.")),
-    limit: z.optional(z.int().check(z.gte(1))).check(z.describe("How many lines.")),
-  }),
-  cli: { positionals: ["path"], examples: ["hanzo fs read README.md --limit 20"] },
-  access: ({ path }) => ({ read: [path] }),
-  call({ files, caller }, { path, offset = 1, limit }) {
-    const bytes = files.readBytes(path);
-    if (caller.output && offset === 1 && limit === undefined) {
-      caller.output("stdout", bytes);
-      return "";
-    }
-    const all = decodeDocument(bytes).split(/(?<=\n)/);
-    const lines = all.slice(offset - 1, offset - 1 + (limit ?? 2000));
-    const end = offset + lines.length - 1;
-    const truncated = end < all.length;
-    const content = lines.join("");
-    const numbered = lines.map((line, index) => `${offset + index}\t${line}`).join("");
-    return {
-      text: caller.output ? content : numbered + (truncated ? `[More follows: use offset ${end + 1}.]` : ""),
-      data: { content, start_line: offset, end_line: end, next_offset: truncated ? end + 1 : null, truncated },
-    };
+  input,
+  cli: {
+    positionals: ["path"],
+    flags: { number: { type: "boolean", description: "Number the lines." } },
+    aliases: { n: "number" },
+    examples: ["hanzo fs read README.md", "hanzo fs read build.log --offset -50 -n"],
   },
+  access: ({ path }) => ({ read: [path] }),
+  call: read,
 });
+
+/** It returns no promise for a plain copy, which then needs no timer and no signal handler. */
+function read(context: ToolContext, input: ReadInput): ToolReturn | Promise<ToolReturn> {
+  const { files, caller: { output, flags } } = context;
+  const { path, ...selection } = input;
+  if (!output || flags?.number || Object.keys(selection).length > 0) {
+    return (pages ??= import("./read_page.ts")).then(({ readPage }) => readPage(context, input));
+  }
+  using file = files.open(path);
+  const info = file.statSync();
+  const settling = files.settle(info);
+  if (settling) return settling.then(() => read(context, input));
+  const buffer = new Uint8Array(Math.min(COPY_BYTES, info.size + 4096));
+  // Stopping at the size that it had keeps `hanzo fs read f >> f` from filling the disk.
+  for (let count, left = info.size || Infinity; left > 0 && (count = file.readSync(buffer)); left -= count) {
+    output("stdout", buffer.slice(0, Math.min(count, left)));
+    context.signal.throwIfAborted();
+  }
+  return "";
+}

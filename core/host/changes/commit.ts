@@ -47,7 +47,9 @@ export async function commit(
   return entry;
 }
 
-function recorded({ content: _c, previous: _p, staged: _d, size: _s, saved: _j, ...step }: PlannedStep): Step {
+function recorded(
+  { content: _c, encoding: _e, previous: _p, staged: _d, size: _s, saved: _j, ...step }: PlannedStep,
+): Step {
   return step;
 }
 

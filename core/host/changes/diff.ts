@@ -26,7 +26,7 @@ export async function describeSteps(steps: readonly PlannedStep[], files: Files)
       described.diff += formatPatch({ ...headers(name, to), hunks: [], isGit: true, isRename: true });
     }
     if (step.staged || (step.content === undefined && step.previous === undefined)) continue;
-    const [before, after] = [await textOf(step.previous), await textOf(step.content)];
+    const [before, after] = [await textOf(step.previous, step.encoding), await textOf(step.content, step.encoding)];
     if (before === null || after === null) {
       const verb = after === undefined ? "Remove" : before === undefined ? "Create" : "Replace";
       described.diff += `${verb} ${name} (${step.size ?? step.saved ?? 0} bytes, not shown as text)\n`;
@@ -58,13 +58,13 @@ function headers(
 }
 
 /** `null` for a folder, a link, and a file that is binary or too large. */
-async function textOf(content?: Content): Promise<string | null | undefined> {
+async function textOf(content?: Content, encoding?: string): Promise<string | null | undefined> {
   if (content === undefined) return undefined;
   if (typeof content === "string") {
     const info = lstatIfPresent(content);
-    return info?.isFile && info.size <= MAX_DIFFED_BYTES ? await textOf(Deno.readFileSync(content)) : null;
+    return info?.isFile && info.size <= MAX_DIFFED_BYTES ? await textOf(Deno.readFileSync(content), encoding) : null;
   }
-  return content.length > MAX_DIFFED_BYTES ? null : (await TextFile.from(content))?.text ?? null;
+  return content.length > MAX_DIFFED_BYTES ? null : (await TextFile.from(content, encoding))?.text ?? null;
 }
 
 function hunksBetween(before: string, after: string): StructuredPatchHunk[] {

@@ -122,6 +122,15 @@ export async function undo(files: Files, id: number | undefined, { preview = fal
   return { ...await conclude(files, outcome), reverted: outcome.reverted };
 }
 
+export function pathsToUndo(files: Files, id?: number): string[] {
+  const journal = Journal.open(files.scope);
+  // What comes next is known only once that change has ended or been taken back.
+  if (id === undefined && journal.pending() !== undefined) return [files.scope.workspace];
+  const steps = journal.choose(id).steps.filter((step) => step.kind !== "mkdir" || !step.implied);
+  const paths = steps.flatMap(pathsOf);
+  return paths.length > 0 ? paths : [files.scope.workspace];
+}
+
 /** Newest first, without the changes that touch a path which is now denied. */
 export function history(files: Files): PastChange[] {
   const entries = [...Journal.open(files.scope).entries()];

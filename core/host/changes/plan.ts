@@ -71,6 +71,7 @@ export class Plan {
 
   /** Checks every path of a tree under each name that it will be written by, and returns its size. */
   async checkTree({ content }: Found, written: string[], read: string[] = []): Promise<number> {
+    for (const top of written) this.files.scope.permissions.checkWhole(top);
     if (typeof content !== "string") return content?.length ?? 0;
     const entries: TreeEntry[] = [];
     for await (const entry of walkTree(content, this.files.signal)) {

@@ -43,7 +43,14 @@ export async function planPut(
   const size = typeof content === "string" ? Deno.statSync(content).size : content.length;
   const last = plan.steps.findLast((step) => pathsOf(step).some((it) => isWithin(it, path)));
   if (last?.kind === "put" && last.path === path) {
-    Object.assign(last, { content, after, size, staged: extra.staged, mode: extra.mode ?? last.mode });
+    Object.assign(last, {
+      content,
+      after,
+      size,
+      staged: extra.staged,
+      encoding: extra.encoding,
+      mode: extra.mode ?? last.mode,
+    });
     return;
   }
   plan.addFolder(parentOf(path), true);
@@ -85,7 +92,11 @@ async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>
   await checkDigest(plan, change, previous);
   const file = await TextFile.orRefuse(change.path, previous, change.encoding ?? encodings.get(path));
   encodings.set(path, file.encoding.name);
-  await planPut(plan, path, await file.edited(await change.edit(file.text)), { previous, mode: change.mode });
+  await planPut(plan, path, await file.edited(await change.edit(file.text)), {
+    previous,
+    mode: change.mode,
+    encoding: file.encoding.name,
+  });
 }
 
 async function planRemove(plan: Plan, change: Remove): Promise<void> {

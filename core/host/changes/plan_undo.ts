@@ -67,7 +67,10 @@ class UndoPlanner {
     const saved = this.journal.folder.pathOf(this.journal.slot(this.id, index));
     if (lstatIfPresent(saved)) return saved;
     const name = this.plan.files.display(path);
-    throw new ToolError("nothing_to_undo", `Change ${this.id} cannot be undone: no copy of ${name} was kept.`);
+    throw new ToolError(
+      "nothing_to_undo",
+      `Change ${this.id} cannot be undone: no copy of ${name} was kept. Give the id of an earlier change.`,
+    );
   }
 
   async #unchanged(path: string, after?: string): Promise<Found> {

@@ -29,6 +29,8 @@ export type PlannedStep = Step & {
   previous?: Content;
   /** The content is a draft beside the target, and may be renamed into place. */
   staged?: boolean;
+  /** How an edit read the file, so that its diff reads it the same way. */
+  encoding?: string;
   /** The size of what it writes. */
   size?: number;
   /** How much it adds to the journal. */

@@ -1,0 +1,44 @@
+import type { Change, Changed, ChangedFile, Transfer } from "../../core/host/changes/change.ts";
+import { previewChanges } from "../../core/host/files.ts";
+import { nameOf } from "../../core/host/paths.ts";
+import type { Access } from "../../core/policy/access.ts";
+import type { Scope } from "../../core/policy/scope.ts";
+import type { ToolResult } from "../../core/tool/result.ts";
+import { printable } from "./page.ts";
+
+const VERBS = {
+  created: "Created",
+  overwritten: "Changed",
+  unchanged: "Unchanged:",
+  removed: "Removed",
+  moved: "Moved",
+};
+
+export function accessFor(changes: readonly Change[], scope: Scope, preview = false): Access {
+  const read = changes.filter(({ kind }) => kind === "copy").map(({ path }) => path);
+  const write = changes.flatMap((change) => [
+    ...change.kind === "copy" ? [] : [change.path],
+    ..."destination" in change ? [change.destination] : [],
+  ]);
+  const written = [...new Set(write)];
+  return preview
+    ? { read: [...read, ...written] }
+    : { read, write: written, preview: () => previewChanges(scope, changes) };
+}
+
+export function transferOf(kind: Transfer["kind"], input: Omit<Transfer, "kind">): Transfer {
+  const inside = input.destination.endsWith("/") ? nameOf(input.path.replace(/\/+$/, "")) : "";
+  return { kind, ...input, destination: input.destination + inside };
+}
+
+export function describeFile({ operation, path, destination }: ChangedFile): string {
+  return `${VERBS[operation]} ${printable(path)}${destination === undefined ? "" : ` to ${printable(destination)}`}`;
+}
+
+/** The summary, with the id that `undo` takes, then any diff, then the notes. */
+export function changeResult({ id, notes }: Changed, summary: string, data: object, diff = ""): ToolResult {
+  const lines = [id === undefined ? summary : `${summary} (change ${id})`, diff.replace(/\n$/, ""), ...notes];
+  return { text: lines.filter(Boolean).join("\n"), data: { ...data, change_id: id, ...notes.length ? { notes } : {} } };
+}
+
+export const PREVIEW_SUMMARY = "Preview: nothing was changed.";

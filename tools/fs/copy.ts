@@ -1,0 +1,20 @@
+import { defineTool } from "../../core/tool/tool.ts";
+import { accessFor, changeResult, transferOf } from "./changing.ts";
+import { transfer } from "./fields.ts";
+import { printable } from "./page.ts";
+
+export const CopyTool = defineTool({
+  name: "copy",
+  description: "Copy a file or a whole folder.",
+  effect: "write",
+  timeout: 600,
+  input: transfer,
+  cli: { positionals: ["path", "destination"], examples: ["hanzo fs copy template new-service"] },
+  access: (input, scope) => accessFor([transferOf("copy", input)], scope),
+  async call({ files }, input) {
+    const changed = await files.change([transferOf("copy", input)]);
+    const { path: destination, ...copy } = changed.files.at(-1)!;
+    const summary = `Copied ${printable(input.path)} to ${printable(destination)}`;
+    return changeResult(changed, summary, { path: input.path, destination, ...copy });
+  },
+});

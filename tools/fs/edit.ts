@@ -1,0 +1,79 @@
+import * as z from "zod";
+import type { Edit } from "../../core/host/changes/change.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { accessFor, changeResult, PREVIEW_SUMMARY } from "./changing.ts";
+import { preview, sha256 } from "./fields.ts";
+import { printable } from "./page.ts";
+import { findReplacements, type Replacement } from "./replace.ts";
+
+const MAX_EDITS = 1000;
+
+const replacement = z.strictObject({
+  old_string: z.string().describe("The exact text, without line numbers."),
+  new_string: z.string().describe("What replaces it."),
+  replace_all: z.boolean().optional().describe("Replace every occurrence."),
+});
+
+const input = z.strictObject({
+  path: z.string().describe("The file."),
+  ...replacement.partial().shape,
+  edits: z.array(replacement).max(MAX_EDITS).optional().describe("Several edits, applied in order, all or none."),
+  expected_sha256: sha256.optional().describe("Fail unless the file has this digest."),
+  encoding: z.string().optional().describe("As for read."),
+  preview,
+});
+
+type Input = z.output<typeof input>;
+
+export const EditTool = defineTool({
+  name: "edit",
+  description: "Replace exact text in a file. old_string must occur once, unless replace_all. The encoding, line " +
+    "endings and all other bytes are kept. Returns the diff, or the nearest lines when nothing matches.",
+  effect: "write",
+  timeout: 60,
+  input,
+  cli: {
+    positionals: ["path", "old_string", "new_string"],
+    examples: [
+      "hanzo fs edit config.ini 'port = 80' 'port = 8080'",
+      "hanzo fs edit a.ts oldName newName --replace-all --preview",
+    ],
+  },
+  access: (input, scope) => accessFor(changesOf(input), scope, input.preview),
+  async call({ files }, input) {
+    let replacements = 0;
+    const changed = await files.change(changesOf(input, (count) => replacements += count), { preview: input.preview });
+    const { files: [file], diff } = changed;
+    const done = `${replacements} ${replacements === 1 ? "replacement" : "replacements"}`;
+    const summary = input.preview ? PREVIEW_SUMMARY : `Edited ${printable(file.path)}: ${done}, sha256 ${file.sha256}`;
+    return changeResult(changed, summary, { ...file, replacements, diff }, diff);
+  },
+});
+
+function changesOf(input: Input, counted?: (count: number) => void): Edit[] {
+  const { path, encoding } = input;
+  return replacementsOf(input).map((wanted, index, all) => ({
+    kind: "edit",
+    path,
+    encoding,
+    expectedSha256: index === 0 ? input.expected_sha256 : undefined,
+    edit(text) {
+      const edits = findReplacements(
+        text,
+        wanted,
+        all.length > 1 ? `${path} (edit ${index + 1} of ${all.length})` : path,
+      );
+      counted?.(edits.length);
+      return edits;
+    },
+  }));
+}
+
+function replacementsOf({ old_string, new_string, replace_all, edits = [] }: Input): Replacement[] {
+  if (edits.length === 0 && old_string !== undefined && new_string !== undefined) {
+    return [{ old_string, new_string, replace_all }];
+  }
+  if (edits.length > 0 && !old_string && !new_string) return edits.map((edit) => ({ replace_all, ...edit }));
+  throw new ToolError("invalid_input", "Give either old_string and new_string, or edits.");
+}

@@ -1,0 +1,93 @@
+import * as z from "zod";
+import type { Files } from "../../core/host/files.ts";
+import { IgnoreRules } from "../../core/host/gitignore.ts";
+import { childOf, parentOf } from "../../core/host/paths.ts";
+import { toToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { includeIgnored, paging } from "./fields.ts";
+import { Page, printable } from "./page.ts";
+
+const DEFAULT_LIMIT = 500;
+
+interface Entry {
+  real: string;
+  /** How results name it. A folder's ends with a slash. */
+  path: string;
+  level: number;
+  line: string;
+}
+
+export const LsTool = defineTool({
+  name: "ls",
+  description: "List a folder as an indented tree. Folders end with /. Ignored folders are named but not entered.",
+  effect: "read",
+  input: z.strictObject({
+    path: z.string().optional().describe("The workspace by default."),
+    depth: z.int().min(1).max(100).default(1).describe("How many levels."),
+    include_ignored: includeIgnored,
+    ...paging,
+  }),
+  cli: { positionals: ["path"], examples: ["hanzo fs ls", "hanzo fs ls src --depth 3"] },
+  access: ({ path = "." }) => ({ read: [path] }),
+  call(context, { path = ".", depth, include_ignored, ...paging }) {
+    const { files } = context;
+    const top = files.folder(path);
+    const rules = new IgnoreRules(top);
+    const takesAll = include_ignored || rules.hiddenFromAbove || (rules.hidesItself && top !== context.workspace);
+    const page = new Page<Entry>(context, paging, DEFAULT_LIMIT);
+    for (const entry of walk(files, top, files.list(top), 0, depth, takesAll ? undefined : rules).drop(page.offset)) {
+      if (!page.add(entry, entry.line.length > entry.path.length ? entry.line : entry.path)) break;
+    }
+    const [first] = page.items;
+    const notes = !first
+      ? ["No entries."]
+      : first.level > 0
+      ? [`This page starts inside ${files.display(parentOf(first.real))}/.`]
+      : [];
+    return page.result(page.items.map(({ line }) => line), { entries: page.items.map(({ path }) => path) }, notes);
+  },
+});
+
+function* walk(
+  files: Files,
+  folder: string,
+  entries: Deno.DirEntry[],
+  level: number,
+  depth: number,
+  rules?: IgnoreRules,
+): Generator<Entry> {
+  for (const { name, isDirectory, isSymlink } of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
+    const real = childOf(folder, name);
+    const slash = isDirectory ? "/" : "";
+    const enters = isDirectory && level + 1 < depth;
+    const inner = enters && rules ? new IgnoreRules(real, rules) : undefined;
+    const inside = !enters
+      ? []
+      : inner && (rules!.ignores(real, true) || inner.hidesItself)
+      ? " (ignored)"
+      : listOrExplain(files, real);
+    const remark = typeof inside === "string" ? inside : isSymlink ? describeLink(files, real) : "";
+    yield {
+      real,
+      path: files.display(real) + slash,
+      level,
+      line: "  ".repeat(level) + printable(name) + slash + remark,
+    };
+    if (typeof inside !== "string") yield* walk(files, real, inside, level + 1, depth, inner);
+  }
+}
+
+function listOrExplain(files: Files, folder: string): Deno.DirEntry[] | string {
+  try {
+    return files.list(folder);
+  } catch (error) {
+    if (!["filesystem_error", "path_not_found"].includes(toToolError(error).code)) throw error;
+    return " (unreadable)";
+  }
+}
+
+function describeLink(files: Files, link: string): string {
+  return files.scope.permissions.isPathAllowed(link)
+    ? ` -> ${printable(files.display(files.resolve(link)))}`
+    : " (link, not allowed)";
+}

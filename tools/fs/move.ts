@@ -1,0 +1,18 @@
+import { defineTool } from "../../core/tool/tool.ts";
+import { accessFor, changeResult, describeFile, transferOf } from "./changing.ts";
+import { transfer } from "./fields.ts";
+
+export const MoveTool = defineTool({
+  name: "move",
+  description: "Move or rename a file, link or folder.",
+  effect: "write",
+  timeout: 600,
+  input: transfer,
+  cli: { positionals: ["path", "destination"], examples: ["hanzo fs move draft.md docs/guide.md"] },
+  access: (input, scope) => accessFor([transferOf("move", input)], scope),
+  async call({ files }, input) {
+    const changed = await files.change([transferOf("move", input)]);
+    const moved = changed.files.at(-1)!;
+    return changeResult(changed, describeFile(moved), moved);
+  },
+});

@@ -1,0 +1,26 @@
+import * as z from "zod";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { accessFor, changeResult, describeFile } from "./changing.ts";
+
+export const RemoveTool = defineTool({
+  name: "remove",
+  description: "Remove a file, link or folder. undo brings it back.",
+  effect: "write",
+  timeout: 600,
+  input: z.strictObject({
+    path: z.string().describe("What to remove."),
+    recursive: z.boolean().default(true).describe("false refuses a folder that is not empty."),
+    permanent: z.boolean().optional().describe("Keep no copy for undo."),
+  }),
+  cli: { positionals: ["path"], aliases: { r: "recursive" }, examples: ["hanzo fs remove build"] },
+  access: ({ path, permanent }, scope) => accessFor([{ kind: "remove", path, permanent }], scope),
+  async call({ files }, { path, recursive, permanent }) {
+    if (!recursive && files.statEntry(path)?.isDirectory && files.list(path).length > 0) {
+      throw new ToolError("not_empty", `${path} is not empty, and recursive is false.`);
+    }
+    const changed = await files.change([{ kind: "remove", path, permanent }]);
+    const [removed] = changed.files;
+    return changeResult(permanent ? { ...changed, id: undefined } : changed, describeFile(removed), removed);
+  },
+});

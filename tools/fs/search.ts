@@ -1,0 +1,97 @@
+import * as z from "zod";
+import { encodingName } from "../../core/host/encoding.ts";
+import { FileTree, withoutDot } from "../../core/host/file_tree.ts";
+import { globFilter } from "../../core/host/glob.ts";
+import type { ToolResult } from "../../core/tool/result.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { includeIgnored, paging } from "./fields.ts";
+import { Page, printable } from "./page.ts";
+import { type FileCount, fillPage, type Match, showMatches } from "./search_lines.ts";
+import { ripgrepPattern } from "./search_pattern.ts";
+import { treeNotes } from "./tree_notes.ts";
+
+const DEFAULT_LIMIT = 100;
+
+const input = z.strictObject({
+  pattern: z.string().min(1).max(32_768).refine((text) => !text.includes("\0"), "must not hold a NUL")
+    .describe("A regular expression."),
+  path: z.string().optional().describe("A file or folder. The workspace by default."),
+  glob: z.array(z.string()).optional().describe("Only such files, as in *.ts. A leading ! excludes."),
+  literal: z.boolean().optional().describe("The pattern is plain text."),
+  case_insensitive: z.boolean().optional().describe("Ignore case."),
+  multiline: z.boolean().optional().describe("Let a match span lines."),
+  context: z.int().min(0).max(100).optional().describe("Lines to show around each match."),
+  output_mode: z.enum(["content", "files_with_matches", "count"]).default("content").describe("What to list."),
+  encoding: z.string().optional().describe("For files in a legacy encoding."),
+  include_ignored: includeIgnored,
+  ...paging,
+});
+
+type Input = z.output<typeof input>;
+
+export const GrepTool = defineTool({
+  name: "search",
+  description: "Search the text of files with ripgrep. Returns path:line:text in path order, a page at a time. " +
+    "Dotfiles are searched, and ignored or binary files only if path names them.",
+  effect: "read",
+  input,
+  cli: {
+    positionals: ["pattern", "path"],
+    aliases: { i: "case_insensitive", F: "literal", g: "glob", C: "context", U: "multiline" },
+    examples: ["hanzo fs search 'TODO|FIXME' src", "hanzo fs search -F 'user.name(' -g '*.ts' -C 2"],
+  },
+  access: ({ path = "." }) => ({ read: [path] }),
+  // A parallel pass counts the matches. The files are then put in order, and only those on the page are read again.
+  async call(context, input) {
+    const tree = new FileTree(context, { path: input.path, includeIgnored: input.include_ignored });
+    const { multiline, flags: matching } = ripgrepPattern(input.pattern, input.literal, input.multiline);
+    const flags = [...readingFlags(input, tree), ...matching];
+    const counts = await countMatches(tree, flags, input.glob ?? []);
+    if (input.output_mode !== "content") return listFiles(tree, counts, input);
+    const page = new Page<Match>(context, input, DEFAULT_LIMIT);
+    await fillPage(page, tree, counts, flags, { context: input.context, multiline });
+    // In this mode ripgrep counts matches, and not the lines that they cover.
+    const total = multiline ? undefined : counts.reduce((sum, { count }) => sum + count, 0);
+    const notes = treeNotes(tree, page, counts.length, input.include_ignored);
+    return page.result(showMatches(page.items, input.context), { matches: page.items }, notes, total);
+  },
+});
+
+function readingFlags({ case_insensitive, encoding }: Input, tree: FileTree): string[] {
+  return [
+    "--null",
+    "--with-filename",
+    ...case_insensitive ? ["--ignore-case"] : [],
+    ...encoding === undefined ? [] : [`--encoding=${encodingName(encoding)}`],
+    ...tree.file ? ["--text"] : [],
+  ];
+}
+
+async function countMatches(tree: FileTree, flags: string[], globs: string[]): Promise<FileCount[]> {
+  // ripgrep's own --glob would override .gitignore. A file type does not, and spares it the other files.
+  const wanted = tree.file ? () => true : globFilter(globs);
+  const byName = globs.length > 0 && globs.every((glob) => /^(\*\*\/)?\*\.(\w+|\{\w+(,\w+)+\})$/.test(glob));
+  const types = byName ? [...globs.map((glob) => `--type-add=wanted:${glob.replace("**/", "")}`), "--type=wanted"] : [];
+  const printed = await tree.run([...flags, ...types, "--count"]);
+  return printed.matchAll(/([^\0]+)\0(\d+)\r?\n/gy)
+    .map(([, name, count]) => ({ name: withoutDot(name), count: Number(count) }))
+    .filter(({ name }) => wanted(name, tree.context.files.display(tree.realPath(name))) && tree.allows(name))
+    .toArray().sort((a, b) => a.name < b.name ? -1 : 1);
+}
+
+function listFiles(tree: FileTree, counts: FileCount[], input: Input): ToolResult {
+  const page = new Page<{ path: string; count: number }>(tree.context, input, DEFAULT_LIMIT);
+  for (const { name, count } of counts.slice(page.offset)) {
+    const file = { path: tree.context.files.display(tree.realPath(name)), count };
+    if (!page.add(file, JSON.stringify(file))) break;
+  }
+  const lines = page.items.map(({ path, count }) =>
+    printable(path) + (input.output_mode === "count" ? `:${count}` : "")
+  );
+  return page.result(
+    lines,
+    { matches: page.items },
+    treeNotes(tree, page, counts.length, input.include_ignored),
+    counts.length,
+  );
+}

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import type { Write } from "../../core/host/changes/change.ts";
+import { encode, encodingName } from "../../core/host/encoding.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Data } from "../../core/tool/result.ts";
+import { type CliInput, defineTool } from "../../core/tool/tool.ts";
+import { accessFor, changeResult, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
+import { preview, sha256 } from "./fields.ts";
+
+/** The `encoding` by which the command line says that the content is its standard input. */
+const STDIN = "stdin";
+
+const input = z.strictObject({
+  path: z.string().describe("The file."),
+  content: z.string().describe("All of it, written exactly."),
+  expected_sha256: sha256.nullable().optional().describe("Fail unless the file has this digest. null: must not exist."),
+  encoding: z.string().optional().describe("utf-8 by default. base64 for binary content."),
+  preview,
+});
+
+export const WriteTool = defineTool({
+  name: "write",
+  description: "Create a file or replace all of it, making its folders. To change part of a file, use edit.",
+  effect: "write",
+  timeout: 600,
+  input,
+  cli: {
+    positionals: ["path"],
+    omit: ["content"],
+    flags: { text: { type: "string", description: "The text to write. Without it, stdin is copied byte for byte." } },
+    rename: { text: "content" },
+    prepare,
+    examples: ["date | hanzo fs write notes/today.txt", "hanzo fs write VERSION --content 1.0 --expected-sha256 null"],
+  },
+  async access(input, scope) {
+    if (input.encoding !== STDIN) return accessFor([await writeOf(input)], scope, input.preview);
+    return { write: [input.path], preview: () => Promise.resolve(`Write stdin to ${input.path}\n`) };
+  },
+  async call({ files, caller }, input) {
+    const changed = input.encoding === STDIN && caller.stdin
+      ? await files.writeStream(input.path, caller.stdin(), input.expected_sha256)
+      : await files.change([await writeOf(input)], { preview: input.preview });
+    const [file] = changed.files;
+    if (input.preview) return changeResult(changed, PREVIEW_SUMMARY, { ...file, diff: changed.diff }, changed.diff);
+    return changeResult(changed, `${describeFile(file)}: ${file.bytes_written} bytes, sha256 ${file.sha256}`, file);
+  },
+});
+
+async function prepare(typed: Data, { text }: Data, terminal: CliInput): Promise<Data> {
+  const input = typed.expected_sha256 === "null" ? { ...typed, expected_sha256: null } : typed;
+  if (text !== undefined && text !== "-") return { ...input, content: text };
+  if (text === undefined && terminal.stdinIsTerminal) {
+    throw new ToolError("invalid_input", "Pipe the content in, or pass --content TEXT (- to type it).");
+  }
+  const asText = input.encoding !== undefined || input.preview;
+  return asText ? { ...input, content: await terminal.readText("-") } : { ...input, content: "", encoding: STDIN };
+}
+
+async function writeOf({ path, content, encoding = "utf-8", expected_sha256 }: z.output<typeof input>): Promise<Write> {
+  return { kind: "write", path, content: await bytesOf(content, encoding), expectedSha256: expected_sha256 };
+}
+
+async function bytesOf(content: string, encoding: string): Promise<Uint8Array> {
+  if (encoding !== "base64") {
+    const name = encodingName(encoding);
+    return await encode(name.startsWith("utf-16") ? content.replace(/^\ufeff?/, "\ufeff") : content, name);
+  }
+  try {
+    return Uint8Array.fromBase64(content);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new ToolError("invalid_input", `The content is not base64: ${error.message}`);
+  }
+}
