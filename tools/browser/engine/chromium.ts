@@ -1,0 +1,132 @@
+// Which browser to start, and with which switches.
+import { userEnvironment } from "../../../core/host/environment.ts";
+import type { ToolContext } from "../../../core/tool/context.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+
+const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"].map((name) =>
+  `/Applications/${name}.app/Contents/MacOS/${name}`
+);
+const PROGRAMS = [
+  "google-chrome-stable",
+  "google-chrome",
+  "chromium",
+  "chromium-browser",
+  "microsoft-edge-stable",
+  "microsoft-edge",
+  "/opt/google/chrome/chrome",
+  "/opt/microsoft/msedge/msedge",
+];
+
+/** Port 9 is one that Chromium refuses to connect to, so a service that has no off switch reaches nothing. */
+const NOWHERE = "http://127.0.0.1:9/";
+
+const QUIET = [
+  "--disable-background-networking",
+  "--disable-breakpad",
+  "--disable-client-side-phishing-detection",
+  "--disable-component-extensions-with-background-pages",
+  "--disable-component-update",
+  "--disable-default-apps",
+  "--disable-domain-reliability",
+  "--disable-extensions",
+  "--disable-field-trial-config",
+  "--disable-quic",
+  "--disable-sync",
+  "--metrics-recording-only",
+  "--no-default-browser-check",
+  "--no-first-run",
+  "--no-pings",
+  "--no-service-autorun",
+  `--component-updater=url-source=${NOWHERE}`,
+  `--gaia-url=${NOWHERE}`,
+  `--gcm-checkin-url=${NOWHERE}`,
+];
+
+/** A tab that nobody looks at must behave like one in front, and nothing may wait for a person. */
+const UNATTENDED = [
+  "--allow-pre-commit-input",
+  "--disable-back-forward-cache",
+  "--disable-background-timer-throttling",
+  "--disable-backgrounding-occluded-windows",
+  "--disable-dev-shm-usage",
+  "--disable-hang-monitor",
+  "--disable-ipc-flooding-protection",
+  "--disable-popup-blocking",
+  "--disable-prompt-on-repost",
+  "--disable-renderer-backgrounding",
+  "--disable-search-engine-choice-screen",
+  "--enable-features=CDPScreenshotNewSurface",
+  "--enable-unsafe-swiftshader",
+  "--force-color-profile=srgb",
+  "--no-startup-window",
+  "--password-store=basic",
+  "--use-mock-keychain",
+];
+
+const DISABLED_FEATURES = [
+  // These call their makers' servers.
+  "AimEnabled",
+  "AutofillServerCommunication",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PreconnectToSearch",
+  "Translate",
+  // These upset Playwright.
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "PaintHolding",
+  "ThirdPartyStoragePartitioning",
+];
+
+/** The last one says that there is a mouse, which pages ask before they offer hover menus. */
+const HEADLESS = [
+  "--headless",
+  "--hide-scrollbars",
+  "--mute-audio",
+  "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+/** No name or address resolves, and WebRTC, which needs no resolver, gets no UDP. */
+const NO_NETWORK = [
+  "--host-resolver-rules=MAP * ~NOTFOUND",
+  "--no-proxy-server",
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
+export function findChromium({ processes, settings }: ToolContext): string {
+  const configured = settings.browser?.executable_path;
+  const { HOME = "" } = userEnvironment();
+  const candidates = configured ? [configured] : [...PROGRAMS, ...MAC_APPS, ...MAC_APPS.map((app) => HOME + app)];
+  for (const candidate of candidates) {
+    const found = processes.find(candidate.replace(/^~(?=\/)/, () => HOME));
+    if (found) return found;
+  }
+  const cause = configured
+    ? `browser.executable_path names ${configured}, which is not a program.`
+    : "No Chrome, Chromium or Edge was found.";
+  throw new ToolError(
+    "unavailable",
+    `${cause} Install one (apt install chromium, or brew install --cask google-chrome), ` +
+      "or set browser.executable_path or browser.cdp_endpoint in the config.",
+  );
+}
+
+export function chromiumSwitches({ network, settings }: ToolContext, profile: string, sandboxed: boolean): string[] {
+  const { headless = true, args = [] } = settings.browser ?? {};
+  return [
+    ...QUIET,
+    ...UNATTENDED,
+    `--disable-features=${DISABLED_FEATURES.join(",")}`,
+    ...headless ? HEADLESS : [],
+    ...sandboxed ? [] : ["--no-sandbox"],
+    ...args,
+    // The last of two equal switches wins, so the config cannot undo these.
+    ...network.enabled ? [] : NO_NETWORK,
+    `--user-data-dir=${profile}`,
+    "--remote-debugging-pipe",
+  ];
+}

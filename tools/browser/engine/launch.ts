@@ -1,0 +1,112 @@
+import type { Browser } from "playwright-core";
+import { redactText } from "../../../core/call/redact.ts";
+import { abortable, settlesWithin } from "../../../core/call/sleep.ts";
+import type { Child } from "../../../core/host/child.ts";
+import { userEnvironment } from "../../../core/host/environment.ts";
+import type { ToolContext } from "../../../core/tool/context.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+import { chromiumSwitches, findChromium } from "./chromium.ts";
+import { briefly } from "./failures.ts";
+import { PipeTransport } from "./pipe_transport.ts";
+import { playwright } from "./playwright.ts";
+import { Scratch } from "./scratch.ts";
+
+/** A browser that hanzo started or attached to. */
+export interface Connection {
+  browser: Browser;
+  /** It is somebody else's browser, whose tabs and logins are to be used and left alone. */
+  attached: boolean;
+  /** What the user should know about how it runs. */
+  warning?: string;
+  close(): Promise<void>;
+}
+
+/** Chromium wants its protocol pipes as descriptors 3 and 4. */
+const WITH_PIPES = 'exec "$@" 3<&0 4>&1 </dev/null >&2';
+const DESKTOP_VARIABLES = /^(DISPLAY|XAUTHORITY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR|XDG_SESSION_TYPE)$/;
+const SANDBOX_FAILURE = /sandbox|namespace|zygote/i;
+const START_MS = 90_000;
+
+export async function connect(context: ToolContext): Promise<Connection> {
+  const endpoint = context.settings.browser?.cdp_endpoint;
+  const scratch = new Scratch(context.state.folder("browser"));
+  try {
+    const connection = await (endpoint ? attach(context, endpoint, scratch) : launch(context, scratch));
+    return { ...connection, close: () => connection.close().finally(() => scratch.remove()) };
+  } catch (error) {
+    scratch.remove();
+    throw error;
+  }
+}
+
+async function attach({ network }: ToolContext, endpoint: string, scratch: Scratch): Promise<Connection> {
+  if (!network.enabled) {
+    const message = "The network is off, and hanzo cannot hold a browser that it did not start to that. " +
+      "The user can unset browser.cdp_endpoint, or set sandbox_policy.network_access.";
+    throw new ToolError("permission_denied", message);
+  }
+  try {
+    const browser = await playwright().chromium.connectOverCDP(endpoint, { artifactsDir: downloadsIn(scratch) });
+    return { browser, attached: true, close: () => browser.close() };
+  } catch (error) {
+    const message = `No browser answered at browser.cdp_endpoint: ${redactText(briefly(error))}. ` +
+      "Start one with --remote-debugging-port, or unset the key.";
+    throw new ToolError("unavailable", message, { cause: error });
+  }
+}
+
+async function launch(context: ToolContext, scratch: Scratch): Promise<Connection> {
+  const program = findChromium(context);
+  const wanted = context.settings.browser?.sandbox;
+  // As root, Chromium refuses to start with its sandbox.
+  if (!(wanted ?? Deno.uid() !== 0)) return await start(context, program, scratch, false);
+  try {
+    return await start(context, program, scratch, true);
+  } catch (error) {
+    if (wanted || !(error instanceof ToolError) || !SANDBOX_FAILURE.test(error.text ?? "")) throw error;
+    const warning = "Chromium's own sandbox cannot run here, so it is off. Set browser.sandbox to true to refuse that.";
+    return { ...await start(context, program, scratch, false), warning };
+  }
+}
+
+async function start(context: ToolContext, program: string, scratch: Scratch, sandboxed: boolean): Promise<Connection> {
+  const { path } = scratch.folder;
+  const shown = context.settings.browser?.headless === false;
+  const desktop = Object.entries(userEnvironment()).filter(([name]) => shown && DESKTOP_VARIABLES.test(name));
+  const child = await context.processes.start({
+    program: "sh",
+    args: ["-c", WITH_PIPES, "sh", program, ...chromiumSwitches(context, `${path}/profile`, sandboxed)],
+    cwd: path,
+    env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path },
+    stdin: "piped",
+    lifetime: "runtime",
+    trusted: true,
+  });
+  const lastWords = tailOf(child);
+  try {
+    // Playwright loads while the browser starts.
+    const options = { isLocal: true, artifactsDir: downloadsIn(scratch), timeout: START_MS };
+    const connecting = playwright().chromium.connectOverCDP(new PipeTransport(child), options);
+    const browser = await abortable(connecting, context.signal);
+    return { browser, attached: false, close: () => child.stop() };
+  } catch (error) {
+    await child.stop();
+    context.signal.throwIfAborted();
+    const remedy = shown ? "It needs a display while browser.headless is false." : "Check that it runs by itself.";
+    throw new ToolError("unavailable", `${program} did not start. ${remedy}`, { text: await lastWords(), cause: error });
+  }
+}
+
+function downloadsIn(scratch: Scratch): string {
+  return scratch.folder.folder("downloads").create().path;
+}
+
+/** Drains stderr, and keeps its end to explain a failed start. */
+function tailOf(child: Child): () => Promise<string> {
+  let tail = "";
+  const drained = (async () => {
+    const decoder = new TextDecoder();
+    for await (const chunk of child.stderr) tail = (tail + decoder.decode(chunk, { stream: true })).slice(-4000);
+  })();
+  return () => settlesWithin(drained, 1000).then(() => tail.trim());
+}

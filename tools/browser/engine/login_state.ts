@@ -1,0 +1,36 @@
+// Cookies and storage as a file: Playwright's own `storageState` format, with a version added.
+import type { BrowserContext } from "playwright-core";
+import * as z from "zod";
+import { parseJsonc } from "../../../core/config/jsonc.ts";
+import { decodeDocument } from "../../../core/host/text.ts";
+import type { ToolContext } from "../../../core/tool/context.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+
+const VERSION = 1;
+
+const stateSchema = z.looseObject({
+  cookies: z.array(z.looseObject({ name: z.string(), value: z.string(), domain: z.string(), path: z.string() })),
+  origins: z.array(z.looseObject({
+    origin: z.url({ protocol: /^https?$/ }),
+    localStorage: z.array(z.object({ name: z.string(), value: z.string() })).default([]),
+  })).default([]),
+});
+
+export type LoginState = Parameters<BrowserContext["setStorageState"]>[0];
+
+export function readLoginState({ files }: ToolContext, path: string): LoginState {
+  const document = parseJsonc(decodeDocument(files.readBytes(path)), path);
+  const version = (document as { version?: number } | null | undefined)?.version ?? VERSION;
+  if (version > VERSION) throw new ToolError("newer_format", `${path} was written by a newer hanzo. Upgrade to read it.`);
+  const { data, error } = stateSchema.safeParse(document);
+  if (data) return data as unknown as LoginState;
+  const [{ path: where, message }] = error.issues;
+  const problem = `${where.join(".") || "the file"}: ${message}`;
+  throw new ToolError("invalid_input", `${path} is not a saved login state (${problem}). Write one with save_state.`);
+}
+
+/** Only its owner can read the file, since it holds what logs them in. */
+export async function writeLoginState({ files }: ToolContext, path: string, source: BrowserContext): Promise<void> {
+  const state = { version: VERSION, ...await source.storageState({ indexedDB: true }) };
+  await files.write(path, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600 });
+}

@@ -1,0 +1,30 @@
+import type { Asset } from "../../core/host/assets.ts";
+import type { ToolPackage } from "../../core/tool/package.ts";
+
+/** Embedded as files, since Playwright looks for its own parts on disk. */
+export const PLAYWRIGHT: Asset = {
+  name: "playwright-core",
+  from: "playwright-core",
+  path: ".",
+  omit: ["types", "bin", "lib/vite", "lib/tools"],
+};
+
+export const browser: ToolPackage = {
+  name: "browser",
+  summary: "Drive a web browser: open, read and test pages",
+  tools: {
+    browser_navigate: async () => (await import("./navigate.ts")).BrowserNavigateTool,
+    browser_snapshot: async () => (await import("./snapshot.ts")).BrowserSnapshotTool,
+    browser_act: async () => (await import("./act.ts")).BrowserActTool,
+    browser_read: async () => (await import("./read.ts")).BrowserReadTool,
+    browser_screenshot: async () => (await import("./screenshot.ts")).BrowserScreenshotTool,
+    browser_pdf: async () => (await import("./pdf.ts")).BrowserPdfTool,
+    browser_evaluate: async () => (await import("./evaluate.ts")).BrowserEvaluateTool,
+    browser_wait: async () => (await import("./wait.ts")).BrowserWaitTool,
+    browser_tabs: async () => (await import("./tabs.ts")).BrowserTabsTool,
+    browser_logs: async () => (await import("./logs.ts")).BrowserLogsTool,
+    browser_configure: async () => (await import("./configure.ts")).BrowserConfigureTool,
+    browser_close: async () => (await import("./close.ts")).BrowserCloseTool,
+  },
+  assets: [PLAYWRIGHT],
+};

@@ -1,0 +1,72 @@
+import type { ToolContext } from "../../../core/tool/context.ts";
+import type { ToolResult } from "../../../core/tool/result.ts";
+import type { Instance } from "../engine/instance.ts";
+import { clip } from "../engine/notes.ts";
+import { changesBetween } from "./changes.ts";
+import { formatLines } from "./outline.ts";
+import { pageOfLines } from "./paging.ts";
+import type { Tab } from "./tab.ts";
+
+export interface ReportOptions {
+  /** What the call itself has to say. */
+  said?: string[];
+  /** Say where the focus is, if it has moved. */
+  focus?: boolean;
+  /** `false` leaves the page's content out. */
+  content?: boolean;
+  data?: object;
+}
+
+export interface Place {
+  url: string;
+  title: string;
+  tab: number;
+  /** The HTTP status that the page came with. */
+  status?: number;
+}
+
+/** A reply that nobody asked a snapshot of stays small. */
+const MAX_BYTES = 8000;
+
+export async function placeOf(tab: Tab): Promise<Place> {
+  const { page, history: { document } } = tab;
+  const url = page.url();
+  const isCurrent = document?.request.url() === url.replace(/#.*/s, "") && typeof document.outcome === "number";
+  const title = tab.crashed ? "" : await tab.untilDialog(page.title()) ?? "";
+  return { url, title, tab: tab.id, status: isCurrent ? document.outcome as number : undefined };
+}
+
+export function headingOf({ url, title, status = 200 }: Place): string {
+  return `Page: ${JSON.stringify(clip(title, 200))} ${clip(url, 500)}${status >= 400 ? ` (HTTP ${status})` : ""}`;
+}
+
+/** The reply to an action: what happened, and how the current tab differs from what the caller last saw of it. */
+export async function report(context: ToolContext, instance: Instance, options: ReportOptions = {}): Promise<ToolResult> {
+  const { said = [], content = true } = options;
+  const tab = await instance.tab();
+  const lines = content && !tab.dialog ? await tab.untilDialog(tab.snapshot()) : undefined;
+  const place = await placeOf(tab);
+  const heading = headingOf(place);
+  const { told } = tab;
+  const notes = [...instance.notes.take(), ...tab.dialog ? [tab.describeDialog()] : []];
+  const parts = [...said, ...notes];
+  const changes = lines && told && changesBetween(told.lines, lines);
+  if (!changes || heading !== told?.heading) parts.push(heading);
+  let snapshot: string | undefined;
+  if (lines) {
+    const focused = lines.find((line) => line.focused);
+    const moved = focused?.ref !== told?.lines.find((line) => line.focused)?.ref;
+    const page = pageOfLines(context, changes ?? formatLines(lines), { maxBytes: MAX_BYTES, always: true });
+    if (!changes) snapshot = page.text;
+    parts.push(page.text);
+    if (page.next) {
+      const how = changes ? "changes" : `lines: offset ${page.next}`;
+      parts.push(`[${page.rest} more ${how}. Use browser_snapshot, whose find picks out elements.]`);
+    }
+    if (changes && options.focus && focused && moved) parts.push(`Focus: ${focused.text}`);
+    if (changes?.length === 0) parts.push("The snapshot has not changed.");
+    tab.told = { heading, lines };
+  }
+  const dialog = tab.dialog && { type: tab.dialog.type(), message: tab.dialog.message() };
+  return { text: parts.filter(Boolean).join("\n"), data: { ...place, ...options.data, notes, dialog, snapshot, changes } };
+}

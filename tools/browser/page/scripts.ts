@@ -1,0 +1,132 @@
+// Functions that run inside the page. Each is sent as its source, so it may use nothing from outside itself.
+
+/** The page's objects, for which the host has no types. */
+// deno-lint-ignore no-explicit-any
+type Dom = any;
+
+export interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** Resolves once the document has gone unchanged for a moment, or at the limit. */
+export function quietDocument([quietMs, limitMs]: number[]): Promise<void> {
+  const page: Dom = globalThis;
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      observer.disconnect();
+      resolve();
+    };
+    let timer = setTimeout(finish, quietMs);
+    const observer = new page.MutationObserver(() => {
+      clearTimeout(timer);
+      timer = setTimeout(finish, quietMs);
+    });
+    observer.observe(page.document, { subtree: true, childList: true, attributes: true, characterData: true });
+    setTimeout(finish, limitMs);
+  });
+}
+
+/** The HTML of what a reader sees: nothing hidden, and shadow trees in place. */
+export function visibleHtml(root: Dom): { html: string; base: string } {
+  const page: Dom = globalThis;
+  // In a document without a window, copies load nothing and run nothing.
+  const inert = page.document.implementation.createHTMLDocument("");
+  const copyInto = (parent: Dom, node: Dom): void => {
+    if (node.nodeType === 3) return parent.append(node.data);
+    if (node.nodeType !== 1 || page.getComputedStyle(node).display === "none") return;
+    const copy = parent.appendChild(inert.importNode(node, false));
+    const slotted = node.localName === "slot" ? node.assignedNodes() : [];
+    const hidden = page.getComputedStyle(node).visibility !== "visible";
+    for (const child of slotted.length ? slotted : (node.shadowRoot ?? node).childNodes) {
+      if (!(hidden && child.nodeType === 3)) copyInto(copy, child);
+    }
+  };
+  const holder = inert.createElement("div");
+  copyInto(holder, root);
+  return { html: holder.innerHTML, base: root.baseURI };
+}
+
+/** `innerText` knows the layout but skips shadow trees, so their text follows it. */
+export function visibleText(root: Dom): string {
+  const parts = [root.matches("input, textarea") ? root.value : root.innerText ?? root.textContent];
+  const visit = (scope: Dom): void => {
+    for (const { shadowRoot } of [scope, ...scope.querySelectorAll("*")]) {
+      if (!shadowRoot) continue;
+      for (const node of shadowRoot.childNodes) {
+        if (node.nodeType === 3 || node.checkVisibility?.()) parts.push(node.innerText ?? node.textContent);
+      }
+      visit(shadowRoot);
+    }
+  };
+  visit(root);
+  return parts.filter((part) => part.trim()).join("\n");
+}
+
+export function outerHtml(element: Dom): string {
+  return element.outerHTML;
+}
+
+/** How a control takes a value. */
+export function controlKind(element: Dom): "select" | "toggle" | "file" | "text" {
+  const control = element.control ?? element;
+  if (control.localName === "select") return "select";
+  if (control.type === "file") return "file";
+  const toggles = ["checkbox", "radio", "switch", "menuitemcheckbox"];
+  return toggles.includes(control.type) || toggles.includes(control.getAttribute("role")) ? "toggle" : "text";
+}
+
+/** Focuses a field with the caret after its text, unless the caret is already there. */
+export function focusAtEnd(element: Dom): void {
+  const field = element.control ?? element;
+  if (field.matches(":focus")) return;
+  field.focus();
+  field.ownerDocument.getSelection().modify("move", "forward", "documentboundary");
+}
+
+export function pageGeometry(): { whole: Box; viewport: Box; ratio: number } {
+  const { document, visualViewport: view, devicePixelRatio }: Dom = globalThis;
+  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
+  const [x, y, width, height] = [view.pageLeft, view.pageTop, view.width, view.height].map(Math.round);
+  return {
+    whole: { x: 0, y: 0, width: Math.max(width, scrollWidth), height: Math.max(height, scrollHeight) },
+    viewport: { x, y, width, height },
+    ratio: devicePixelRatio,
+  };
+}
+
+/** Runs an expression, a function or statements, and returns the result as JSON, or what was thrown. */
+export async function runCode(element: Dom, code: string): Promise<{ json?: string; thrown?: string }> {
+  const page: Dom = globalThis;
+  const AsyncFunction: Dom = (async () => {}).constructor;
+  const parses = (attempt: () => unknown): boolean => {
+    try {
+      attempt();
+      return true;
+    } catch (error) {
+      return !(error instanceof SyntaxError);
+    }
+  };
+  const toJson = (_key: string, value: Dom): unknown => {
+    if (typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value))) return String(value);
+    if (value instanceof page.Node) return value.outerHTML ?? value.textContent;
+    if (value instanceof Error || value instanceof RegExp) return String(value);
+    return typeof value === "object" && value?.[Symbol.iterator] && !Array.isArray(value) ? [...value] : value;
+  };
+  try {
+    const expression = `return (${code.replace(/;\s*$/, "")}\n)`;
+    const isScript = (): boolean => parses(() => new Function("eval(arguments[0])")(`throw 0;${code}`));
+    const body = parses(() => new AsyncFunction(expression))
+      ? expression
+      // `eval` gives the value of the last statement, but takes no `return` or `await`.
+      : isScript()
+      ? `return eval(${JSON.stringify(code)})`
+      : code;
+    const value = await new AsyncFunction("element", body)(element);
+    return { json: JSON.stringify(typeof value === "function" ? await value(element) : value, toJson) };
+  } catch (error) {
+    return { thrown: String(error) };
+  }
+}

@@ -1,0 +1,156 @@
+import type { CDPSession, Dialog, FileChooser, Locator, Page } from "playwright-core";
+import { settlesWithin } from "../../../core/call/sleep.ts";
+import { ToolError } from "../../../core/tool/error.ts";
+import { briefly, isClosed } from "../engine/failures.ts";
+import type { Instance } from "../engine/instance.ts";
+import { clip } from "../engine/notes.ts";
+import type { Profile } from "../engine/profile.ts";
+import { History } from "./history.ts";
+import { type AriaNode, type Line, outline, type OutlineOptions } from "./outline.ts";
+
+export interface SnapshotOptions extends Omit<OutlineOptions, "refOf"> {
+  within?: Locator;
+  boxes?: boolean;
+}
+
+const SNAPSHOT_MS = 30_000;
+
+/** A page, with its refs, its logs and whatever it is waiting to be told. */
+export class Tab {
+  readonly history: History;
+  /** Settles when the tab is set up. A popup that closes at once never is, which is no failure. */
+  ready: Promise<unknown>;
+  opener?: Tab;
+  dialog?: Dialog;
+  chooser?: FileChooser;
+  crashed = false;
+  /** How often the page has asked for a new window. The tab itself appears later. */
+  windowsAsked = 0;
+  /** What the caller was last told about the page. */
+  told?: { heading: string; lines: Line[] };
+  /** By element: the ref that callers see, and Playwright's own. */
+  #refs = new Map<string, { ref: string; own: string }>();
+  #devtools?: CDPSession;
+  readonly #onDialog = new Set<() => void>();
+
+  constructor(public id: number, readonly page: Page, readonly profile: Profile, readonly instance: Instance) {
+    this.history = new History(page, instance.notes);
+    page.on("crash", () => this.crashed = true);
+    page.on("dialog", (dialog) => this.#opened(dialog));
+    // A person may answer it in a visible window.
+    page.on("dialogclosed", (dialog) => this.dialog = this.dialog === dialog ? undefined : this.dialog);
+    page.on("filechooser", (chooser) => {
+      this.chooser = chooser;
+      instance.notes.add("A file chooser is open. Answer it with the action upload.");
+    });
+    page.on("domcontentloaded", () => this.chooser = undefined);
+    this.ready = this.#listen();
+  }
+
+  /** Takes a snapshot, which also renews the refs. */
+  async snapshot({ within, boxes, ...detail }: SnapshotOptions = {}): Promise<Line[]> {
+    const options = { mode: "ai", boxes, timeout: SNAPSHOT_MS } as const;
+    // Playwright knows only the refs of its latest snapshot, so that of the whole page comes last.
+    const part = await within?.ariaSnapshotJSON(options) as AriaNode[] | undefined;
+    const whole = await this.page.ariaSnapshotJSON(options) as AriaNode[];
+    const refs = this.#renewRefs(whole);
+    return outline(part ?? whole, { ...detail, refOf: (node) => refs.get(node.ref)?.ref });
+  }
+
+  /** The element of the latest snapshot that has this ref. */
+  byRef(ref: string): Locator | undefined {
+    const entry = [...this.#refs.values()].find((it) => it.ref === ref);
+    return entry && this.page.locator(`aria-ref=${entry.own}`);
+  }
+
+  async requirePage(): Promise<void> {
+    this.requireNoDialog();
+    const url = this.page.url();
+    if (url.startsWith("chrome-error:")) {
+      throw new ToolError("no_page", "The last page did not load. Open one with browser_navigate.");
+    }
+    if (url === "about:blank" && await this.page.locator("body > *").count() === 0) {
+      throw new ToolError("no_page", "No page is open. Open one with browser_navigate.");
+    }
+  }
+
+  requireNoDialog(): void {
+    if (this.dialog) throw new ToolError("dialog_open", this.describeDialog());
+  }
+
+  describeDialog(): string {
+    const message = JSON.stringify(clip(this.dialog!.message(), 1000));
+    return `A ${this.dialog!.type()} dialog is open: ${message}. Answer it with the action accept or dismiss.`;
+  }
+
+  async answerDialog(accept: boolean, text?: string): Promise<void> {
+    const { dialog } = this;
+    this.dialog = undefined;
+    await (accept ? dialog?.accept(text ?? dialog.defaultValue()) : dialog?.dismiss());
+  }
+
+  async canGo(direction: "back" | "forward"): Promise<boolean> {
+    await this.ready;
+    const { currentIndex, entries } = await this.#devtools!.send("Page.getNavigationHistory");
+    const index = currentIndex + (direction === "back" ? -1 : 1);
+    // Every tab starts out blank.
+    return entries[index] !== undefined && !(index === 0 && entries[0].url === "about:blank");
+  }
+
+  /** A dialog stops the page, and with it any work. This gives up on the work, with nothing, when one opens. */
+  untilDialog<T>(work: Promise<T>): Promise<T | undefined> {
+    return new Promise((resolve, reject) => {
+      const opened = (): void => resolve(undefined);
+      this.#onDialog.add(opened);
+      if (this.dialog) opened();
+      work.then(resolve, reject).finally(() => this.#onDialog.delete(opened));
+    });
+  }
+
+  /** Like `untilDialog`, for work whose result is needed. */
+  async withoutDialog<T>(work: Promise<T>): Promise<T> {
+    const finished = await this.untilDialog(work.then((value) => ({ value })));
+    if (!finished) throw new ToolError("dialog_open", this.describeDialog());
+    return finished.value;
+  }
+
+  /** Ends a script that keeps the page from answering. */
+  async interrupt(): Promise<void> {
+    if (this.dialog || !this.#devtools || await settlesWithin(this.page.evaluate("0"), 1000)) return;
+    await settlesWithin(this.#devtools.send("Runtime.terminateExecution"), 1000);
+  }
+
+  async #listen(): Promise<void> {
+    this.#devtools = await this.page.context().newCDPSession(this.page);
+    this.#devtools.on("Page.windowOpen", () => this.windowsAsked++);
+    await this.#devtools.send("Page.enable");
+  }
+
+  #opened(dialog: Dialog): void {
+    const { notes } = this.instance;
+    if (dialog.type() === "alert") {
+      // An alert has one answer, so nobody needs to be asked for it.
+      notes.add(`Alert, accepted: ${JSON.stringify(dialog.message())}`);
+      dialog.accept().catch((error) => isClosed(error) || notes.add(`The alert stayed open: ${briefly(error)}.`));
+      return;
+    }
+    this.dialog = dialog;
+    for (const opened of this.#onDialog) opened();
+  }
+
+  /** Returns the entries by Playwright's ref. It reuses its refs when a frame navigates, so they are not the key. */
+  #renewRefs(nodes: AriaNode[]): Map<string | undefined, { ref: string }> {
+    const known = this.#refs;
+    this.#refs = new Map();
+    const visit = (node: AriaNode | string, frame: string): void => {
+      if (typeof node === "string") return;
+      if (node.ref) {
+        const key = JSON.stringify([frame, node.ref, node.role, node.name]);
+        this.#refs.set(key, known.get(key) ?? { ref: `e${++this.instance.memory.lastRef}`, own: node.ref });
+      }
+      for (const child of node.children ?? []) visit(child, node.baseURI ?? frame);
+    };
+    for (const node of nodes) visit(node, "");
+    return new Map([...this.#refs.values()].map((entry) => [entry.own, entry]));
+  }
+}

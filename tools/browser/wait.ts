@@ -1,0 +1,67 @@
+import type { Frame, Locator } from "playwright-core";
+import * as z from "zod";
+import { sleep } from "../../core/call/sleep.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { withBrowser } from "./engine/session.ts";
+import { bounded, patternOf, patternSchema } from "./page/pattern.ts";
+import { report } from "./page/report.ts";
+import type { Tab } from "./page/tab.ts";
+import { countOf, framesOf, matchesIn, POLL_MS, refIn, secondsSchema, targetFields } from "./page/targets.ts";
+
+const input = z.strictObject({
+  text: z.string().min(1).optional().describe("Visible text, in any case and any frame."),
+  ...targetFields,
+  url: patternSchema.optional().describe("Text or a /regex/ in the page's URL."),
+  gone: z.boolean().optional().describe("Wait until these are no longer there."),
+  seconds: z.number().gt(0).max(120).optional().describe("Just wait this long. A condition is better."),
+  timeout: secondsSchema.default(30).describe("Seconds until it fails."),
+}).refine(
+  ({ text, ref, selector, url, seconds }) => (text ?? ref ?? selector ?? url ?? seconds) !== undefined,
+  "give text, ref, selector, url or seconds",
+);
+
+type Input = z.output<typeof input>;
+
+export const BrowserWaitTool = defineTool({
+  name: "browser_wait",
+  description: "Wait until the page shows some text or an element, or has some URL, or no longer does. " +
+    "Fails if that does not happen in time, so it also serves as an assertion. Returns what changed.",
+  effect: "read",
+  timeout: 300,
+  stateful: true,
+  input,
+  cli: {
+    positionals: ["text"],
+    examples: ["hanzo browser wait 'Order placed'", "hanzo browser wait --selector .spinner --gone"],
+  },
+  call: (context, wanted) =>
+    withBrowser(context, async (instance) => {
+      const tab = await instance.tab();
+      await tab.requirePage();
+      await sleep(1000 * (wanted.seconds ?? 0), context.signal);
+      for (const end = Date.now() + 1000 * wanted.timeout;; await sleep(POLL_MS, context.signal)) {
+        const unmet = await tab.withoutDialog(firstUnmet(tab, wanted));
+        if (!unmet) return await report(context, instance);
+        if (Date.now() < end) continue;
+        const message = `After ${wanted.timeout}s, ${unmet} is ${wanted.gone ? "still" : "not"} there.`;
+        throw new ToolError("timeout", message, await report(context, instance));
+      }
+    }),
+});
+
+async function firstUnmet(tab: Tab, { text, url, gone = false, ...target }: Input): Promise<string | undefined> {
+  const isVisible = async (locators: Locator[]): Promise<boolean> =>
+    (await Promise.all(locators.map((it) => countOf(it.filter({ visible: true }))))).some((count) => count > 0);
+  const inAnyFrame = (find: (frame: Frame) => Locator): Promise<boolean> => isVisible(framesOf(tab).map(find));
+  if (url && bounded(() => patternOf(url)(tab.page.url())) === gone) return `${JSON.stringify(url)} in the URL`;
+  if (text && await inAnyFrame((frame) => frame.getByText(text)) === gone) return `the text ${JSON.stringify(text)}`;
+  const ref = refIn(target);
+  if (ref) {
+    const element = tab.byRef(ref);
+    if (!element && !gone) throw new ToolError("stale_ref", `${ref} is not on the page now. Wait for a selector.`);
+    return await isVisible(element ? [element] : []) === gone ? ref : undefined;
+  }
+  const { selector } = target;
+  if (selector && await inAnyFrame((frame) => matchesIn(frame, selector)) === gone) return selector;
+}
