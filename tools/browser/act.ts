@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Data } from "../../core/tool/result.ts";
+import { oneOrSeveral } from "../../core/tool/steps_input.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { explain } from "./engine/failures.ts";
 import type { Instance } from "./engine/instance.ts";
@@ -9,7 +10,7 @@ import { withBrowser } from "./engine/session.ts";
 import { perform } from "./page/perform.ts";
 import { report } from "./page/report.ts";
 import { settled } from "./page/settle.ts";
-import { filesOf, type Step, stepFields, stepSchema } from "./page/step_schema.ts";
+import { filesOf, type Step, stepSchema } from "./page/step_schema.ts";
 import { type Patience, patienceOf, secondsSchema } from "./page/targets.ts";
 import { describeSaved, DOWNLOADS, type Saved } from "./page/transfers.ts";
 
@@ -24,21 +25,9 @@ export const BrowserActTool = defineTool({
   effect: "network",
   timeout: 300,
   stateful: true,
-  input: z.strictObject({
-    ...stepFields,
-    action: stepFields.action.optional().describe(stepFields.action.description!),
-    steps: z.array(z.looseObject({})).min(1).max(100).pipe(z.array(stepSchema)).optional()
-      .describe("In place of action: several in order, each an object of the inputs above. The first failure stops it."),
+  input: oneOrSeveral(stepSchema, {
     snapshot: z.boolean().default(true).describe("Return what changed."),
     timeout: secondsSchema.optional().describe("Seconds to wait for an element. 10 by default."),
-  }).transform(({ steps, snapshot, timeout, ...step }, issues) => {
-    if (steps ? Object.keys(step).length > 0 : !step.action) {
-      issues.addIssue({ code: "custom", message: "give either action with its inputs, or steps" });
-      return z.NEVER;
-    }
-    const single = steps ? undefined : stepSchema.safeParse(step);
-    for (const { message } of single?.error?.issues ?? []) issues.addIssue({ code: "custom", message });
-    return { steps: steps ?? [single!.data!], snapshot, timeout };
   }),
   cli: {
     positionals: ["action", "selector", "text"],

@@ -50,7 +50,7 @@ const RIVALS = [["ref", "selector", "x", "fields"], ["text", "fields", "values",
   "dy",
 ]];
 
-export const stepFields = {
+const stepFields = {
   action: z.enum(Object.keys(TAKES) as Action[]).describe(
     "fill sets a value; type presses keys one by one. accept and dismiss answer a dialog. " +
       "download clicks the element, if given, and saves the download.",
