@@ -4,6 +4,8 @@ import type { ToolPackage } from "../core/tool/package.ts";
 import { llm } from "./llm/package.ts";
 import { config } from "./config/package.ts";
 import { agent } from "./agent/package.ts";
+import { browser } from "./browser/package.ts";
+import { computer } from "./computer/package.ts";
 import { discovery } from "./discovery/package.ts";
 import { editor } from "./editor/package.ts";
 import { fs } from "./fs/package.ts";
@@ -23,6 +25,8 @@ export const PACKAGES: readonly ToolPackage[] = [
   editor,
   lsp,
   refactor,
+  browser,
+  computer,
   llm,
   interaction,
   todo,

@@ -1,6 +1,7 @@
 // zod/mini, because this loads at every start that finds a config file.
 import * as z from "zod/mini";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
+import { browserSection } from "./sections/browser.ts";
 import { llmSection } from "./sections/llm.ts";
 import { mcpServersSection } from "./sections/mcp_servers.ts";
 import { rulesSection } from "./sections/rules.ts";
@@ -38,5 +39,6 @@ export const configSchema = z.strictObject({
   databases: databasesSection,
   mcp_servers: setting(mcpServersSection, "Other MCP servers to offer under this policy, by name."),
   lsp: setting(lspSection, "Language servers."),
+  browser: setting(browserSection, "Which browser to drive, and how."),
   llm: setting(llmSection, "Language models and their providers."),
 });

@@ -58,7 +58,12 @@ export const BrowserActTool = defineTool({
       const said = files.map(describeSaved);
       const focus = ["press", "focus"].includes(steps.at(-1)!.action);
       const data = files.length ? { files } : {};
-      return await report(context, instance, { said: snapshot || said.length ? said : ["Done."], focus, content: snapshot, data });
+      return await report(context, instance, {
+        said: snapshot || said.length ? said : ["Done."],
+        focus,
+        content: snapshot,
+        data,
+      });
     }),
 });
 

@@ -39,7 +39,10 @@ export const BrowserConfigureTool = defineTool({
       "hanzo browser configure --save-state login.json",
     ],
   },
-  access: ({ load_state, save_state }) => ({ read: load_state ? [load_state] : [], write: save_state ? [save_state] : [] }),
+  access: ({ load_state, save_state }) => ({
+    read: load_state ? [load_state] : [],
+    write: save_state ? [save_state] : [],
+  }),
   call(context, { mocks, unmock, cookies, clear_state, load_state, save_state, ...conditions }) {
     const state = load_state ? readLoginState(context, load_state) : clear_state && { cookies: [], origins: [] };
     return withBrowser(context, async (instance) => {

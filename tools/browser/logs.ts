@@ -42,7 +42,11 @@ export const BrowserLogsTool = defineTool({
   input,
   cli: {
     positionals: ["kind", "id"],
-    examples: ["hanzo browser logs --level error", "hanzo browser logs network --filter /api", "hanzo browser logs network 7"],
+    examples: [
+      "hanzo browser logs --level error",
+      "hanzo browser logs network --filter /api",
+      "hanzo browser logs network 7",
+    ],
   },
   call: (context, wanted) =>
     withBrowser(context, async (instance) => {

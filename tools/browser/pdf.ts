@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { freeName } from "../../core/host/free_name.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { withPage } from "./engine/session.ts";
-import { describeSaved, freeName, save } from "./page/transfers.ts";
+import { describeSaved, save } from "./page/transfers.ts";
 
 const DEFAULT_NAME = "page.pdf";
 
@@ -25,7 +26,7 @@ export const BrowserPdfTool = defineTool({
     withPage(context, async ({ page }) => {
       const options = { format: paper, preferCSSPageSize: !paper, landscape, pageRanges: pages };
       const bytes = await page.pdf({ ...options, printBackground: background });
-      const saved = await save(context, path ?? freeName(context, ".", DEFAULT_NAME), bytes);
+      const saved = await save(context, path ?? freeName(context.files, DEFAULT_NAME), bytes);
       return { text: describeSaved(saved), data: saved };
     }),
 });

@@ -35,7 +35,10 @@ export const BrowserReadTool = defineTool({
       const element = await locateIfNamed(tab, target, patienceOf(context));
       const whole = element ? await readElement(element, format) : await readPage(tab, format);
       const { text, content, next } = pageOfText(context, whole, offset);
-      return { text, data: { ...await placeOf(tab), content, next_offset: next ?? null, truncated: next !== undefined } };
+      return {
+        text,
+        data: { ...await placeOf(tab), content, next_offset: next ?? null, truncated: next !== undefined },
+      };
     });
   },
 });

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import type { Locator } from "playwright-core";
 import * as z from "zod";
+import { freeName } from "../../core/host/free_name.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { withPage } from "./engine/session.ts";
@@ -8,7 +9,7 @@ import { placeOf } from "./page/report.ts";
 import { type Box, pageGeometry } from "./page/scripts.ts";
 import type { Tab } from "./page/tab.ts";
 import { locateIfNamed, type Patience, patienceOf, targetFields } from "./page/targets.ts";
-import { describeSaved, freeName, save, type Saved } from "./page/transfers.ts";
+import { describeSaved, save, type Saved } from "./page/transfers.ts";
 
 /** Models refuse an image with a side of 8,000 pixels or more. */
 const MAX_SIDE = 7900;
@@ -26,7 +27,9 @@ export const BrowserScreenshotTool = defineTool({
   timeout: 300,
   stateful: true,
   input: z.strictObject({
-    path: z.string().regex(/\.(png|jpe?g)$/i, "must end in .png, .jpg or .jpeg").optional().describe("Where to save it."),
+    path: z.string().regex(/\.(png|jpe?g)$/i, "must end in .png, .jpg or .jpeg").optional().describe(
+      "Where to save it.",
+    ),
     full_page: z.boolean().optional().describe("The whole page, and not only the viewport."),
     ...targetFields,
     top: z.int().min(0).default(0).describe("Pixels to skip from the top."),
@@ -36,13 +39,18 @@ export const BrowserScreenshotTool = defineTool({
   access: ({ path }, { driver }) => ({ write: path ? [path] : driver === "person" ? ["screenshot.png"] : [] }),
   call: (context, { path: given, full_page, top, scale, ...target }) =>
     withPage(context, async (tab) => {
-      const path = given ?? (context.scope.driver === "person" ? freeName(context, ".", "screenshot.png") : undefined);
+      const path = given ?? (context.scope.driver === "person" ? freeName(context.files, "screenshot.png") : undefined);
       const wait = patienceOf(context);
       const element = await locateIfNamed(tab, target, wait);
       const { area, viewport, ratio } = await measure(tab, element, full_page, wait);
       if (top >= area.height) throw new ToolError("invalid_input", `top is past the end, which is at ${area.height}.`);
       const density = scale === "device" ? ratio : 1;
-      const tiles = tilesOf(area, top, Math.floor(MAX_SIDE / density), Math.floor((path ? MAX_SIDE : REPLY_TILE) / density));
+      const tiles = tilesOf(
+        area,
+        top,
+        Math.floor(MAX_SIDE / density),
+        Math.floor((path ? MAX_SIDE : REPLY_TILE) / density),
+      );
       const capture = (tile: Box, type: "png" | "jpeg"): Promise<Uint8Array> => {
         // Capturing beyond the viewport makes the page lay itself out again, so that is done only when needed.
         const clip = { ...tile, x: tile.x - viewport.x, y: tile.y - viewport.y };
@@ -101,7 +109,8 @@ function describeTiles(area: Box, tiles: Box[]): string {
   const end = last.y + last.height - area.y;
   return [
     `${area.width}x${area.height} pixels.`,
-    tiles.length > 1 && `It is too tall for one image, so it is tiled: ${tiles.length} tiles of ${first.height} pixels.`,
+    tiles.length > 1 &&
+    `It is too tall for one image, so it is tiled: ${tiles.length} tiles of ${first.height} pixels.`,
     first.width < area.width && `Only the left ${first.width} pixels are shown.`,
     end < area.height && `The rest is left out: pass top ${end} for it.`,
   ].filter(Boolean).join(" ");

@@ -24,8 +24,15 @@ export const BrowserTabsTool = defineTool({
   }).refine(({ action, url, profile }) => action === "new" || !(url ?? profile), "url and profile go with new"),
   cli: {
     positionals: ["action", "tab"],
-    prepare: ({ tab, ...input }) => ({ ...input, ...tab !== undefined && { [input.action === "new" ? "url" : "tab"]: tab } }),
-    examples: ["hanzo browser tabs", "hanzo browser tabs new localhost:3000 --profile admin", "hanzo browser tabs select 1"],
+    prepare: ({ tab, ...input }) => ({
+      ...input,
+      ...tab !== undefined && { [input.action === "new" ? "url" : "tab"]: tab },
+    }),
+    examples: [
+      "hanzo browser tabs",
+      "hanzo browser tabs new localhost:3000 --profile admin",
+      "hanzo browser tabs select 1",
+    ],
   },
   access: ({ url }, scope) => accessTo(url, scope),
   call: (context, { action, tab: id, url, profile }) =>
@@ -45,7 +52,11 @@ export const BrowserTabsTool = defineTool({
       if (action === "close") await tabOf(instance, id).page.close();
       instance.notes.retract("Tab ");
       const tabs = await Promise.all(
-        instance.tabs.map(async (it) => ({ ...await placeOf(it), profile: it.profile.name, current: it === instance.current })),
+        instance.tabs.map(async (it) => ({
+          ...await placeOf(it),
+          profile: it.profile.name,
+          current: it === instance.current,
+        })),
       );
       const lines = tabs.map((it) =>
         `${it.current ? "*" : " "} ${it.tab} ${headingOf(it).replace("Page: ", "")}` +
@@ -59,5 +70,8 @@ function tabOf({ tabs, current }: Instance, id?: number): Tab {
   const tab = id === undefined ? current : tabs.find((it) => it.id === id);
   if (tab) return tab;
   const open = tabs.map((it) => it.id).join(", ");
-  throw new ToolError("tab_not_found", open ? `There is no tab ${id ?? "selected"}. Open: ${open}.` : "No tab is open.");
+  throw new ToolError(
+    "tab_not_found",
+    open ? `There is no tab ${id ?? "selected"}. Open: ${open}.` : "No tab is open.",
+  );
 }

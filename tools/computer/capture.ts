@@ -22,9 +22,11 @@ export async function capture(
   { area = { x: 0, y: 0, ...screen }, maxSize, path }: CaptureOptions = {},
 ): Promise<ToolResult> {
   const { files, scope } = context;
-  const image = maxSize || scope.driver !== "model" ? fit(area, maxSize ?? MAX_SIDE) : fit(area, MODEL_SIDE, MODEL_PIXELS);
+  const image = maxSize || scope.driver !== "model"
+    ? fit(area, maxSize ?? MAX_SIDE)
+    : fit(area, MODEL_SIDE, MODEL_PIXELS);
   const png = await desktop.capture(area, image);
-  if (path) await files.write(path, png);
+  if (path) await files.change([{ kind: "write", path, content: png }]);
   remember(context, desktop, { screen, area, image });
   const saved = path && files.display(files.resolve(path));
   const isWhole = area.width === screen.width && area.height === screen.height;

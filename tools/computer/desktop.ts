@@ -53,7 +53,9 @@ export async function findWindow(desktop: Desktop, wanted: string): Promise<Desk
   const found = tests.map((test) => all.filter(test)).find((matches) => matches.length > 0);
   if (found?.length === 1) return found[0];
   const text = (found ?? all).map(describeWindow).join("\n");
-  if (found) throw new ToolError("ambiguous_window", `${found.length} windows match "${wanted}". Give an id.`, { text });
+  if (found) {
+    throw new ToolError("ambiguous_window", `${found.length} windows match "${wanted}". Give an id.`, { text });
+  }
   throw new ToolError("window_not_found", `No window matches "${wanted}".`, { text });
 }
 

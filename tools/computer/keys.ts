@@ -48,7 +48,9 @@ const NAMED: [names: string, keysym: string, macCode?: number][] = [
   ...MAC_FUNCTION_KEYS.map((code, index): [string, string, number] => [`f${index + 1}`, `F${index + 1}`, code]),
 ];
 
-const KEYS = new Map(NAMED.flatMap(([names, keysym, macCode]) => names.split(" ").map((it) => [it, { keysym, macCode }])));
+const KEYS = new Map(
+  NAMED.flatMap(([names, keysym, macCode]) => names.split(" ").map((it) => [it, { keysym, macCode }])),
+);
 const MODIFIER_OF: Record<string, Modifier> = { Control_L: "ctrl", Alt_L: "alt", Shift_L: "shift", Super_L: "super" };
 
 /** Reads `ctrl+shift+t`, or several such chords with spaces between. */
@@ -68,7 +70,10 @@ function parseChord(text: string): Chord {
   });
   // People write ctrl+S for ctrl+s. A capital on its own does mean shift.
   const isCapital = /^[A-Z]$/.test(last);
-  return { modifiers: isCapital && !names.length ? ["shift"] : modifiers, key: keyOf(isCapital ? last.toLowerCase() : last) };
+  return {
+    modifiers: isCapital && !names.length ? ["shift"] : modifiers,
+    key: keyOf(isCapital ? last.toLowerCase() : last),
+  };
 }
 
 function keyOf(name: string): Key {
@@ -79,5 +84,8 @@ function keyOf(name: string): Key {
   }
   const key = KEYS.get(name.toLowerCase().replace(/[_-]/g, ""));
   if (key) return key;
-  throw new ToolError("invalid_input", `There is no key "${name}"${didYouMean(name, KEYS.keys())}. For text, use type.`);
+  throw new ToolError(
+    "invalid_input",
+    `There is no key "${name}"${didYouMean(name, KEYS.keys())}. For text, use type.`,
+  );
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { freeName } from "../../core/host/free_name.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { capture, MAX_SIDE } from "./capture.ts";
@@ -27,7 +28,10 @@ export const ComputerScreenshotTool = defineTool({
       ...input,
       ...region !== undefined && { region: String(region).replace(/[[\]]/g, "").split(",") },
     }),
-    examples: ["hanzo computer screenshot --window Calculator", "hanzo computer screenshot top.png --region 0,0,800,100"],
+    examples: [
+      "hanzo computer screenshot --window Calculator",
+      "hanzo computer screenshot top.png --region 0,0,800,100",
+    ],
   },
   access: ({ path }, { driver }) => ({ write: path ? [path] : driver === "person" ? [DEFAULT_NAME] : [] }),
   call: (context, { window, region, space, max_size, path }) =>
@@ -38,7 +42,7 @@ export const ComputerScreenshotTool = defineTool({
         const [x, y, width, height] = region;
         area = toScreenArea(viewOf(context, desktop, screen, space), { x, y, width, height });
       }
-      path ??= context.scope.driver === "person" ? context.files.freeName(DEFAULT_NAME) : undefined;
+      path ??= context.scope.driver === "person" ? freeName(context.files, DEFAULT_NAME) : undefined;
       return await capture(context, desktop, screen, { area, maxSize: max_size, path });
     }),
 });

@@ -50,7 +50,12 @@ export const stepSchema = z.strictObject(stepFields).superRefine((step, issues) 
 export type Step = z.output<typeof stepSchema>;
 
 /** Checks a step's coordinates and keys, and returns the work itself. Nothing has moved yet. */
-export function plan(step: Step, desktop: Desktop, onScreen: (point: Point) => Point, signal: AbortSignal): () => Promise<void> {
+export function plan(
+  step: Step,
+  desktop: Desktop,
+  onScreen: (point: Point) => Point,
+  signal: AbortSignal,
+): () => Promise<void> {
   const { action, button = "left", count = 1, modifiers = [], dx = 0, dy = 0 } = step;
   const at = step.x === undefined ? undefined : onScreen({ x: step.x, y: step.y! });
   const to = action === "drag" ? onScreen({ x: step.to_x!, y: step.to_y! }) : undefined;

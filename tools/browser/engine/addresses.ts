@@ -19,7 +19,8 @@ function withScheme(text: string, workspace: string): string {
   if (HOST_AND_PORT.test(text)) return `http://${text}`;
   if (/^[a-z][a-z\d+.-]*:/i.test(text)) return text;
   // A mistyped file name must not be looked up as a host.
-  const isPath = /^[./~]|^[^/]*\.(html?|svg|pdf)$|^[^./]*(\/|$)/i.test(text) || statIfPresent(realPath(text, workspace));
+  const isPath = /^[./~]|^[^/]*\.(html?|svg|pdf)$|^[^./]*(\/|$)/i.test(text) ||
+    statIfPresent(realPath(text, workspace));
   return isPath ? pathToFileURL(realPath(text, workspace)).href : `https://${text}`;
 }
 

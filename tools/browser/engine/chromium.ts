@@ -55,7 +55,7 @@ const UNATTENDED = [
   "--disable-prompt-on-repost",
   "--disable-renderer-backgrounding",
   "--disable-search-engine-choice-screen",
-  "--enable-features=CDPScreenshotNewSurface",
+  "--enable-features=CDPScreenshotNewSurface,SkipListAccountsWithoutGaiaCookies",
   "--enable-unsafe-swiftshader",
   "--force-color-profile=srgb",
   "--no-startup-window",
@@ -82,12 +82,12 @@ const DISABLED_FEATURES = [
   "ThirdPartyStoragePartitioning",
 ];
 
-/** The last one says that there is a mouse, which pages ask before they offer hover menus. */
-const HEADLESS = [
-  "--headless",
-  "--hide-scrollbars",
-  "--mute-audio",
-  "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+const HEADLESS = ["--headless", "--hide-scrollbars", "--mute-audio"];
+
+/** Frames and images below the fold load at once, and pages that ask are told that there is a mouse. */
+const BLINK_SETTINGS = [
+  "lazyLoadEnabled=false",
+  "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 
 /** No name or address resolves, and WebRTC, which needs no resolver, gets no UDP. */
@@ -121,6 +121,7 @@ export function chromiumSwitches({ network, settings }: ToolContext, profile: st
     ...QUIET,
     ...UNATTENDED,
     `--disable-features=${DISABLED_FEATURES.join(",")}`,
+    `--blink-settings=${BLINK_SETTINGS.join(",")}`,
     ...headless ? HEADLESS : [],
     ...sandboxed ? [] : ["--no-sandbox"],
     ...args,

@@ -78,7 +78,10 @@ export class Instance {
   async admit({ profile }: Tab, url: string, check = true): Promise<void> {
     if (!url.startsWith("file:")) return;
     if (check) checkFile(url, this.memory.scope);
-    await profile.guardFiles((it) => checkFile(it, this.memory.scope), (it) => this.notes.add(`Blocked: ${it.message}`));
+    await profile.guardFiles(
+      (it) => checkFile(it, this.memory.scope),
+      (it) => this.notes.add(`Blocked: ${it.message}`),
+    );
   }
 
   async profile(name: string): Promise<Profile> {

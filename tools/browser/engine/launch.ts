@@ -3,6 +3,7 @@ import { redactText } from "../../../core/call/redact.ts";
 import { abortable, settlesWithin } from "../../../core/call/sleep.ts";
 import type { Child } from "../../../core/host/child.ts";
 import { userEnvironment } from "../../../core/host/environment.ts";
+import { isConfined } from "../../../core/policy/scope.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
 import { chromiumSwitches, findChromium } from "./chromium.ts";
@@ -21,10 +22,20 @@ export interface Connection {
   close(): Promise<void>;
 }
 
+interface Sandboxes {
+  /** Chromium's own, around each page. */
+  own: boolean;
+  /** hanzo's, around the whole browser, if the policy confines programs. */
+  outer: boolean;
+}
+
+const ONLY_OWN = "The browser runs in Chromium's own sandbox alone, since that cannot run inside hanzo's here.";
+const WITHOUT_OWN = "Chromium's own sandbox cannot run here, so it is off. browser.sandbox: true would refuse that.";
+
 /** Chromium wants its protocol pipes as descriptors 3 and 4. */
 const WITH_PIPES = 'exec "$@" 3<&0 4>&1 </dev/null >&2';
 const DESKTOP_VARIABLES = /^(DISPLAY|XAUTHORITY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR|XDG_SESSION_TYPE)$/;
-const SANDBOX_FAILURE = /sandbox|namespace|zygote/i;
+const SANDBOX_FAILURE = /sandbox|namespace|zygote|credentials\.cc/i;
 const START_MS = 90_000;
 
 export async function connect(context: ToolContext): Promise<Connection> {
@@ -55,32 +66,42 @@ async function attach({ network }: ToolContext, endpoint: string, scratch: Scrat
   }
 }
 
+/** Tries for both sandboxes. Where they cannot nest Chromium's own is kept, since it holds pages more tightly. */
 async function launch(context: ToolContext, scratch: Scratch): Promise<Connection> {
   const program = findChromium(context);
-  const wanted = context.settings.browser?.sandbox;
+  const required = context.settings.browser?.sandbox;
   // As root, Chromium refuses to start with its sandbox.
-  if (!(wanted ?? Deno.uid() !== 0)) return await start(context, program, scratch, false);
-  try {
-    return await start(context, program, scratch, true);
-  } catch (error) {
-    if (wanted || !(error instanceof ToolError) || !SANDBOX_FAILURE.test(error.text ?? "")) throw error;
-    const warning = "Chromium's own sandbox cannot run here, so it is off. Set browser.sandbox to true to refuse that.";
-    return { ...await start(context, program, scratch, false), warning };
+  if (!(required ?? Deno.uid() !== 0)) return await start(context, program, scratch, { own: false, outer: true });
+  const attempts: (Sandboxes & { warning?: string })[] = [{ own: true, outer: true }];
+  if (isConfined(context.scope)) attempts.push({ own: true, outer: false, warning: ONLY_OWN });
+  if (!required) attempts.push({ own: false, outer: true, warning: WITHOUT_OWN });
+  let failure: unknown;
+  for (const { warning, ...sandboxes } of attempts) {
+    try {
+      return { ...await start(context, program, scratch, sandboxes), warning };
+    } catch (error) {
+      if (!(error instanceof ToolError) || !SANDBOX_FAILURE.test(`${error.message}\n${error.text}`)) throw error;
+      failure = error;
+    }
   }
+  throw failure;
 }
 
-async function start(context: ToolContext, program: string, scratch: Scratch, sandboxed: boolean): Promise<Connection> {
+async function start(context: ToolContext, program: string, scratch: Scratch, use: Sandboxes): Promise<Connection> {
   const { path } = scratch.folder;
   const shown = context.settings.browser?.headless === false;
   const desktop = Object.entries(userEnvironment()).filter(([name]) => shown && DESKTOP_VARIABLES.test(name));
   const child = await context.processes.start({
     program: "sh",
-    args: ["-c", WITH_PIPES, "sh", program, ...chromiumSwitches(context, `${path}/profile`, sandboxed)],
+    args: ["-c", WITH_PIPES, "sh", program, ...chromiumSwitches(context, `${path}/profile`, use.own)],
     cwd: path,
-    env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path },
+    // Its socket goes in TMPDIR, and the folder's full path may be too long for a socket.
+    env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path, TMPDIR: "." },
     stdin: "piped",
     lifetime: "runtime",
-    trusted: true,
+    trusted: !use.outer,
+    writable: [path],
+    unixSockets: true,
   });
   const lastWords = tailOf(child);
   try {
@@ -93,7 +114,10 @@ async function start(context: ToolContext, program: string, scratch: Scratch, sa
     await child.stop();
     context.signal.throwIfAborted();
     const remedy = shown ? "It needs a display while browser.headless is false." : "Check that it runs by itself.";
-    throw new ToolError("unavailable", `${program} did not start. ${remedy}`, { text: await lastWords(), cause: error });
+    throw new ToolError("unavailable", `${program} did not start. ${remedy}`, {
+      text: await lastWords(),
+      cause: error,
+    });
   }
 }
 

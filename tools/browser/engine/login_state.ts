@@ -21,7 +21,9 @@ export type LoginState = Parameters<BrowserContext["setStorageState"]>[0];
 export function readLoginState({ files }: ToolContext, path: string): LoginState {
   const document = parseJsonc(decodeDocument(files.readBytes(path)), path);
   const version = (document as { version?: number } | null | undefined)?.version ?? VERSION;
-  if (version > VERSION) throw new ToolError("newer_format", `${path} was written by a newer hanzo. Upgrade to read it.`);
+  if (version > VERSION) {
+    throw new ToolError("newer_format", `${path} was written by a newer hanzo. Upgrade to read it.`);
+  }
   const { data, error } = stateSchema.safeParse(document);
   if (data) return data as unknown as LoginState;
   const [{ path: where, message }] = error.issues;
@@ -32,5 +34,5 @@ export function readLoginState({ files }: ToolContext, path: string): LoginState
 /** Only its owner can read the file, since it holds what logs them in. */
 export async function writeLoginState({ files }: ToolContext, path: string, source: BrowserContext): Promise<void> {
   const state = { version: VERSION, ...await source.storageState({ indexedDB: true }) };
-  await files.write(path, `${JSON.stringify(state, null, 2)}\n`, { mode: 0o600 });
+  await files.change([{ kind: "write", path, content: `${JSON.stringify(state, null, 2)}\n`, mode: 0o600 }]);
 }

@@ -15,9 +15,6 @@ export class PipeTransport implements ConnectOverCDPTransport {
 
   constructor(readonly child: Child) {
     this.#writer = child.stdin.getWriter();
-  }
-
-  open(): void {
     this.#read().then(() => this.#end("The browser exited."), (error) => this.#end(String(error)));
   }
 

@@ -21,9 +21,12 @@ export class Session implements Service {
     this.#memory = { scope, conditions: {}, mocks: [], lastRef: 0 };
   }
 
-  /** A caller without the network never shares a browser with one that has it. */
+  /** A caller never shares a browser with one whose sandbox is wider. */
   static of(context: ToolContext): Session {
-    return context.runtime.service(context.network.enabled ? "browser" : "browser offline", () => new Session(context));
+    return context.runtime.service(
+      `browser ${JSON.stringify(context.settings.sandbox_policy)}`,
+      () => new Session(context),
+    );
   }
 
   get running(): boolean {

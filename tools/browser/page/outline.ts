@@ -56,10 +56,16 @@ export function outline(nodes: readonly (AriaNode | string)[], options: OutlineO
     const isWrapper = children.length > 0 && (WRAPPERS.has(node.role) || CELLS.has(node.role) || isHolder);
     if (!options.full && isWrapper && isPlain(node)) return children.forEach((child) => visit(child, depth));
     const ref = options.refOf(node);
-    const inline = node.role === "row" && typeof children[0] === "string" ? children[0] : undefined;
+    if (!ref && PROSE.has(node.role) && !node.text && children.length === 0) return;
+    const inline = ["row", "combobox"].includes(node.role) && typeof children[0] === "string" ? children[0] : undefined;
     const text = node.text ?? inline;
     const words = [...describe(node, ref), node.url && shorten(node.url, MAX_URL)].filter(Boolean).join(" ");
-    lines.push({ depth, text: text ? `${words}: ${shorten(text)}` : words, ref, focused: node.active && !isPlain(node) });
+    lines.push({
+      depth,
+      text: text ? `${words}: ${shorten(text)}` : words,
+      ref,
+      focused: node.active && !isPlain(node),
+    });
     for (const child of children.slice(inline === undefined ? 0 : 1)) visit(child, depth + 1);
   }
 
@@ -96,9 +102,11 @@ function childrenOf({ role, name, children = [] }: AriaNode, maxOptions: number)
   if (role === "row") return joinCells(children);
   const nodes = children.filter((child) => typeof child !== "string");
   if (nodes.length > 0 && nodes.length === children.length && nodes.every((it) => it.role === "option" && !it.ref)) {
-    const listed = nodes.filter((option, index) => index < maxOptions || option.selected);
-    const rest = nodes.length - listed.length;
-    return [...listed, ...rest ? [`(${rest} more options)`] : []];
+    // A closed list's options have no refs, and are chosen by their text.
+    const chosen = nodes.filter((option) => option.selected).map((option) => option.name ?? "");
+    const listed = nodes.slice(0, maxOptions).map((it) => `${it.name ?? ""}${it.disabled ? " [disabled]" : ""}`);
+    if (nodes.length > maxOptions) listed.push(`(${nodes.length - maxOptions} more)`);
+    return [chosen.join(", "), { role: "options", text: listed.join(" | ") }];
   }
   // A label's text repeats the name of its field.
   const names = new Set([name, ...nodes.map((node) => node.name)]);

@@ -5,7 +5,7 @@ import { controlKind, focusAtEnd } from "./scripts.ts";
 import { filesOf, type Step } from "./step_schema.ts";
 import type { Tab } from "./tab.ts";
 import { locate, locateIfNamed, nameOf, type Patience } from "./targets.ts";
-import { readableFiles, saveDownload, type Saved, upload } from "./transfers.ts";
+import { readableFiles, type Saved, saveDownload, upload } from "./transfers.ts";
 
 interface Point {
   x: number;

@@ -1,5 +1,5 @@
 import type { ToolContext } from "../../../core/tool/context.ts";
-import type { ToolResult } from "../../../core/tool/result.ts";
+import type { Data, ToolResult } from "../../../core/tool/result.ts";
 import type { Instance } from "../engine/instance.ts";
 import { clip } from "../engine/notes.ts";
 import { changesBetween } from "./changes.ts";
@@ -41,7 +41,11 @@ export function headingOf({ url, title, status = 200 }: Place): string {
 }
 
 /** The reply to an action: what happened, and how the current tab differs from what the caller last saw of it. */
-export async function report(context: ToolContext, instance: Instance, options: ReportOptions = {}): Promise<ToolResult> {
+export async function report(
+  context: ToolContext,
+  instance: Instance,
+  options: ReportOptions = {},
+): Promise<ToolResult<Data>> {
   const { said = [], content = true } = options;
   const tab = await instance.tab();
   const lines = content && !tab.dialog ? await tab.untilDialog(tab.snapshot()) : undefined;
@@ -51,7 +55,7 @@ export async function report(context: ToolContext, instance: Instance, options: 
   const notes = [...instance.notes.take(), ...tab.dialog ? [tab.describeDialog()] : []];
   const parts = [...said, ...notes];
   const changes = lines && told && changesBetween(told.lines, lines);
-  if (!changes || heading !== told?.heading) parts.push(heading);
+  if (!tab.dialog && (!changes || heading !== told?.heading)) parts.push(heading);
   let snapshot: string | undefined;
   if (lines) {
     const focused = lines.find((line) => line.focused);
@@ -68,5 +72,8 @@ export async function report(context: ToolContext, instance: Instance, options: 
     tab.told = { heading, lines };
   }
   const dialog = tab.dialog && { type: tab.dialog.type(), message: tab.dialog.message() };
-  return { text: parts.filter(Boolean).join("\n"), data: { ...place, ...options.data, notes, dialog, snapshot, changes } };
+  return {
+    text: parts.filter(Boolean).join("\n"),
+    data: { ...place, ...options.data, notes, dialog, snapshot, changes },
+  };
 }

@@ -45,7 +45,10 @@ const NEEDS: Partial<Record<Action, string[][]>> = {
   upload: [["paths", "path"]],
 };
 
-const RIVALS = [["ref", "selector", "x", "fields"], ["text", "fields", "values", "key"], ["path", "paths"], ["to", "dx"], [
+const RIVALS = [["ref", "selector", "x", "fields"], ["text", "fields", "values", "key"], ["path", "paths"], [
+  "to",
+  "dx",
+], [
   "to",
   "dy",
 ]];

@@ -14,6 +14,7 @@ export interface SnapshotOptions extends Omit<OutlineOptions, "refOf"> {
 }
 
 const SNAPSHOT_MS = 30_000;
+const STALLED_SNAPSHOT_MS = 5000;
 
 /** A page, with its refs, its logs and whatever it is waiting to be told. */
 export class Tab {
@@ -49,7 +50,9 @@ export class Tab {
 
   /** Takes a snapshot, which also renews the refs. */
   async snapshot({ within, boxes, ...detail }: SnapshotOptions = {}): Promise<Line[]> {
-    const options = { mode: "ai", boxes, timeout: SNAPSHOT_MS } as const;
+    // A frame that is still waiting for its document uses up the whole timeout, and is then left empty.
+    const stalled = this.page.frames().some((frame) => frame.url() === "");
+    const options = { mode: "ai", boxes, timeout: stalled ? STALLED_SNAPSHOT_MS : SNAPSHOT_MS } as const;
     // Playwright knows only the refs of its latest snapshot, so that of the whole page comes last.
     const part = await within?.ariaSnapshotJSON(options) as AriaNode[] | undefined;
     const whole = await this.page.ariaSnapshotJSON(options) as AriaNode[];

@@ -8,7 +8,10 @@ export class Traffic {
   #count = 0;
 
   watch(context: BrowserContext): void {
-    context.on("request", (request) => AWAITED.has(request.resourceType()) && this.#started.set(request, ++this.#count));
+    context.on(
+      "request",
+      (request) => AWAITED.has(request.resourceType()) && this.#started.set(request, ++this.#count),
+    );
     context.on("requestfinished", (request) => this.#started.delete(request));
     context.on("requestfailed", (request) => this.#started.delete(request));
   }

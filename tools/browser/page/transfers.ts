@@ -1,8 +1,7 @@
 // Files that go into a page or come out of it. Both ways pass through the call's own file access.
-import { extname } from "node:path";
-import type { Download, Locator } from "playwright-core";
+import type { Locator } from "playwright-core";
 import { abortable, sleep } from "../../../core/call/sleep.ts";
-import { concatBytes } from "../../../core/host/stdio.ts";
+import { freeName } from "../../../core/host/free_name.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
 import { controlKind } from "./scripts.ts";
@@ -15,7 +14,6 @@ export interface Saved {
 }
 
 export const DOWNLOADS = "downloads";
-const MAX_DOWNLOAD_BYTES = 1024 ** 3;
 
 /** The real paths of regular files that the policy lets this call read. */
 export function readableFiles({ files }: ToolContext, paths: readonly string[]): string[] {
@@ -60,42 +58,24 @@ export async function saveDownload(
     instance.downloads.splice(instance.downloads.indexOf(entry), 1);
     throw new ToolError("download_failed", `The download of ${name} failed (${failure}). Nothing was saved.`);
   }
-  const isFolder = path === undefined || path.endsWith("/") || context.files.stat(path)?.isDirectory;
-  const saved = await save(context, isFolder ? freeName(context, path ?? DOWNLOADS, name) : path!, await bytesOf(download));
-  entry.savedAs = saved.path;
+  const { files } = context;
+  const isFolder = path === undefined || path.endsWith("/") || files.stat(path)?.isDirectory;
+  // The page chose this name, so it stays inside the folder and replaces nothing.
+  const safeName = name.replace(/[/\\\p{Cc}]/gu, "_").replace(/^\.+/, "") || "download";
+  const target = isFolder ? freeName(files, `${path ?? DOWNLOADS}/${safeName}`) : path!;
+  await files.writeStream(target, await download.createReadStream(), isFolder ? null : undefined);
+  entry.savedAs = files.display(files.resolve(target));
   await download.delete();
-  return saved;
+  return { path: entry.savedAs, bytes: files.stat(target)!.size };
 }
 
-export async function save({ files }: ToolContext, path: string, bytes: Uint8Array): Promise<Saved> {
-  await files.write(path, bytes);
-  return { path: files.display(files.resolve(path)), bytes: bytes.length };
+export async function save({ files }: ToolContext, path: string, content: Uint8Array): Promise<Saved> {
+  await files.change([{ kind: "write", path, content }]);
+  return { path: files.display(files.resolve(path)), bytes: content.length };
 }
 
 export function describeSaved({ path, bytes }: Saved): string {
   return `Saved ${path} (${bytes} bytes).`;
-}
-
-/** A name that the caller did not choose stays inside the folder, and never replaces a file. */
-export function freeName({ files }: ToolContext, folder: string, wanted: string): string {
-  const name = wanted.replace(/[/\\\p{Cc}]/gu, "_").replace(/^\.+/, "") || "download";
-  const extension = extname(name);
-  for (let count = 1;; count++) {
-    const path = `${folder}/${count === 1 ? name : `${name.slice(0, name.length - extension.length)}-${count}${extension}`}`;
-    if (!files.stat(path)) return path;
-  }
-}
-
-async function bytesOf(download: Download): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of await download.createReadStream()) {
-    if ((size += chunk.length) > MAX_DOWNLOAD_BYTES) {
-      throw new ToolError("file_too_large", `The download is over ${MAX_DOWNLOAD_BYTES} bytes. Fetch it with wget.`);
-    }
-    chunks.push(chunk);
-  }
-  return concatBytes(chunks);
 }
 
 async function appearing<T>(look: () => T | undefined, { timeout, signal }: Patience): Promise<T | undefined> {
