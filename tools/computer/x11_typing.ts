@@ -35,11 +35,11 @@ function spareKeys(table: string): Map<number, string | undefined> {
   const spare: [number, string | undefined][] = [];
   for (const [, code, rest] of table.matchAll(/^ *(\d+) *\t(.*)$/gm)) {
     const keysyms = [...rest.matchAll(/0x[\da-f]+/g)].map(Number).filter(Boolean);
-    const isOurs = keysyms.length > 1 && keysyms.every((it) => it === keysyms[0] && it >> 24 === 1);
+    const isOurs = keysyms[1] === (UNICODE | keysyms[0]) && keysyms[0] > 0x7f;
     // xdotool takes a number below 10 for the digit, and not for a key code.
     if (Number(code) < 10) continue;
     if (keysyms.length === 0) spare.unshift([Number(code), undefined]);
-    else if (isOurs) spare.push([Number(code), String.fromCodePoint(keysyms[0] - UNICODE)]);
+    else if (isOurs) spare.push([Number(code), String.fromCodePoint(keysyms[1] - UNICODE)]);
   }
   return new Map(spare);
 }
@@ -65,9 +65,11 @@ function bind(keys: Map<number, string | undefined>, characters: Set<string>): {
   const free = [...keys].filter(([, character]) => character === undefined || !characters.has(character));
   const missing = [...characters].filter((character) => !bound.has(character));
   const bindings = missing.map((character, index) => {
-    const keysym = `0x${(UNICODE + character.codePointAt(0)!).toString(16)}`;
+    const point = character.codePointAt(0)!;
+    // Latin-1 has keysyms of its own. The second one, for Shift, marks the key as bound here.
+    const keysyms = [point < 0x100 ? point : UNICODE + point, UNICODE + point].map((it) => `0x${it.toString(16)}`);
     keys.set(free[index][0], character);
-    return `keycode ${free[index][0]} = ${keysym} ${keysym}\n`;
+    return `keycode ${free[index][0]} = ${keysyms.join(" ")}\n`;
   });
   return { bindings, reuses: free.slice(0, missing.length).some(([, character]) => character !== undefined) };
 }

@@ -17,7 +17,7 @@ function crash(project: Project, pattern: RegExp) {
 
 Deno.test("each server has its own browser, which restarts after a crash and ends with it", { ignore }, async () => {
   using project = new Project();
-  configure(project, {}, { rules: { allow: ["browser_evaluate"] } });
+  configure(project, {}, { rules: { allow: [{ tool: "browser_evaluate" }] } });
   await using site = startSite();
   const url = `${site.url}/home`;
   await using first = await serverFor("browser", project);

@@ -40,7 +40,7 @@ const PAGES: Record<string, string> = {
     <p hidden>Draft note</p><div id=host></div><iframe srcdoc="<p>Framed words"></iframe>
     <div style="height: 9000px"></div><iframe loading=lazy src=/popup></iframe>
     <script>host.attachShadow({mode: "open"}).innerHTML = "<p>Shadow words</p>"</script>`,
-  "/large": `<title>Large</title><h1>Stock</h1><table>${rows(900).join("")}</table><footer>The end</footer>`,
+  "/large": `<title>Large</title><h1>Stock</h1><table>${rows(400).join("")}</table><footer>The end</footer>`,
   "/tall": `<title>Tall</title><body style="margin: 0"><div id=band style="height: 20000px;
     background: linear-gradient(red, blue)"><h1 style="margin: 0; width: 200px; height: 50px">Top</h1></div>`,
   "/device": `<meta name=viewport content="width=device-width"><title>Device</title><h1>Device</h1>`,

@@ -39,7 +39,7 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     await fails("network_error", "navigate", { url: `${site.url}/down` });
     await fails("no_page", "read");
     await ok("configure", { unmock: ["/down"] });
-    for (const url of ["chrome://version", "javascript:1", `view-source:${site.url}`]) {
+    for (const url of ["chrome://version", "javascript:void(0)", `view-source:${site.url}`]) {
       await fails("invalid_input", "navigate", { url });
     }
     await open("/report");
@@ -160,7 +160,7 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
 
   await t.step("a large page is cut short, paged, searched and scoped", async () => {
     const first = await open("/large");
-    assert.ok(first.length < 9000);
+    assert.ok(first.length < 4000);
     assert.match(first, /\[\d+ more lines: offset \d+/);
     const lines = [];
     for (let offset = 1; offset;) {
@@ -170,12 +170,12 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     }
     assert.deepEqual(
       lines.flatMap((it) => /Pick (\d+)/.exec(it)?.[1] ?? []),
-      Array.from({ length: 900 }, (_, i) => `${i + 1}`),
+      Array.from({ length: 400 }, (_, i) => `${i + 1}`),
     );
-    const found = await ok("snapshot", { find: "item 877" });
-    assert.match(found, /^Page.*\ntable \S+\n row \S+: Item 877 \| 2628 kg\n {2}button "Pick 877" \S+$/);
+    const found = await ok("snapshot", { find: "item 377" });
+    assert.match(found, /^Page.*\ntable \S+\n row \S+: Item 377 \| 1128 kg\n {2}button "Pick 377" \S+$/);
     assert.match(await ok("snapshot", { selector: "footer" }), /^Page.*\ncontentinfo \S+: The end$/);
-    assert.equal(await evaluate("it => it.textContent", { ref: refOf(found, "Pick 877") }), "Pick 877");
+    assert.equal(await evaluate("it => it.textContent", { ref: refOf(found, "Pick 377") }), "Pick 377");
     await fails("invalid_input", "snapshot", { find: "/(/" });
     assert.match(await fails("invalid_input", "snapshot", { find: "/(.*.*)*.*.*.*!/" }), /takes too long/);
     let html = "";
@@ -184,7 +184,7 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
       html += data.content;
       offset = data.next_offset;
     }
-    assert.equal(html.match(/<button>Pick \d+<\/button>/g)!.length, 900);
+    assert.equal(html.match(/<button>Pick \d+<\/button>/g)!.length, 400);
   });
 
   await t.step("scripts of every form run once, and one that hangs is stopped", async () => {
@@ -238,7 +238,7 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     assert.match(text, /1280x20000 .*tiled: 10 tiles/);
     assert.deepEqual(content.slice(1).map((it) => pngSize(it.data)), Array(10).fill([1280, 2000]));
     const { files } = (await reply("screenshot", { selector: "#band", path: "tall.png", top: 11_000 })).data;
-    assert.deepEqual(files.map((it) => pngSize(Deno.readFileSync(project.path(it.path)))), [[1280, 7900], [
+    assert.deepEqual(files.map((it) => pngSize(Deno.readFileSync(project.path(it.path)))), [[1280, 7400], [
       1280,
       1100,
     ]]);

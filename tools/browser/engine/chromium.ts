@@ -97,6 +97,18 @@ const NO_NETWORK = [
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ];
 
+/** These have no switch, and would fetch dictionaries, check passwords, probe DNS or look up links ahead. */
+export const PREFERENCES = {
+  alternate_error_pages: { enabled: false },
+  browser: { enable_spellchecking: false },
+  credentials_enable_service: false,
+  net: { network_prediction_options: 2 },
+  profile: { password_manager_leak_detection: false },
+  safebrowsing: { enabled: false },
+  search: { suggest_enabled: false },
+  spellcheck: { dictionaries: [], dictionary: "" },
+};
+
 export function findChromium({ processes, settings }: ToolContext): string {
   const configured = settings.browser?.executable_path;
   const { HOME = "" } = userEnvironment();

@@ -6,7 +6,7 @@ import { userEnvironment } from "../../../core/host/environment.ts";
 import { isConfined } from "../../../core/policy/scope.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
-import { chromiumSwitches, findChromium } from "./chromium.ts";
+import { chromiumSwitches, findChromium, PREFERENCES } from "./chromium.ts";
 import { briefly } from "./failures.ts";
 import { PipeTransport } from "./pipe_transport.ts";
 import { playwright } from "./playwright.ts";
@@ -69,6 +69,7 @@ async function attach({ network }: ToolContext, endpoint: string, scratch: Scrat
 /** Tries for both sandboxes. Where they cannot nest Chromium's own is kept, since it holds pages more tightly. */
 async function launch(context: ToolContext, scratch: Scratch): Promise<Connection> {
   const program = findChromium(context);
+  scratch.folder.write("profile/Default/Preferences", JSON.stringify(PREFERENCES));
   const required = context.settings.browser?.sandbox;
   // As root, Chromium refuses to start with its sandbox.
   if (!(required ?? Deno.uid() !== 0)) return await start(context, program, scratch, { own: false, outer: true });

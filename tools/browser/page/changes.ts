@@ -23,8 +23,8 @@ export function changesBetween(before: readonly Line[], after: readonly Line[]):
     if (!added) continue;
     const outdent = value.reduce((least, line) => Math.min(least, line.depth), Infinity);
     for (const { ref, text, depth } of value) {
-      const moved = oldRefs.has(ref) && oldTexts.has(text) ? " (moved)" : "";
-      changes.push(`${oldRefs.has(ref) ? "~" : "+"} ${" ".repeat(depth - outdent)}${text}${moved}`);
+      const moved = oldRefs.has(ref) && oldTexts.has(text);
+      changes.push(`${oldRefs.has(ref) ? "~" : "+"} ${" ".repeat(depth - outdent)}${text}${moved ? " (moved)" : ""}`);
     }
   }
   return changes;
