@@ -1,6 +1,7 @@
 import { globSync, mkdirSync, rmSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { recordPackages } from "./licences.ts";
+import { mergeStartupChunks } from "./merge_startup.ts";
 import { minifyAll, PRIVATE_COPIES } from "./minify.ts";
 import { patchAll, SDK_SHIMS } from "./patches.ts";
 import { step } from "./steps.ts";
@@ -23,5 +24,5 @@ export async function bundle(folder: string): Promise<void> {
   const files = globSync(`${folder}/*.js`);
   recordPackages(files);
   patchAll(files);
-  await minifyAll(files);
+  await minifyAll(await mergeStartupChunks(folder, files));
 }

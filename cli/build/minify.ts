@@ -10,7 +10,9 @@ export const PRIVATE_COPIES = ["zod/mini"];
 const OPTIONS = { minify: true, format: "esm", treeShaking: true, legalComments: "eof" } as const;
 
 export async function minifyAll(files: string[]): Promise<void> {
-  await Promise.all(files.map(async (file) => Deno.writeTextFileSync(file, await minify(Deno.readTextFileSync(file)))));
+  await Promise.all(files.map(async (file) => {
+    Deno.writeTextFileSync(file, hideLazyImports(await minify(Deno.readTextFileSync(file))));
+  }));
   await stop();
 }
 
@@ -34,4 +36,9 @@ async function minify(contents: string): Promise<string> {
     }],
   });
   return outputFiles[0].text;
+}
+
+/** Before it runs anything, Deno reads every file that it can reach through an `import()` of a plain string. */
+function hideLazyImports(code: string): string {
+  return code.replace(/\bimport\(("\.\/[\w.-]+\.js")\)/g, "import((0,$1))");
 }
