@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, existsSync, readdirSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync } from "node:fs";
 import { HANZO, Project } from "../support/project.ts";
 
 using head = Deno.openSync(HANZO);
@@ -21,11 +21,10 @@ Deno.test("a copy of the one file survives six first runs at once, and leaves no
 });
 
 Deno.test("it runs where the home cannot be written", { ignore }, async () => {
-  // Modes do not stop root, but nothing can be made below a file.
-  using project = new Project({ "a.txt": "a\n", "../file": "", "../tmp/.keep": "" });
-  chmodSync(`${project.root}/file`, 0o444);
+  using project = new Project({ "a.txt": "a\n", "../tmp/.keep": "" });
   const env = {
-    HOME: `${project.root}/file`,
+    // Modes do not stop root, but even root can make nothing here.
+    HOME: Deno.build.os === "linux" ? "/proc" : "/System",
     TMPDIR: `${project.root}/tmp`,
     HANZO_HOME: "",
     HANZO_CACHE_DIR: "",
