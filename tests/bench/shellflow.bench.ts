@@ -28,12 +28,16 @@ if (!existsSync(PEER)) {
 /** Each tree is kept for a while, so that the compiler cannot skip making it. */
 const kept = Array(64);
 
+function parseMany(sources: string[]) {
+  for (let call = 0; call < 20_000; call++) kept[call & 63] = parseShellflow(sources[call & 63]);
+}
+
 function rateOf(source: string) {
   const sources = Array.from({ length: 64 }, () => [...source].join(""));
   let best = Infinity;
-  for (let round = 0; round < 100; round++) {
+  for (let round = 0; round < 200; round++) {
     const started = performance.now();
-    for (let call = 0; call < 20_000; call++) kept[call & 63] = parseShellflow(sources[call & 63]);
+    parseMany(sources);
     best = Math.min(best, performance.now() - started);
   }
   return 20_000 / best * 1000;

@@ -126,9 +126,9 @@ export class Graph implements Work {
   }
 
   /** A step that may have to be stopped alone, or that has its own folder or variables, gets its own process group. */
-  canShareLauncher({ cwd, env, deadline, ready, consumed }: Task): boolean {
+  canShareLauncher({ run, cwd, env, deadline, ready, consumed }: Task): boolean {
     return this.#useLaunchers && cwd === this.input.cwd && env === this.input.env && !deadline && !consumed &&
-      ready === undefined;
+      ready === undefined && !run!.includes("\n");
   }
 
   #skip(node: Node, cause?: Task): void {

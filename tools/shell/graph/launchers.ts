@@ -1,5 +1,5 @@
-// Starting a process from hanzo costs more than a trivial command does. In a large graph a few small `sh` processes,
-// started once under the same policy, start the commands.
+// Starting a shell from hanzo costs more than a small command does. In a large graph a few shells are started once,
+// under the same policy, and each forks a subshell for one command after another.
 import type { Child } from "../../../core/host/child.ts";
 import { type OutputSink, pump } from "../../../core/host/child_output.ts";
 import { concatBytes } from "../../../core/host/stdio.ts";
@@ -14,21 +14,33 @@ const IDLE = "---";
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-/** Launchers for commands that share one folder and environment. They end with the job's signal. */
+/** Shells whose subshells are real processes. ksh only imitates them. */
+const FORKING_SHELL = /\/(sh|dash|bash|zsh)$/;
+/** What could tell a subshell from a new shell: an expansion, or a builtin that sees the launcher's state. */
+const NEEDS_NEW_SHELL =
+  /[$`\\]|(^|[;&|({]|\b(then|else|do|if|while|until))[\s!]*\.\s|\b(source|eval|set|declare|typeset|break|continue|return)\b/;
+
+/** Launchers for commands of one line that share a folder and an environment. They end with the job's signal. */
 export class Launchers {
-  readonly #idle: Launcher[] = [];
+  readonly #idle = new Map<string, Launcher[]>();
   readonly #all: Launcher[] = [];
 
   constructor(readonly job: Job) {}
 
+  /** `args` are `-c` and the command. */
   async run({ program, args, cwd, env }: Launch, sink: OutputSink): Promise<number> {
-    let launcher = this.#idle.pop();
-    while (launcher?.gone) launcher = this.#idle.pop();
+    const inSubshell = FORKING_SHELL.test(program) && !NEEDS_NEW_SHELL.test(args[1]);
+    const shell = inSubshell ? program : "/bin/sh";
+    const idle = this.#idle.get(shell) ?? [];
+    this.#idle.set(shell, idle);
+    let launcher = idle.pop();
+    while (launcher?.gone) launcher = idle.pop();
     if (!launcher) {
-      const child = await this.job.start({ program: "/bin/sh", args: ["-s"], cwd, env, stdin: "piped" });
-      this.#all.push(launcher = new Launcher(child, (it) => this.#idle.push(it)));
+      const token = crypto.randomUUID().slice(-12);
+      const child = await this.job.start({ program: shell, args: ["-c", loop(token)], cwd, env, stdin: "piped" });
+      this.#all.push(launcher = new Launcher(child, token, (it) => idle.push(it)));
     }
-    return await launcher.run([program, ...args], sink);
+    return await launcher.run(inSubshell ? args[1] : `exec ${[program, ...args].map((it) => quote(it)).join(" ")}`, sink);
   }
 
   async close(): Promise<void> {
@@ -36,18 +48,28 @@ export class Launchers {
   }
 }
 
+/**
+ * Runs each line of stdin, and then marks both streams with its exit code. The command and all that it starts hold
+ * descriptor 9, the pipe of a command substitution, so the launcher says that it is idle only when nothing is left that
+ * could write into the next command's output.
+ */
+function loop(token: string): string {
+  const mark = `printf '\\377${token}%03d' $_hanzo_exit`;
+  const run = `(eval "$_hanzo_line") </dev/null 9>&1 >&8 8>&-; _hanzo_exit=$?; ${mark} >&2; ${mark} >&8`;
+  return `exec 8>&1; while IFS= read -r _hanzo_line; do _hanzo_idle=$( ${run}); printf '\\377${token}${IDLE}'; done`;
+}
+
 class Launcher {
   gone = false;
-  readonly #token = crypto.randomUUID().slice(-12);
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
   readonly #reading = new AbortController();
   #idleSaid = false;
   #current?: PromiseWithResolvers<number> & { sink: OutputSink; marks: number };
 
-  constructor(readonly child: Child, readonly onIdle: (launcher: Launcher) => void) {
+  constructor(readonly child: Child, token: string, readonly onIdle: (launcher: Launcher) => void) {
     this.#input = child.stdin.getWriter();
     const streams = (["stdout", "stderr"] as const).map((stream) => {
-      const splitter = new MarkSplitter(this.#token);
+      const splitter = new MarkSplitter(token);
       const output = (bytes: Uint8Array): void => this.#current?.sink(stream, bytes);
       const mark = (code: string): void => this.#onMark(code);
       return pump(child[stream], (bytes) => splitter.take(bytes, output, mark), this.#reading.signal);
@@ -60,18 +82,10 @@ class Launcher {
     });
   }
 
-  /**
-   * The command and all that it starts hold descriptor 9, the pipe of a command substitution. So the launcher says that
-   * it is idle only when nothing is left that could write into the next command's output.
-   */
-  run(words: string[], sink: OutputSink): Promise<number> {
+  run(line: string, sink: OutputSink): Promise<number> {
     const current = this.#current = { ...Promise.withResolvers<number>(), sink, marks: 0 };
-    const mark = `'\\377${this.#token}%03d' $s`;
-    const command = `${words.map((word) => quote(word)).join(" ")} </dev/null 9>&1 >&8 8>&-`;
-    const script = `{ set -- "$(${command}; s=$?; printf ${mark} >&2; printf ${mark} >&8)"; } 8>&1; ` +
-      `printf '\\377${this.#token}${IDLE}'\n`;
     // If the launcher has gone, its exit settles the command.
-    void Promise.allSettled([this.#input.write(encoder.encode(script))]);
+    void Promise.allSettled([this.#input.write(encoder.encode(`${line}\n`))]);
     return current.promise;
   }
 

@@ -7,20 +7,28 @@ export interface Flow {
 }
 
 /** Characters after which a `;` may not be a separator. */
-const NEEDS_SCAN = new Uint8Array(128);
-for (const character of "\\'\"`$#(){[<&\n") NEEDS_SCAN[character.charCodeAt(0)] = 1;
-const [SPACE, SEMICOLON, OPEN_BRACE] = [32, 59, 123];
+const NEEDS_SCAN = new Uint8Array(128).fill(1, 0, 32);
+for (const character of "\\'\"`$#(){[<&") NEEDS_SCAN[character.charCodeAt(0)] = 1;
+const SPACE = 32;
+const SEMICOLON = 59;
+const LETTER_D = 100;
+const LETTER_F = 102;
+const OPEN_BRACE = 123;
 const CLOSING_WORD = /^(fi|done|esac)\b/;
 
 /** The tree of `A ; { B & C } ; D`. It never throws: what it cannot split is one step. */
 export function parseShellflow(source: string): Flow {
-  const { length } = source;
-  for (let at = 0; at < length; at++) {
-    const code = source.charCodeAt(at);
-    if (code === SEMICOLON || code === OPEN_BRACE) return plainSequence(source) ?? scanned(source);
+  return isBareCommand(source) ? { type: "do", steps: [source] } : plainSequence(source) ?? scanned(source);
+}
+
+/** The commonest input, with nothing to split or trim. It is small enough to be inlined. */
+function isBareCommand(source: string): boolean {
+  let code = source.length > 0 ? source.charCodeAt(0) : SPACE;
+  if (code <= SPACE) return false;
+  for (let at = 1; code !== SEMICOLON && code !== OPEN_BRACE; code = source.charCodeAt(at++)) {
+    if (at === source.length) return code > SPACE;
   }
-  const step = trimmed(source, 0, length);
-  return step.length === 0 ? { type: "do", steps: [] } : { type: "do", steps: [step] };
+  return false;
 }
 
 /** `A ; B ; C` with no quoting or nesting, which needs no scanner. */
@@ -29,32 +37,32 @@ function plainSequence(source: string): Flow | undefined {
   // Room for a few steps saves growing the list.
   const steps = ["", "", "", ""];
   let count = 0;
-  for (let start = 0, at = 0; at <= length; at++) {
+  for (let at = 0, start = 0, end = 0, initial = 0; at <= length; at++) {
     const code = at < length ? source.charCodeAt(at) : SEMICOLON;
+    if (code === SPACE) continue;
     if (code !== SEMICOLON) {
       if (code < 128 && NEEDS_SCAN[code] === 1) return undefined;
-      continue;
+      if (end === 0) {
+        start = at;
+        initial = code;
+      }
+      end = at + 1;
+    } else if (end > 0) {
+      const step = source.slice(start, end);
+      if (initial >= LETTER_D && initial <= LETTER_F && CLOSING_WORD.test(step)) return undefined;
+      steps[count++] = step;
+      end = 0;
     }
-    const step = trimmed(source, start, at);
-    start = at + 1;
-    if (step.length === 0) continue;
-    if (closesCompound(step)) return undefined;
-    steps[count++] = step;
   }
   while (steps.length > count) steps.pop();
   return { type: "do", steps };
-}
-
-function closesCompound(step: string): boolean {
-  const first = step.charCodeAt(0);
-  return first >= 100 && first <= 102 && CLOSING_WORD.test(step);
 }
 
 function trimmed(source: string, start: number, end: number): string {
   const first = skipBlanks(source, start, end);
   // A blank after a backslash is part of a word.
   while (end > first && source.charCodeAt(end - 1) <= SPACE && source[end - 2] !== "\\") end--;
-  return end - first === source.length ? source : source.slice(first, end);
+  return source.slice(first, end);
 }
 
 function skipBlanks(source: string, at: number, end: number): number {
