@@ -27,7 +27,7 @@ const NEEDS: Record<string, Need[]> = {
   editor: [...PROGRAMS, "ffi"],
   llm: ["net"],
   todo: ["write"],
-  reasoning: [],
+  reasoning: ["write"],
   interaction: [],
   // It reaches plugins, which load on first use.
   discovery: PLUGIN,

@@ -1,12 +1,12 @@
 // Runs a tool call for a client that can show forms. Until 2025 the server sends it a request of its own. From
 // protocol 2026-07-28 a question ends the request and the client repeats it, so the call waits here in between.
-import type { InputRequiredResult } from "@modelcontextprotocol/server";
+import { type InputRequiredResult, INVALID_PARAMS, ProtocolError } from "@modelcontextprotocol/server";
 import type { Ask } from "../call/ask.ts";
 import type { Caller } from "../call/caller.ts";
 import type { Runtime, Service } from "../call/runtime.ts";
 import { suspendOnQuestions, type Turn, type Waiting } from "../call/suspend.ts";
 import { messageOf, ToolError } from "../tool/error.ts";
-import { failure, type Outcome } from "../tool/result.ts";
+import type { Outcome } from "../tool/result.ts";
 import { clientCaller, type ClientRequest } from "./client_caller.ts";
 import { answerFrom, formFor } from "./forms.ts";
 
@@ -87,7 +87,7 @@ export async function callInRounds(
   const earlier = typeof handle === "string" ? calls.take(handle, identity) : undefined;
   if (handle !== undefined && !earlier) {
     const message = "That answer was for another call, has been used, or has expired. Nothing was run: call again.";
-    return failure(new ToolError("approval_required", message));
+    throw new ProtocolError(INVALID_PARAMS, message);
   }
   const conversation = earlier?.conversation ?? { identity, cancel: new AbortController() };
   const cancel = (): void => conversation.cancel.abort();

@@ -1,10 +1,13 @@
 import {
   createMcpHandler,
   isLegacyRequest,
+  McpServer,
+  type Server,
   WebStandardStreamableHTTPServerTransport as SessionTransport,
 } from "@modelcontextprotocol/server";
 import type { Runtime } from "../call/runtime.ts";
 import { messageOf, ToolError } from "../tool/error.ts";
+import { VERSION } from "../version.ts";
 import { guard, type GuardOptions, refusal } from "./http_guard.ts";
 import { createServer, type ServerOptions } from "./server.ts";
 
@@ -22,7 +25,7 @@ const MAX_SESSIONS = 256;
 export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
   const { hostname, port, signal } = options;
   const newServer = () => createServer(runtime, options);
-  const modern = createMcpHandler(newServer, { legacy: "reject", ...LIMITS });
+  const modern = createMcpHandler(() => withHeaderChecks(newServer(), runtime), { legacy: "reject", ...LIMITS });
   // Clients of 2025 get a session, since only within one can they cancel a call or answer a question.
   const sessions = new Map<string, SessionTransport>();
 
@@ -59,4 +62,10 @@ export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
   } catch (error) {
     throw new ToolError("unavailable", `Cannot listen on ${hostname}:${port}: ${messageOf(error)}. Choose another.`);
   }
+}
+
+/** The SDK checks `Mcp-Param` headers against the body only for an `McpServer`, which it asks for the tool's schema. */
+function withHeaderChecks(server: Server, { tools }: Runtime): McpServer {
+  const toolInputSchemaJson = (name: string) => tools.knownDeclaration(name)?.inputSchema;
+  return Object.assign(new McpServer({ name: "hanzo", version: VERSION }), { server, toolInputSchemaJson });
 }

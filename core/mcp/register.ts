@@ -5,19 +5,20 @@ import { hanzoHome } from "../host/environment.ts";
 import type { PermissionManager } from "../policy/permission_manager.ts";
 import { readStates } from "../registry/states.ts";
 import { ToolSet } from "../registry/tool_set.ts";
-import type { JsonSchema } from "../tool/declaration.ts";
+import type { Declaration, JsonSchema } from "../tool/declaration.ts";
 import { declare } from "../tool/declare.ts";
 import { toToolError } from "../tool/error.ts";
 import { packageOf, type ToolPackage } from "../tool/package.ts";
 import { failure } from "../tool/result.ts";
 import type { Tool } from "../tool/tool.ts";
-import { clientCaller, type ClientRequest } from "./client_caller.ts";
+import type { ClientRequest } from "./client_caller.ts";
 import { annotationsOf, toReply } from "./reply.ts";
+import { serveToolCall } from "./tool_call.ts";
 
 /** Your own `McpServer`, of SDK 1.x or 2.x. */
 export interface HostServer {
   registerTool(name: string, config: never, handler: never): unknown;
-  readonly server: { onclose?: () => void };
+  readonly server: { onclose?: () => void; getClientCapabilities(): object | undefined };
 }
 
 /** `false` leaves out a tool or a package. A tool's own entry wins over its package's. */
@@ -28,6 +29,7 @@ export type RegisterTools = (server: HostServer, permissionManager?: PermissionM
 
 interface FirstSdkRequest extends Pick<ClientRequest, "signal" | "_meta"> {
   sendNotification: ClientRequest["notify"];
+  sendRequest(request: object, resultSchema: z.ZodType, options: object): Promise<unknown>;
 }
 
 /** The tools on one server under one `PermissionManager`. They share a runtime, so that one can call another. */
@@ -40,13 +42,14 @@ class Hosted {
     whenClosed(server.server, () => this.#close());
   }
 
-  list(tool: Tool, packageName: string): void {
-    const { name, description, effect, inputSchema } = declare(tool, packageName);
+  list({ name, description, effect, inputSchema }: Declaration): void {
     const config = { description, inputSchema: listedAs(inputSchema), annotations: annotationsOf(effect) };
     const handler = async (input: unknown, extra: { mcpReq: ClientRequest } | FirstSdkRequest) => {
       try {
         const request = "mcpReq" in extra ? extra.mcpReq : fromFirstSdk(extra);
-        return toReply(await (await this.runtime()).invoke(name, input, clientCaller(request)));
+        const runtime = await this.runtime();
+        const capabilities = this.server.server.getClientCapabilities();
+        return await serveToolCall(runtime, { name, input, scope: runtime.scope, request, capabilities });
       } catch (error) {
         return toReply(failure(toToolError(error)));
       }
@@ -118,8 +121,9 @@ function registerLoaded(toolPackage: ToolPackage, tools: readonly Tool[], unlist
       !unlisted.includes(name) && ![states[name], states[packageName]].includes(false)
     );
     const host = hostedOn(server, permissions);
-    host.tools.add({ ...toolPackage, ...packageOf(packageName, summary, chosen) });
-    for (const tool of listed) host.list(tool, packageName);
+    const declarations = listed.map((tool) => declare(tool, packageName));
+    host.tools.add({ ...toolPackage, ...packageOf(packageName, summary, chosen) }, declarations);
+    for (const declaration of declarations) host.list(declaration);
     // A config that cannot be read is reported by every call.
     void Promise.allSettled([host.unlistDisabled()]);
     return listed;
@@ -128,10 +132,8 @@ function registerLoaded(toolPackage: ToolPackage, tools: readonly Tool[], unlist
 
 /** A schema that the SDK lists as this one but that lets any object through, for `invoke` to mend and check. */
 function listedAs(schema: JsonSchema): z.ZodType {
-  const open = z.looseObject({});
-  open._zod.toJSONSchema = () => structuredClone(schema);
-  // SDK 1.x asks zod for draft 7, which some clients reject. The schema is valid in both.
-  return open;
+  // SDK 1.x would have it marked as draft 7, which some clients reject.
+  return z.looseObject({}).meta({ ...schema, $schema: "https://json-schema.org/draft/2020-12/schema" });
 }
 
 /** Runs on every close, whatever the server's owner assigns to `onclose` before or after. */
@@ -151,11 +153,12 @@ function whenClosed(protocol: HostServer["server"], closed: () => void): void {
 
 const closers = new WeakMap<object, (() => void)[]>();
 
-function fromFirstSdk({ signal, _meta, sendNotification: notify }: FirstSdkRequest): ClientRequest {
+function fromFirstSdk({ signal, _meta, sendNotification: notify, sendRequest }: FirstSdkRequest): ClientRequest {
   return {
     signal,
     _meta,
     notify,
+    send: (request, options) => sendRequest(request, z.looseObject({}), options),
     log: (level, data) => notify({ method: "notifications/message", params: { level, data } }),
   };
 }

@@ -1,4 +1,9 @@
-import type { CallToolResult, ClientCapabilities, InputRequiredResult } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  MissingRequiredClientCapabilityError,
+} from "@modelcontextprotocol/server";
 import type { Caller } from "../call/caller.ts";
 import type { Runtime } from "../call/runtime.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -23,7 +28,13 @@ export async function serveToolCall(runtime: Runtime, call: ToolCall): Promise<C
   const { name, input, scope, request } = call;
   const run = (caller: Caller): Promise<Outcome> => runtime.invoke(name, input, caller, { scope, depth: 0 });
   const perRequest = request.envelope?.[CAPABILITIES_KEY] as ClientCapabilities | undefined;
-  const { elicitation } = perRequest ?? call.capabilities ?? {};
+  const declared = perRequest ?? call.capabilities ?? {};
+  const missing = runtime.tools.knownDeclaration(name)?.clientCapabilities?.filter((it) => !(it in declared));
+  if (missing?.length) {
+    const requiredCapabilities = Object.fromEntries(missing.map((it) => [it, {}]));
+    throw new MissingRequiredClientCapabilityError({ requiredCapabilities });
+  }
+  const { elicitation } = declared;
   // An empty capability means forms, as it did before there were modes.
   const showsForms = elicitation && (elicitation.form || !elicitation.url);
   const asking = showsForms && await import("./asking.ts");

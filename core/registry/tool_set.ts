@@ -103,6 +103,11 @@ export class ToolSet {
     return this.#declarations.get(name)!;
   }
 
+  /** The declaration, if it needs no loading. */
+  knownDeclaration(name: string): Declaration | undefined {
+    return this.#declarations.get(name);
+  }
+
   declarations(names: readonly string[] = this.names): Promise<Declaration[]> {
     return Promise.all(names.map((name) => this.declaration(name)));
   }

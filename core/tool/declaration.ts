@@ -21,6 +21,7 @@ export interface Declaration {
   effect: Effect;
   inputSchema: JsonSchema;
   stateful?: boolean | readonly string[];
+  clientCapabilities?: readonly string[];
   /** For a proxied tool: the tool whose rules also cover it. */
   gate?: string;
   /** `hooks` says that the command line must load the tool for its `prepare` or `render`. */

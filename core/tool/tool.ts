@@ -48,6 +48,8 @@ export interface Tool<Schema extends $ZodType = $ZodType> {
   /** A JSON Schema to list exactly as it is, in place of the one that `input` gives. `input` still checks each call. */
   readonly inputSchema?: JsonSchema;
   readonly effect: Effect;
+  /** Capabilities that an MCP client must declare to call this tool directly, such as `elicitation`. */
+  readonly clientCapabilities?: readonly string[];
   /** Seconds until the call is stopped, 120 by default. `null` means never. */
   readonly timeout?: number | null;
   /**

@@ -1,14 +1,17 @@
-/** The agent package as a library. */
+import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { agent } from "./package.ts";
+
+export { AgentCancelTool } from "./cancel.ts";
+export { AgentGetTool } from "./get.ts";
+export { AgentListTool } from "./list.ts";
+export { AgentTool } from "./run.ts";
+export { AgentWaitTool } from "./wait.ts";
 export type { AgentBackend, AgentRequest, AgentSnapshot, AgentStatus, Requester, TranscriptEntry } from "./backend.ts";
 export { InMemoryAgentBackend } from "./backends/memory.ts";
 export { PostgresAgentBackend, type QueueOptions } from "./backends/postgres.ts";
 export { SqliteAgentBackend } from "./backends/sqlite.ts";
-export { AgentCancelTool } from "./cancel.ts";
 export type { BackendOptions } from "./child/plan.ts";
-export { AgentGetTool } from "./get.ts";
-export { AgentListTool } from "./list.ts";
-export { agent } from "./package.ts";
 export { resumeAgent } from "./report.ts";
 export { requesterOf } from "./requester.ts";
-export { AgentTool } from "./run.ts";
-export { AgentWaitTool } from "./wait.ts";
+export { agent };
+export const registerTools: RegisterTools = await registrar(agent);

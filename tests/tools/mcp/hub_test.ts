@@ -128,7 +128,13 @@ Deno.test("an HTTP server is called with its token, and again after it has dropp
   const read = async () => (await server.call("far__read", { path: "a.txt" })).text;
   assert.match(await read(), /from afar/);
   // The server keeps only so many sessions, and to a client losing one looks like a restart.
-  for (let i = 0; i < 256; i++) await (await first.connect("legacy", { authorization: "Bearer s3cret" })).close();
+  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "other", version: "1" } };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params });
+  const accept = "application/json, text/event-stream";
+  const headers = { authorization: "Bearer s3cret", accept, "content-type": "application/json" };
+  for (let i = 0; i < 256; i++) {
+    assert.match(await (await fetch(first.url, { method: "POST", headers, body })).text(), /serverInfo/);
+  }
   assert.match(await read(), /from afar/);
 });
 
