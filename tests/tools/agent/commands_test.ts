@@ -3,49 +3,56 @@ import { existsSync } from "node:fs";
 import { connect } from "../../support/mcp.ts";
 import { APIS } from "../../support/model_wire.ts";
 import { serveModels } from "../../support/models.ts";
+import { lacks } from "../../support/needs.ts";
 import { Project } from "../../support/project.ts";
+import { NO_TEMPORARY } from "../../support/sandbox.ts";
+import { KEYS, onTerminal } from "../../support/terminal.ts";
 import { isRunning, until } from "../../support/wait.ts";
-import { call, lingering, obey, pidIn, script } from "./harness.ts";
+import { call, confinedTest, lingering, obey, pidIn, script, UNCONFINABLE } from "./harness.ts";
 
 for (const api of APIS) {
-  Deno.test(`over the ${api} API an agent reads, edits and tests a project, and cannot write outside it`, async () => {
-    await using models = serveModels(obey);
-    using project = new Project({
-      "add.sh": "echo $(($1 - $2))\n",
-      "test.sh": 'test "$(sh add.sh 2 3)" = 5 && echo PASS',
-    });
-    // The project's parent folder is under /tmp, which commands may otherwise write.
-    project.configure({ llm: models.llm, sandbox_policy: { exclude_slash_tmp: true, exclude_tmpdir_env_var: true } });
-    const prompt = script(
-      call("bash", { command: "sh test.sh" }),
-      call("read", { path: "add.sh" }),
-      { calls: [["edit", { path: "add.sh", old_string: "-", new_string: "+" }], ["bash", { command: "sh test.sh" }]] },
-      call("write", { path: "../outside", content: "x" }),
-      call("bash", { command: "env; echo x > ../outside" }),
-      { text: "Fixed." },
-    );
-    const env = { [`MOCK_${api.toUpperCase().replace("-", "_")}_API_KEY`]: "key-of-the-test" };
-    const { code, stdout, stderr } = await project.run(["agent", "run", prompt, "-m", `mock-${api}/m`], { env });
-    assert.deepEqual([code, stdout], [0, "Fixed.\n"], stderr);
-    assert.match(stderr, /\[2\] read \{"path":"add.sh"\}[^]*completed, 6 steps, 66 tokens in, 42 out/);
-    const { results, key } = models.requests.at(-1)!;
-    const expected = [
-      /command_failed/,
-      /\$1 - \$2/,
-      /add\.sh/,
-      /PASS/,
-      /path_outside_workspace/,
-      /command_failed[^]*PATH=/,
-    ];
-    expected.forEach((pattern, index) => assert.match(results[index], pattern));
-    assert.equal(key, "key-of-the-test");
-    assert.doesNotMatch(results[5], /key-of-the-test/);
-    assert.equal(project.read("add.sh"), "echo $(($1 + $2))\n");
-    assert(!existsSync(project.path("../outside")));
-  });
+  confinedTest(
+    `over the ${api} API an agent reads, edits and tests a project, and cannot write outside it`,
+    async () => {
+      await using models = serveModels(obey);
+      using project = new Project({
+        "add.sh": "echo $(($1 - $2))\n",
+        "test.sh": 'test "$(sh add.sh 2 3)" = 5 && echo PASS',
+      });
+      project.configure({ llm: models.llm, sandbox_policy: NO_TEMPORARY });
+      const prompt = script(
+        call("bash", { command: "sh test.sh" }),
+        call("read", { path: "add.sh" }),
+        {
+          calls: [["edit", { path: "add.sh", old_string: "-", new_string: "+" }], ["bash", { command: "sh test.sh" }]],
+        },
+        call("write", { path: "../outside", content: "x" }),
+        call("bash", { command: "env; echo x > ../outside" }),
+        { text: "Fixed." },
+      );
+      const env = { [`MOCK_${api.toUpperCase().replace("-", "_")}_API_KEY`]: "key-of-the-test" };
+      const { code, stdout, stderr } = await project.run(["agent", "run", prompt, "-m", `mock-${api}/m`], { env });
+      assert.deepEqual([code, stdout], [0, "Fixed.\n"], stderr);
+      assert.match(stderr, /\[2\] read \{"path":"add.sh"\}[^]*completed, 6 steps, 66 tokens in, 42 out/);
+      const { results, key } = models.requests.at(-1)!;
+      const expected = [
+        /command_failed/,
+        /\$1 - \$2/,
+        /add\.sh/,
+        /PASS/,
+        /path_outside_workspace/,
+        /command_failed[^]*PATH=/,
+      ];
+      expected.forEach((pattern, index) => assert.match(results[index], pattern));
+      assert.equal(key, "key-of-the-test");
+      assert.doesNotMatch(results[5], /key-of-the-test/);
+      assert.equal(project.read("add.sh"), "echo $(($1 + $2))\n");
+      assert(!existsSync(project.path("../outside")));
+    },
+  );
 }
 
-Deno.test("a background agent outlives its command, and can be listed, read, awaited and cancelled", async () => {
+confinedTest("a background agent outlives its command, and can be listed, read, awaited and cancelled", async () => {
   await using models = serveModels(obey);
   using project = new Project();
   project.configure({ llm: models.llm });
@@ -82,7 +89,7 @@ Deno.test("the agent commands fail clearly", async () => {
   assert.match((await project.run(["agent", "worker"])).stderr, /HANZO_AGENT_QUEUE_URL/);
 });
 
-Deno.test("an interrupt cancels a foreground agent and its command", async () => {
+confinedTest("an interrupt cancels a foreground agent and its command", async () => {
   await using models = serveModels(obey);
   using project = new Project();
   project.configure({ llm: models.llm });
@@ -95,7 +102,25 @@ Deno.test("an interrupt cancels a foreground agent and its command", async () =>
   await until("its command to end", () => !isRunning(pid));
 });
 
-Deno.test("over MCP an agent's questions reach the client, and a person sees the client's agents", async () => {
+Deno.test("an agent's approval reaches the terminal that runs it, or that later waits for it", {
+  ignore: UNCONFINABLE || lacks("an agent's prompts", "script"),
+}, async () => {
+  await using models = serveModels(obey);
+  using project = new Project();
+  project.configure({ llm: models.llm, approval_policy: "untrusted" });
+  const prompt = script(call("bash", { command: "echo approved >> log" }), { text: "done" });
+  const approve = async (...args: string[]) => {
+    await using terminal = onTerminal(project, ["agent", ...args]);
+    await terminal.on("Abort", KEYS.up, KEYS.up, KEYS.enter);
+    assert.equal((await terminal.result()).stdout, "done\n");
+  };
+  await approve("run", prompt);
+  await using starter = onTerminal(project, ["agent", "run", prompt, "--background", "--json"]);
+  await approve("wait", JSON.parse((await starter.result()).stdout).data.agent_id);
+  assert.equal(project.read("log"), "approved\napproved\n");
+});
+
+confinedTest("over MCP an agent's questions reach the client, and a person sees the client's agents", async () => {
   await using models = serveModels(obey);
   using project = new Project();
   project.configure({ llm: models.llm, rules: { ask: [{ command: "tee" }] } });
@@ -129,7 +154,7 @@ Deno.test("over MCP an agent's questions reach the client, and a person sees the
   assert.equal((await project.json(["agent", "list"])).data.agents.length, 3);
 });
 
-Deno.test("in a graph, one agent's result reaches the next agent and a command as data", async () => {
+confinedTest("in a graph, one agent's result reaches the next agent and a command as data", async () => {
   const found = "a'; touch spliced; $(touch spliced) `touch spliced`";
   await using models = serveModels(obey);
   using project = new Project();

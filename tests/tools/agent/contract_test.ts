@@ -15,7 +15,7 @@ import { serveModels } from "../../support/models.ts";
 import { lacksPostgres, startPostgres } from "../../support/postgres.ts";
 import { Project } from "../../support/project.ts";
 import { isRunning, until } from "../../support/wait.ts";
-import { call, lingering, obey, pidIn, runtimeFor, script } from "./harness.ts";
+import { call, lingering, obey, pidIn, runtimeFor, script, UNCONFINABLE } from "./harness.ts";
 
 type Open = (runtime: () => Runtime, cleanUp: AsyncDisposableStack) => Promise<InMemoryAgentBackend>;
 
@@ -30,7 +30,7 @@ const BACKENDS: Record<string, Open> = {
 };
 
 for (const [name, open] of Object.entries(BACKENDS)) {
-  const ignore = name === "postgres" && lacksPostgres("the queue backend's contract");
+  const ignore = UNCONFINABLE || (name === "postgres" && lacksPostgres("the queue backend's contract"));
   Deno.test(`the ${name} backend`, { ignore }, async (t) => {
     await using models = serveModels(obey);
     using project = new Project({ "a.txt": "alpha", "private.txt": "hidden" });

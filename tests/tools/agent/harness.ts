@@ -1,8 +1,16 @@
 import { Runtime } from "../../../core/mod.ts";
 import type { ModelRequest, Reply } from "../../support/models.ts";
 import type { Project } from "../../support/project.ts";
+import { lacksBackend } from "../../support/sandbox.ts";
 import { until } from "../../support/wait.ts";
 import { createToolSet } from "../../../tools/catalog.ts";
+
+/** A child's commands run only in a sandbox. */
+export const UNCONFINABLE = await lacksBackend("agents that run commands");
+
+export function confinedTest(name: string, test: () => Promise<void>) {
+  Deno.test(name, { ignore: UNCONFINABLE }, test);
+}
 
 /** One turn of a scripted model. `hang` keeps its stream open, and `$N` in its text is tool result number N. */
 export type Step = Omit<Reply, "hold"> & { hang?: boolean };

@@ -6,7 +6,7 @@ import { Slots } from "../../../tools/agent/child/slots.ts";
 import { AgentTool, InMemoryAgentBackend, requesterOf, resumeAgent } from "../../../tools/agent/mod.ts";
 import { type Reply, serveModels } from "../../support/models.ts";
 import { Project, ROOT } from "../../support/project.ts";
-import { call, obey, runtimeFor, script } from "./harness.ts";
+import { call, confinedTest, obey, runtimeFor, script } from "./harness.ts";
 
 Deno.test("the manual's library example runs", async () => {
   const turns: Reply[] = [call("read", { path: "README.md" }), { text: "It is about otters." }];
@@ -51,7 +51,7 @@ Deno.test("a host's own tools reach the child, and resumeAgent takes only that a
   assert.match(JSON.stringify(models.requests[1].body.messages.at(-1)), /data:image\/png;base64,iVBORw0KGgo=/);
 });
 
-Deno.test("a model is told of its bad calls, gets bounded results, and goes on", async () => {
+confinedTest("a model is told of its bad calls, gets bounded results, and goes on", async () => {
   await using models = serveModels(obey);
   using project = new Project();
   await using runtime = runtimeFor(project, { llm: models.llm, max_output_bytes: 4000 });
@@ -71,7 +71,7 @@ Deno.test("a model is told of its bad calls, gets bounded results, and goes on",
   assert.deepEqual(body.tools.map((it) => it.function.name), ["read", "bash"]);
 });
 
-Deno.test("a long run survives a broken stream and a full context, and makes no call twice", async () => {
+confinedTest("a long run survives a broken stream and a full context, and makes no call twice", async () => {
   const append = call("bash", { command: "echo x >> log; echo result" });
   const turns: Reply[] = [{ ...append, broken: "closed" }, append, append, { refusal: "long" }, { text: "ok" }];
   await using models = serveModels(() => turns.shift()!);

@@ -6,11 +6,11 @@ import { serveModels } from "../../support/models.ts";
 import { lacksPostgres, POSTGRES_PASSWORD, startPostgres } from "../../support/postgres.ts";
 import { Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
-import { call, obey, runtimeFor, script } from "./harness.ts";
+import { call, confinedTest, obey, runtimeFor, script, UNCONFINABLE } from "./harness.ts";
 
 const effectThenHang = () => script(call("bash", { command: "echo effect >> log" }), { text: "…", hang: true });
 
-Deno.test("an agent whose process was killed is failed, and is not run again", async () => {
+confinedTest("an agent whose process was killed is failed, and is not run again", async () => {
   await using models = serveModels(obey);
   using project = new Project();
   project.configure({ llm: models.llm });
@@ -47,7 +47,7 @@ Deno.test("only so many finished agents are kept, for so long, and a running one
 });
 
 Deno.test("of two workers one is killed: its agent fails unrepeated, and the other goes on", {
-  ignore: lacksPostgres("shared workers"),
+  ignore: UNCONFINABLE || lacksPostgres("shared workers"),
 }, async () => {
   await using models = serveModels(obey);
   await using postgres = await startPostgres();
