@@ -10,7 +10,8 @@ const options = { cwd: project.dir, env: project.env };
 
 function graph(size: number, shell: string) {
   project.write(`${size}.json`, JSON.stringify(Array(size).fill("true")));
-  return () => void runOrThrow(HANZO, ["dag", "-f", `${size}.json`, "--parallel", "--jobs=2", "--shell", shell], options);
+  return () =>
+    void runOrThrow(HANZO, ["dag", "-f", `${size}.json`, "--parallel", "--jobs=2", "--shell", shell], options);
 }
 
 for (const name of ["bash", "sh"]) {
@@ -30,7 +31,8 @@ for (const name of ["bash", "sh"]) {
 /** The command's last act is to read the peak memory of its parent, which is hanzo. */
 async function peakOf(args: string[], command: string) {
   const words = [...args, `${command}; grep VmHWM /proc/$PPID/status > peak`];
-  const { success } = await new Deno.Command(HANZO, { ...options, args: words, stdout: "null", stderr: "null" }).output();
+  const { success } = await new Deno.Command(HANZO, { ...options, args: words, stdout: "null", stderr: "null" })
+    .output();
   if (!success) throw new Error(`hanzo ${words.join(" ")} failed.`);
   return Number(project.read("peak").match(/\d+/)![0]) / 1024;
 }

@@ -52,5 +52,11 @@ for (const [name, { source, described }] of Object.entries(FORMS)) {
   if (JSON.stringify(kept[0]) !== JSON.stringify(peer.tree)) throw new Error(`The trees of ${source} differ.`);
   const detail = `${millions(rate)} ops/s against ${millions(peer.parse)} for parse and ` +
     `${millions(peer.parse_fast)} for parse_fast (described: ${described})`;
-  report(`${name}, to the faster of the peer's two`, rate / Math.max(peer.parse, peer.parse_fast), "×", { atLeast: 10 }, detail);
+  report(
+    `${name}, to the faster of the peer's two`,
+    rate / Math.max(peer.parse, peer.parse_fast),
+    "×",
+    { atLeast: 10 },
+    detail,
+  );
 }

@@ -22,7 +22,7 @@ export const DagTool = defineTool({
     "A step is a command, {parallel:[steps]}, {tool,input} or {id,run,after:[ids]}. " +
     "Steps run in order and stop at the first failure. Once a step has after, steps with ids wait only for " +
     'what they name. In env or input, {"$from":id,"field"?:name} is an earlier step\'s output or data. ' +
-    "A run that outlasts the timeout goes on as a job: follow it with ps.",
+    "A long run goes on as a job: see ps.",
   effect: "execute",
   timeout: null,
   input: dagInput,

@@ -6,7 +6,7 @@ const input = z.strictObject(packageOptions);
 
 export const NpxTool = defineTool({
   name: "npx",
-  description: "Run an npm package's program, fetching it if need be. Returns its exit code and output, or a job id.",
+  description: "Fetch and run an npm package's program. Returns its output or a job id.",
   input,
   cli: { command: ["npx"], positionals: ["package", "args"], examples: ["hanzo npx prettier -- --check ."] },
   ...packageRunner<z.output<typeof input>>(

@@ -9,6 +9,7 @@ import { findJob, isLooser, jobsFor, type KnownJob, sendInput, sendSignal, waitF
 import { LogReader, type Page } from "./jobs/log.ts";
 import { defaultTimeout, STILL_RUNNING } from "./jobs/run_work.ts";
 import type { JobRecord } from "./jobs/store.ts";
+import { seconds } from "./run/options.ts";
 import { endLine } from "./run/output.ts";
 
 const DEFAULT_LINES = 100;
@@ -18,15 +19,15 @@ const FOLLOW_MS = 100;
 const MAX_SHOWN_NODES = 40;
 
 const input = z.strictObject({
-  id: z.string().min(1).optional().describe("The job to show."),
-  kill: z.string().min(1).optional().describe("The job to stop."),
-  logs: z.string().min(1).optional().describe("The job whose output to read."),
-  n: z.int().min(0).optional().describe("Lines to read: the last 100 by default."),
-  cursor: z.int().min(0).optional().describe("Read on from an earlier reply's cursor, or from 0."),
-  wait: z.union([z.number().min(0), z.boolean(), z.string()]).optional()
-    .describe("Seconds to wait for the end, true, or the job to wait for."),
-  sig: z.union([z.int(), z.string()]).optional().describe("Signal for kill. TERM, then KILL, by default."),
-  input: z.string().max(1_000_000).optional().describe("A line for its stdin. \\u0004 ends input."),
+  id: z.string().optional().describe("Job to show."),
+  kill: z.string().optional().describe("Job to stop."),
+  logs: z.string().optional().describe("Job to read."),
+  n: z.int().min(0).optional().describe("Lines (the last 100)."),
+  cursor: z.int().min(0).optional().describe("Read on from here, or from 0."),
+  wait: z.union([seconds, z.boolean(), z.string()]).optional()
+    .describe("Seconds to wait for its end, true, or a job."),
+  sig: z.union([z.int(), z.string()]).optional().describe("Signal for kill (TERM, then KILL)."),
+  input: z.string().optional().describe("A line for its stdin. \\u0004 ends input."),
 });
 
 type Input = z.output<typeof input>;

@@ -5,11 +5,11 @@ import { runCommand } from "./run/command.ts";
 import { findShell, shellArguments } from "./run/launch.ts";
 import { accessFor, argument, shellOptions } from "./run/options.ts";
 
-const input = z.strictObject({ command: argument.min(1).describe("The shell text."), ...shellOptions });
+const input = z.strictObject({ command: argument.describe("The shell text."), ...shellOptions });
 
 const USAGE = "Returns its exit code and output. Each call is a new shell. " +
   "`A ; { B & C } ; D` runs B and C at once, and waits for both. " +
-  "Work that outlasts the timeout (55 s for a model) goes on as a job: follow it with ps. " +
+  "Work that outlasts the timeout (55 s for a model) goes on as a job: see ps. " +
   "For a server, set background and ready. For a REPL, set background and pty.";
 
 const COMMAND_LINE = {

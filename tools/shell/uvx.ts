@@ -5,13 +5,13 @@ import { packageOptions, packageRunner } from "./run/package_runner.ts";
 
 const input = z.strictObject({
   ...packageOptions,
-  from: argument.optional().describe("The package, if the program has another name."),
+  from: argument.optional().describe("Package, if named otherwise."),
   python: argument.optional().describe("Python version."),
 });
 
 export const UvxTool = defineTool({
   name: "uvx",
-  description: "Run a PyPI package's program, fetching it if need be. Returns its exit code and output, or a job id.",
+  description: "Fetch and run a PyPI package's program. Returns its output or a job id.",
   input,
   cli: { command: ["uvx"], positionals: ["package", "args"], examples: ["hanzo uvx ruff -- check --fix"] },
   ...packageRunner<z.output<typeof input>>("It comes with uv: pip install uv", (given) => [

@@ -23,7 +23,10 @@ Deno.test("a file runs with prefixed lines and a summary, however it was saved",
   for (const file of ["a.yaml", "b.yml", "c.yaml", "-"]) {
     const { code, stdout, stderr } = await project.run(["dag", "-f", file, "-j2", "--env", "EXTRA=x"], { stdin: YAML });
     assert.deepEqual([code, stdout], [0, "[build] é 1.10 true x\n"], stderr);
-    assert.match(stderr, /^\[build\] warning\n[^]*build +success in \d[^]*3 success\nCritical path: true → build → end\n$/);
+    assert.match(
+      stderr,
+      /^\[build\] warning\n[^]*build +success in \d[^]*3 success\nCritical path: true → build → end\n$/,
+    );
   }
   const jsonc = await project.run(["dag", "-f", "-"], { stdin: '// steps\n["echo a", /* more */ ["echo b",],]' });
   assert.equal(jsonc.stdout, "[echo a] a\n[echo b] b\n");
@@ -56,7 +59,10 @@ Deno.test("a mistake in a file is reported with its line", async () => {
 Deno.test("--dry-run and --graph run nothing, and --only runs what a step needs", async () => {
   using project = new Project({ "ci.yaml": YAML });
   const dry = await project.run(["dag", "-f", "ci.yaml", "--dry-run"]);
-  assert.match(dry.stdout, /^step-1: true\nbuild \(after step-1\): echo[^]*\nend \(after build, step-1\): touch ended\n$/);
+  assert.match(
+    dry.stdout,
+    /^step-1: true\nbuild \(after step-1\): echo[^]*\nend \(after build, step-1\): touch ended\n$/,
+  );
   const graph = await project.run(["dag", "--graph", 'echo "a"', "touch ended"]);
   assert.equal(graph.stdout, 'flowchart TD\n  n1["echo #34;a#34;"]\n  n2["touch ended"]\n  n1 --> n2\n');
   const only = await project.json(["dag", "-f", "ci.yaml", "--only", "build"]);
@@ -90,25 +96,36 @@ Deno.test("under GitHub Actions, steps that overlap get a group each", async () 
 
 Deno.test("--events streams the protocol's exec events, through a supervisor too", async () => {
   using project = new Project();
-  const step = JSON.stringify({ id: "a", run: "printf '\\377'; test -e again || { touch again; exit 3; }", retries: 1 });
+  const step = JSON.stringify({
+    id: "a",
+    run: "printf '\\377'; test -e again || { touch again; exit 3; }",
+    retries: 1,
+  });
   for (const extra of [[], ["--timeout", "600"]]) {
     const { stdout } = await project.run(["dag", "--events", step, "rm again", ...extra]);
     const events = stdout.trimEnd().split("\n").map((line) => Event.parse(JSON.parse(line)));
     assert.deepEqual(events.map((it) => it.event_seq), [...events.keys()]);
     assert.deepEqual(
       events.map(({ msg }) => `${msg.call_id} ${msg.type.slice(13)} ${msg.chunk ?? msg.exit_code ?? ""}`.trim()),
-      [3, 0].flatMap((code) => ["a begin", "a output_delta /w==", `a end ${code}`]).concat("step-2 begin", "step-2 end 0"),
+      [3, 0].flatMap((code) => ["a begin", "a output_delta /w==", `a end ${code}`]).concat(
+        "step-2 begin",
+        "step-2 end 0",
+      ),
     );
   }
 });
 
-Deno.test("a terminal shows what is running, and then erases it", { ignore: lacks("live view", "script") }, async () => {
-  using project = new Project({ "ci.json": JSON.stringify([{ id: "slow", run: `${waitFor("go")}; echo done` }]) });
-  const input = { command: `"${HANZO}" dag -f ci.json`, pty: true, ready: "0/1 done, 1 running" };
-  const env = { TERM: "xterm", NO_COLOR: "" };
-  const { id } = (await project.call("bash", { ...input, env })).data;
-  project.write("go", "");
-  const { data } = await project.json(["ps", "--wait", id]);
-  assert.equal(data.exit_code, 0);
-  assert.match(data.output.split("\x1b[J").at(-1), /^(?![^]*running)[^]*1 step in .*: 1 success/);
-});
+Deno.test(
+  "a terminal shows what is running, and then erases it",
+  { ignore: lacks("live view", "script") },
+  async () => {
+    using project = new Project({ "ci.json": JSON.stringify([{ id: "slow", run: `${waitFor("go")}; echo done` }]) });
+    const input = { command: `"${HANZO}" dag -f ci.json`, pty: true, ready: "0/1 done, 1 running" };
+    const env = { TERM: "xterm", NO_COLOR: "" };
+    const { id } = (await project.call("bash", { ...input, env })).data;
+    project.write("go", "");
+    const { data } = await project.json(["ps", "--wait", id]);
+    assert.equal(data.exit_code, 0);
+    assert.match(data.output.split("\x1b[J").at(-1), /^(?![^]*running)[^]*1 step in .*: 1 success/);
+  },
+);

@@ -110,9 +110,15 @@ Deno.test("a later step takes an earlier result as data", async () => {
 
 Deno.test("a tool step never moves to the background by itself", async () => {
   using project = new Project();
-  await using server = await connect(project, { args: ["--structured"], env: { HANZO_AUTO_BACKGROUND_TIMEOUT: "0.05" } });
+  await using server = await connect(project, {
+    args: ["--structured"],
+    env: { HANZO_AUTO_BACKGROUND_TIMEOUT: "0.05" },
+  });
   const step = { tool: "bash", input: { command: "sleep 0.3; touch built" } };
-  assert.equal(statuses(await server.call("dag", { commands: [step, "test -e built"], timeout: 0 })), "success success");
+  assert.equal(
+    statuses(await server.call("dag", { commands: [step, "test -e built"], timeout: 0 })),
+    "success success",
+  );
   const moved = { tool: "bash", input: { command: "sleep 600", timeout: 0.05 } };
   assert.equal(statuses(await server.call("dag", { commands: [moved, "true"], timeout: 0 })), "failed skipped");
 });
@@ -166,7 +172,8 @@ Deno.test("a service releases its dependents when ready, holds no slot, and stop
 
 Deno.test("a service that is never ready, or that dies, fails the run", async () => {
   using project = new Project();
-  const run = (service: object, next = "true") => project.call("dag", { commands: [{ ready: "up", ...service }, next] });
+  const run = (service: object, next = "true") =>
+    project.call("dag", { commands: [{ ready: "up", ...service }, next] });
   assert.equal(statuses(await run({ run: "true" })), "failed skipped");
   assert.equal((await run({ run: "sleep 600", deadline: 0.1 })).code, 124);
   const dying = { run: `echo $$ >pid; echo up; ${waitFor("go")}; exit 5` };
@@ -175,17 +182,32 @@ Deno.test("a service that is never ready, or that dies, fails the run", async ()
 });
 
 for (const [shell, sandbox] of [["bash", "workspace-write"], ["sh"], ["zsh"], ["ksh"]]) {
-  Deno.test(`a large graph in ${shell} keeps each step's output and exit code apart`, { ignore: lacks(shell, shell) }, async () => {
-    using project = new Project({ "sub/x": "", "late": `(${waitFor("go")}; echo late; touch said) &` });
-    const numbered = Array.from({ length: 40 }, (_, n) => `printf o${n}; printf e${n} >&2; cd sub; A=1; exit ${n % 3}`);
-    const odd = ["sh late", `touch go; ${waitFor("said")}`, 'echo "[$A]"; ls -d sub', "cat", "if", "kill -9 0", "echo end"];
-    const input = { commands: [...numbered, ...odd], shell, keep_going: true };
-    const { nodes } = (await project.call("dag", input, sandbox ? ["--sandbox", sandbox] : [])).data;
-    const seen = nodes.map((it) => [it.stdout, it.stderr, it.exit_code]);
-    assert.deepEqual(seen.slice(0, 40), numbered.map((_, n) => [`o${n}`, `e${n}`, n % 3]));
-    assert.deepEqual(seen.slice(41, 44), [["", "", 0], ["[]\nsub\n", "", 0], ["", "", 0]]);
-    assert.deepEqual(nodes.slice(44).map((it) => it.status), ["failed", "failed", "success"]);
-  });
+  Deno.test(
+    `a large graph in ${shell} keeps each step's output and exit code apart`,
+    { ignore: lacks(shell, shell) },
+    async () => {
+      using project = new Project({ "sub/x": "", "late": `(${waitFor("go")}; echo late; touch said) &` });
+      const numbered = Array.from(
+        { length: 40 },
+        (_, n) => `printf o${n}; printf e${n} >&2; cd sub; A=1; exit ${n % 3}`,
+      );
+      const odd = [
+        "sh late",
+        `touch go; ${waitFor("said")}`,
+        'echo "[$A]"; ls -d sub',
+        "cat",
+        "if",
+        "kill -9 0",
+        "echo end",
+      ];
+      const input = { commands: [...numbered, ...odd], shell, keep_going: true };
+      const { nodes } = (await project.call("dag", input, sandbox ? ["--sandbox", sandbox] : [])).data;
+      const seen = nodes.map((it) => [it.stdout, it.stderr, it.exit_code]);
+      assert.deepEqual(seen.slice(0, 40), numbered.map((_, n) => [`o${n}`, `e${n}`, n % 3]));
+      assert.deepEqual(seen.slice(41, 44), [["", "", 0], ["[]\nsub\n", "", 0], ["", "", 0]]);
+      assert.deepEqual(nodes.slice(44).map((it) => it.status), ["failed", "failed", "success"]);
+    },
+  );
 }
 
 Deno.test("an interrupted graph ends every step, in a small graph and in a large one", async () => {

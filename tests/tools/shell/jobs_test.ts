@@ -34,10 +34,18 @@ Deno.test("a graph goes on in the background, and a step starts only when the on
     { tool: "read", input: { path: "note" } },
   ];
   const { code, data } = await project.call("dag", { commands, timeout: 0.1 });
-  assert.deepEqual([code, data.status, data.nodes.map((it) => it.status)], [124, "running", ["running", "pending", "pending"]]);
+  assert.deepEqual([code, data.status, data.nodes.map((it) => it.status)], [124, "running", [
+    "running",
+    "pending",
+    "pending",
+  ]]);
   project.write("go", "");
   const ended = (await project.json(["ps", "--wait", data.id])).data;
-  assert.deepEqual([ended.status, ended.exit_code, ended.nodes.map((it) => it.status)], ["success", 0, Array(3).fill("success")]);
+  assert.deepEqual([ended.status, ended.exit_code, ended.nodes.map((it) => it.status)], [
+    "success",
+    0,
+    Array(3).fill("success"),
+  ]);
   assert.match(ended.output, /^\[test\] tested\n\[read\] .*from a tool/);
 });
 
@@ -102,32 +110,39 @@ Deno.test("a cursor gives every line once, and a flood blocks no other call", as
   await until("the flood", async () => (await server.call("ps", { logs: flood, n: 1 })).data.cursor > 30e6);
   assert.equal((await server.call("bash", { command: "echo alive" })).text, "alive\n");
   assert.equal((await server.call("ps", { kill: flood, sig: 9 })).data.exit_code, 137);
-  assert.equal([...Deno.readDirSync(`${project.home}/jobs/${flood}`)].filter(({ name }) => /^log/.test(name)).length, 3);
+  assert.equal(
+    [...Deno.readDirSync(`${project.home}/jobs/${flood}`)].filter(({ name }) => /^log/.test(name)).length,
+    3,
+  );
   assert.match((await server.call("ps", { logs: flood, cursor: 5e6 })).text, /bytes before this were dropped/);
 });
 
-Deno.test("pty with input drives a REPL, and a signal reaches its job", { ignore: lacks("pty", "script") }, async () => {
-  using project = new Project();
-  await using server = await connect(project, { args: ["--structured"] });
-  const shows = (id: string, pattern: RegExp) =>
-    until(String(pattern), async () => pattern.test((await server.call("ps", { logs: id })).data.output));
-  const command = "PS1='repl> ' bash --norc +o history";
-  const { id } = (await server.call("bash", { command, pty: true, background: true, ready: "repl> " })).data;
-  await server.call("ps", { id, input: "test -t 0 && echo $((6 * 7)) $(stty size)" });
-  await shows(id, /42 40 120\n/);
-  assert.equal((await server.call("ps", { id, input: "exit 7", wait: true })).data.exit_code, 7);
+Deno.test(
+  "pty with input drives a REPL, and a signal reaches its job",
+  { ignore: lacks("pty", "script") },
+  async () => {
+    using project = new Project();
+    await using server = await connect(project, { args: ["--structured"] });
+    const shows = (id: string, pattern: RegExp) =>
+      until(String(pattern), async () => pattern.test((await server.call("ps", { logs: id })).data.output));
+    const command = "PS1='repl> ' bash --norc +o history";
+    const { id } = (await server.call("bash", { command, pty: true, background: true, ready: "repl> " })).data;
+    await server.call("ps", { id, input: "test -t 0 && echo $((6 * 7)) $(stty size)" });
+    await shows(id, /42 40 120\n/);
+    assert.equal((await server.call("ps", { id, input: "exit 7", wait: true })).data.exit_code, 7);
 
-  const piped = (await server.call("bash", { command: "tr a b", background: true })).data.id;
-  await server.call("ps", { id: piped, input: "aa\n" });
-  await server.call("ps", { id: piped, input: "\x04", wait: true });
-  await shows(piped, /^bb\n$/);
+    const piped = (await server.call("bash", { command: "tr a b", background: true })).data.id;
+    await server.call("ps", { id: piped, input: "aa\n" });
+    await server.call("ps", { id: piped, input: "\x04", wait: true });
+    await shows(piped, /^bb\n$/);
 
-  const reloading = "trap 'echo reloaded' HUP; echo up; while :; do sleep 0.05; done";
-  const daemon = (await server.call("bash", { command: reloading, ready: "up" })).data.id;
-  await server.call("ps", { kill: daemon, sig: "HUP" });
-  await shows(daemon, /reloaded/);
-  assert.equal((await server.call("ps", { id: daemon, wait: 1 })).data.status, "running");
-});
+    const reloading = "trap 'echo reloaded' HUP; echo up; while :; do sleep 0.05; done";
+    const daemon = (await server.call("bash", { command: reloading, ready: "up" })).data.id;
+    await server.call("ps", { kill: daemon, sig: "HUP" });
+    await shows(daemon, /reloaded/);
+    assert.equal((await server.call("ps", { id: daemon, wait: 1 })).data.status, "running");
+  },
+);
 
 Deno.test("a model cannot type into a person's unconfined job, or see another workspace's", async () => {
   using project = new Project({ "other/x": "" });
@@ -140,7 +155,9 @@ Deno.test("a model cannot type into a person's unconfined job, or see another wo
   assert.ok(!existsSync(project.path("typed")));
 });
 
-Deno.test("a job whose supervisor died is lost, and a reused PID is never killed", { ignore: Deno.build.os !== "linux" }, async () => {
+Deno.test("a job whose supervisor died is lost, and a reused PID is never killed", {
+  ignore: Deno.build.os !== "linux",
+}, async () => {
   using project = new Project();
   const { id, pid } = (await project.json(["shell", "echo $PPID >supervisor; exec sleep 600", "--background"])).data;
   Deno.kill(await pidIn(project, "supervisor"), "SIGKILL");

@@ -78,7 +78,7 @@ Deno.test("groups nest, and after may name a group or a step inside one", () => 
     run: "f",
     after: "g",
   }, { id: "h", run: "h", after: ["e"] }];
-  assert.deepEqual(edges({ commands }), { a: "", b: "a", c: "a", d: "a", e: "ad", f: "abce", h: "ae" });
+  assert.deepEqual(edges({ commands }), { a: "", b: "a", c: "a", d: "a", e: "ad", f: "abcde", h: "ae" });
 });
 
 Deno.test("only keeps what a step names, and the earlier steps that have no id", () => {
@@ -89,8 +89,15 @@ Deno.test("only keeps what a step names, and the earlier steps that have no id",
 });
 
 Deno.test("a chain of 50,000 steps is planned and skipped without running out of stack", async () => {
-  const commands = Array.from({ length: 50_000 }, (_, n) => ({ id: `n${n}`, run: "x", after: n < 49_999 ? `n${n + 1}` : [] }));
+  const commands = Array.from(
+    { length: 50_000 },
+    (_, n) => ({ id: `n${n}`, run: "x", after: n < 49_999 ? `n${n + 1}` : [] }),
+  );
   let skipped = 0;
-  await schedule(planOf({ commands }), 2, { run: () => Promise.resolve(false), skip: () => skipped++, stopped: () => false });
+  await schedule(planOf({ commands }), 2, {
+    run: () => Promise.resolve(false),
+    skip: () => skipped++,
+    stopped: () => false,
+  });
   assert.equal(skipped, 49_999);
 });

@@ -12,7 +12,9 @@ for (const name of SHELL_NAMES) {
     // Each member waits for the other, so the block ends only if they run at once.
     using project = new Project({ "sub/meet": 'touch "$1"; until [ -e "$2" ]; do sleep 0.02; done' });
     await using server = await connect(project, { args: ["--structured"] });
-    const run = async (command: string) => (await server.call(name, { command })).data;
+    // On its first run, fish makes folders of its own.
+    const env = { XDG_CONFIG_HOME: project.path("config"), XDG_DATA_HOME: project.path("data") };
+    const run = async (command: string) => (await server.call(name, { command, env })).data;
     const setA = name === "fish" ? "set -x A 1" : name.endsWith("csh") ? "setenv A 1" : "export A=1";
     const flow = await run(`cd sub ; ${setA} ; { sh meet a b & { sh meet b a & echo "it's" $A > c } } ; cat c ; pwd`);
     assert.deepEqual([flow.exit_code, flow.stdout, flow.stderr], [0, `it's 1\n${project.path("sub")}\n`, ""]);
@@ -114,7 +116,8 @@ Deno.test("only the active shell is listed", { ignore: lacks("detection", "zsh",
   project.write("detect.ts", `console.log((await import("${ROOT}/core/host/user_shell.ts")).activeShell())`);
   const detect = async (flags: string) => {
     const command = `"${Deno.execPath()}" run --no-config ${flags} detect.ts; true`;
-    return (await project.run(["-c", command], { env: { HANZO_MCP_SHELL: "", SHELL: "/usr/bin/fish" } }, "dash")).stdout;
+    return (await project.run(["-c", command], { env: { HANZO_MCP_SHELL: "", SHELL: "/usr/bin/fish" } }, "dash"))
+      .stdout;
   };
   if (Deno.build.os === "linux") assert.equal(await detect("-A"), "dash\n");
   // With a permission given up, /proc is closed. The login shell comes next, and then SHELL.
@@ -139,9 +142,9 @@ Deno.test("npx passes arguments intact", { ignore: lacks("npx", "npx") }, async 
   });
   Deno.chmodSync(project.path("node_modules/.bin/show"), 0o755);
   const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
-  await using server = await connect(project);
+  await using server = await connect(project, { args: ["--structured"] });
   const shown = await server.call("npx", { package: "show", args: ARGUMENTS, env });
-  assert.equal(shown.text, ARGUMENTS.map((it) => `<${it}>`).join(""));
+  assert.equal(shown.data.stdout, ARGUMENTS.map((it) => `<${it}>`).join(""));
   const failed = await project.run(["npx", "show", "--env", "CODE=6", "--", "--x"], { env });
   assert.deepEqual([failed.code, failed.stdout], [6, "<--x>"]);
   assert.match((await server.call("npx", { package: "--call=x" })).text, /invalid_input/);

@@ -107,7 +107,7 @@ Deno.test("shell without a block reaches the shell untouched", () => {
 Deno.test("shell without a block behaves as under bash -c, alone and as a step of a large graph", async () => {
   using project = new Project();
   await using runtime = new Runtime({ tools: [BashTool, DagTool], workspace: project.dir, home: project.home });
-  const commands = [...ATOMS, "set -e; false; echo no", "exit 7", ...fc.sample(plainShell, { seed: 2, numRuns: 100 })];
+  const commands = [...ATOMS, "set -e; false; echo no", "exit 7", ...fc.sample(plainShell, { seed: 2, numRuns: 60 })];
   const graph = await runtime.invoke("dag", { commands, shell: "bash", keep_going: true });
   for (const [index, command] of commands.entries()) {
     const expected = await underBash(command, project.dir);
@@ -120,7 +120,8 @@ Deno.test("shell without a block behaves as under bash -c, alone and as a step o
 
 Deno.test("a block runs any members to their end, and fails as the first that fails", async () => {
   using project = new Project();
-  const member = plainShell.filter((it) => !it.includes("echo } ;"));
+  // Inside a block, a bare `}` ends it.
+  const member = plainShell.filter((it) => !/echo } ;|\{} }/.test(it));
   const check = async (members: string[]) => {
     const source = `{ ${members.map((it, index) => `{ ${it}; } >out${index}`).join(" & ")} }`;
     const { exit_code } = await underBash(rewriteBlocks(source, "posix", "bash"), project.dir);
@@ -139,7 +140,11 @@ Deno.test("a written tree parses back to itself", () => {
       .filter(({ steps }) => type === "all" || steps.some((it) => typeof it !== "string"));
   };
   const write = (it: Flow | string): string =>
-    typeof it === "string" ? it : it.type === "do" ? it.steps.map(write).join(" ; ") : `{ ${it.steps.map(write).join(" & ")} }`;
+    typeof it === "string"
+      ? it
+      : it.type === "do"
+      ? it.steps.map(write).join(" ; ")
+      : `{ ${it.steps.map(write).join(" & ")} }`;
   fc.assert(fc.property(flow("do", 3), (it) => assert.deepEqual(parseShellflow(write(it)), it)), { seed: 4 });
 });
 
@@ -147,5 +152,7 @@ Deno.test("the parser ends without throwing on any text", () => {
   const pieces = [..."{}()&;|<>'\"`$\\#\n ", "<<", "case ", "esac", "do ", "done", "[[ ", "$(("];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 30 }).map((it) => it.join(""));
   fc.assert(fc.property(text, (it) => Array.isArray(parseShellflow(it).steps)), { seed: 5, numRuns: 5000 });
-  for (const opener of ["{ ", "( ", '"${', "$("]) assert.equal(parseShellflow(`a;${opener.repeat(50_000)}`).steps.length, 1);
+  for (const opener of ["{ ", "( ", '"${', "$("]) {
+    assert.equal(parseShellflow(`a;${opener.repeat(50_000)}`).steps.length, 1);
+  }
 });

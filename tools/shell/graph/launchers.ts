@@ -40,7 +40,10 @@ export class Launchers {
       const child = await this.job.start({ program: shell, args: ["-c", loop(token)], cwd, env, stdin: "piped" });
       this.#all.push(launcher = new Launcher(child, token, (it) => idle.push(it)));
     }
-    return await launcher.run(inSubshell ? args[1] : `exec ${[program, ...args].map((it) => quote(it)).join(" ")}`, sink);
+    return await launcher.run(
+      inSubshell ? args[1] : `exec ${[program, ...args].map((it) => quote(it)).join(" ")}`,
+      sink,
+    );
   }
 
   async close(): Promise<void> {

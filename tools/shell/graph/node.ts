@@ -33,6 +33,7 @@ export class Node {
   #value?: StepValue;
   #log?: Record<"stdout" | "stderr", PrefixedLines>;
   #readiness?: Readiness;
+  #outlivedRun = false;
 
   constructor(readonly graph: Graph, readonly task: Task) {
     this.state = { id: task.id, status: "pending", exit_code: null, duration_ms: 0 };
@@ -137,6 +138,7 @@ export class Node {
 
   async #spawn(launch: Launch, context: ToolContext): Promise<number> {
     const child = await this.graph.job.start(launch, false, context);
+    child.exitCode.then(() => this.#outlivedRun = this.graph.runEnded.aborted);
     const exitCode = await followChild(child, this.#write, context.runtime.signal);
     if (context.signal.aborted) await child.stop();
     else if (child.alive) this.graph.leftRunning.push(child);
@@ -163,7 +165,7 @@ export class Node {
     this.graph.changed(this);
     // Being stopped at the end of the run is how a service succeeds.
     this.service = running.then((exitCode) =>
-      runEnded.aborted ? attempt.signal.throwIfAborted() : this.#judge(exitCode, attempt)
+      this.#outlivedRun ? attempt.signal.throwIfAborted() : this.#judge(exitCode, attempt)
     )
       .then(() => this.#finish(), (thrown) => this.#finish(toToolError(thrown)));
   }

@@ -9,7 +9,7 @@ import { decode, encode, type Order, packScope, type Reply } from "./handover.ts
 /** Has a hanzo process of its own make this call, so that the work can outlive this process. */
 export async function supervise(context: ToolContext, input: RunOptions): Promise<ToolResult> {
   const { caller, signal, call: { tool, deadline, depth } } = context;
-  const command = entryCommand("tools/shell/jobs/supervisor.entry.ts");
+  const command = entryCommand("cli/supervisor.entry.ts");
   const streams = { stdin: "piped", stderr: "null" } as const;
   const child = await context.processes.start({ ...command, ...streams, trusted: true, lifetime: "detached" });
   const writer = child.stdin.getWriter();

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import type { Tool } from "../../../core/tool/tool.ts";
 import { runCommand } from "./command.ts";
-import { accessFor, argument, type RunOptions, runOptions } from "./options.ts";
+import { accessFor, anyArgument, argument, type RunOptions, runOptions } from "./options.ts";
 
 export const packageOptions = {
-  package: argument.regex(/^[^-]/, "must be a package, not a flag").describe("Name, with an optional version."),
-  args: z.array(argument).optional().describe("Arguments, passed as they are."),
+  package: argument.refine((it) => !it.startsWith("-"), "must be a package, not a flag").describe("NAME[@VERSION]."),
+  args: z.array(anyArgument).optional().describe("Passed intact."),
   ...runOptions,
 };
 

@@ -1,14 +1,15 @@
 // The supervisor: hanzo itself, making one call that may go on after its caller has exited.
-import type { Caller } from "../../../core/call/caller.ts";
-import { Deadline } from "../../../core/call/deadline.ts";
-import { Runtime } from "../../../core/call/runtime.ts";
-import { readChunks, writeAll } from "../../../core/host/stdio.ts";
-import { ToolContext } from "../../../core/tool/context.ts";
-import { toToolError } from "../../../core/tool/error.ts";
-import { failure, type Outcome, success } from "../../../core/tool/result.ts";
-import { createToolSet } from "../../catalog.ts";
-import { decode, encode, type Handover, type Order, type Reply, unpackScope } from "./handover.ts";
-import { type BackgroundJobs, SUPERVISED } from "./job.ts";
+import type { Caller } from "../core/call/caller.ts";
+import { Deadline } from "../core/call/deadline.ts";
+import { Runtime } from "../core/call/runtime.ts";
+import { readChunks, writeAll } from "../core/host/stdio.ts";
+import { ToolContext } from "../core/tool/context.ts";
+import { toToolError } from "../core/tool/error.ts";
+import { failure, type Outcome, success } from "../core/tool/result.ts";
+import { createToolSet } from "../tools/catalog.ts";
+import { decode, encode, type Handover, type Order, type Reply, unpackScope } from "../tools/shell/jobs/handover.ts";
+import { type BackgroundJobs, SUPERVISED } from "../tools/shell/jobs/job.ts";
+import { addPlugins } from "./plugins.ts";
 
 /** How much input may wait for a program that is not reading it. */
 const QUEUED_CHUNKS = 64;
@@ -60,7 +61,7 @@ async function call(runtime: Runtime, handover: Handover, caller: Caller): Promi
 async function main(): Promise<void> {
   const orders = decode<Order>(readChunks(Deno.stdin));
   const handover = (await orders.next()).value as Handover;
-  const runtime = new Runtime({ ...handover.scope, tools: createToolSet() });
+  const runtime = new Runtime({ ...handover.scope, tools: createToolSet(addPlugins) });
   let closing: Promise<void> | undefined;
   const stop = (): Promise<void> => closing ??= runtime.close();
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"] as const) Deno.addSignalListener(signal, stop);
