@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import fc from "fast-check";
 import { defineTool, Runtime } from "../../../core/mod.ts";
 import * as z from "zod";
@@ -49,6 +50,22 @@ Deno.test("a host's own tools reach the child, and resumeAgent takes only that a
   assert.throws(() => resumeAgent(waiting, { ...ended, agent_id: "other" }), { code: "invalid_agent_snapshot" });
   assert.deepEqual(models.requests[0].body.tools.map((it) => it.function.name), ["snap"]);
   assert.match(JSON.stringify(models.requests[1].body.messages.at(-1)), /data:image\/png;base64,iVBORw0KGgo=/);
+});
+
+Deno.test("a child on a host's own model object has full access only if its parent has too", async () => {
+  await using models = serveModels(obey);
+  using project = new Project({ "../outside.txt": "beyond the workspace" });
+  const fullAccess = { sandbox_policy: { mode: "danger-full-access" } };
+  await using child = runtimeFor(project, fullAccess);
+  const model = createOpenAICompatible({ name: "own", baseURL: `${models.url}/v1` })("m");
+  const tools = [new AgentTool(new InMemoryAgentBackend(child, { model }))];
+  const readOutside = async (config: object) => {
+    await using parent = new Runtime({ tools, workspace: project.dir, home: project.home, config });
+    const prompt = script(call("read", { path: "../outside.txt" }), { text: "$0" });
+    return (await parent.invoke("agent_run", { prompt })).text;
+  };
+  assert.match(await readOutside(fullAccess), /beyond the workspace/);
+  assert.match(await readOutside({}), /path_outside_workspace/);
 });
 
 confinedTest("a model is told of its bad calls, gets bounded results, and goes on", async () => {
