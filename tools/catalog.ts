@@ -17,6 +17,7 @@ import { refactor } from "./refactor/package.ts";
 import { shell } from "./shell/package.ts";
 import { todo } from "./todo/package.ts";
 import { database } from "./database/package.ts";
+import { jupyter } from "./jupyter/package.ts";
 
 /** Every built-in package. Each `package.ts` holds only names and lazy imports, since all of them load at start. */
 export const PACKAGES: readonly ToolPackage[] = [
@@ -35,6 +36,7 @@ export const PACKAGES: readonly ToolPackage[] = [
   config,
   mcp,
   agent,
+  jupyter,
   discovery,
 ];
 

@@ -1,0 +1,90 @@
+import * as z from "zod";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { messageOf, ToolError } from "../../core/tool/error.ts";
+
+/** The format stores text whole, or as a list of lines. */
+export type Multiline = string | string[];
+export const CELL_TYPES = ["code", "markdown", "raw"] as const;
+export type CellType = typeof CELL_TYPES[number];
+
+const multiline = z.union([z.string(), z.array(z.string())]);
+const outputSchema = z.looseObject({
+  output_type: z.string(),
+  name: z.string().optional(),
+  text: multiline.optional(),
+  data: z.record(z.string(), z.unknown()).optional(),
+  ename: z.string().optional(),
+  evalue: z.string().optional(),
+  traceback: z.array(z.string()).optional(),
+});
+const cellSchema = z.looseObject({
+  id: z.string().optional(),
+  cell_type: z.string(),
+  source: multiline,
+  metadata: z.looseObject({ tags: z.array(z.string()).optional() }).optional(),
+  execution_count: z.number().nullish(),
+  outputs: z.array(outputSchema).optional(),
+  attachments: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
+});
+const notebookSchema = z.looseObject({
+  nbformat: z.literal(4),
+  nbformat_minor: z.number().optional(),
+  metadata: z.looseObject({ kernelspec: z.looseObject({ name: z.string().optional() }).optional() }).optional(),
+  cells: z.array(cellSchema),
+});
+
+export type Output = z.output<typeof outputSchema>;
+export type Cell = z.output<typeof cellSchema>;
+export type Notebook = z.output<typeof notebookSchema>;
+
+export const cellInput = z.union([z.int(), z.string().min(1)]).optional();
+
+export function joined(text: Multiline = ""): string {
+  return Array.isArray(text) ? text.join("") : text;
+}
+
+export function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+export function parseNotebook(text: string, path: string): Notebook {
+  let value: { nbformat?: unknown } | null;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const reason = /^<{7} /m.test(text) ? "it has merge conflict markers" : messageOf(error);
+    throw new ToolError("invalid_notebook", `${path} is not a notebook: ${reason}. Mend it as text.`);
+  }
+  if (typeof value?.nbformat === "number" && value.nbformat !== 4) {
+    const remedy = "Convert it with `jupyter nbconvert --to notebook --nbformat 4`.";
+    throw new ToolError("invalid_notebook", `${path} has format ${value.nbformat}, and only 4 is supported. ${remedy}`);
+  }
+  const issue = notebookSchema.safeParse(value).error?.issues[0];
+  if (issue) {
+    throw new ToolError(
+      "invalid_notebook",
+      `${path} is not a notebook: at "${issue.path.join(".")}": ${issue.message}.`,
+    );
+  }
+  return value as Notebook;
+}
+
+export async function readNotebook(context: ToolContext, path: string): Promise<Notebook & { sha256: string }> {
+  const { text, sha256 } = await context.files.readText(path);
+  return { ...parseNotebook(text, path), sha256 };
+}
+
+/** The index of a cell given by id or by number. Where digits could be either, `#2` is a number and `id:2` an id. */
+export function indexOfCell({ cells }: Notebook, cell: string | number, last = cells.length): number {
+  const byId = typeof cell === "string" ? cells.findIndex(({ id }) => id === cell.replace(/^id:/, "")) : -1;
+  const number = Number(/^#?(\d+)$/.exec(String(cell))?.[1]);
+  const byNumber = number >= 1 && number <= last ? number - 1 : -1;
+  if (byId >= 0 && byNumber >= 0 && byId !== byNumber) {
+    throw new ToolError(
+      "invalid_input",
+      `"${cell}" is one cell's id and another's number. Write id:${cell} or #${cell}.`,
+    );
+  }
+  if (byId >= 0 || byNumber >= 0) return Math.max(byId, byNumber);
+  throw new ToolError("not_found", `There is no cell ${cell}. The notebook has ${cells.length}, numbered from 1.`);
+}
