@@ -18,6 +18,8 @@ import { shell } from "./shell/package.ts";
 import { todo } from "./todo/package.ts";
 import { database } from "./database/package.ts";
 import { jupyter } from "./jupyter/package.ts";
+import { memory } from "./memory/package.ts";
+import { vector } from "./vector/package.ts";
 
 /** Every built-in package. Each `package.ts` holds only names and lazy imports, since all of them load at start. */
 export const PACKAGES: readonly ToolPackage[] = [
@@ -37,6 +39,8 @@ export const PACKAGES: readonly ToolPackage[] = [
   mcp,
   agent,
   jupyter,
+  memory,
+  vector,
   discovery,
 ];
 

@@ -62,6 +62,13 @@ export const BUILT_IN_COMMANDS: Command[] = [
     run: lazy(async () => (await import("./doctor.ts")).doctor),
   },
   {
+    path: ["vector", "setup"],
+    description: "Download the embedding model that lets memory and vector search by meaning (90 MB).",
+    parameters: {},
+    examples: ["hanzo vector setup"],
+    run: lazy(async () => (await import("./vector_setup.ts")).setUp),
+  },
+  {
     path: ["tools", "list"],
     description: "List every tool, and say which are disabled.",
     parameters: {},

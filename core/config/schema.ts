@@ -9,6 +9,7 @@ import { agentSection } from "./sections/agent.ts";
 import { lspSection } from "./sections/lsp.ts";
 import { setting } from "./setting.ts";
 import { databasesSection } from "./sections/databases.ts";
+import { embeddingsSection, sharedStoreSection } from "./sections/retrieval.ts";
 
 const paths = z.array(z.string().check(z.minLength(1)));
 
@@ -35,6 +36,8 @@ export const configSchema = z.strictObject({
   rules: setting(rulesSection, "Calls to allow, ask about or deny, by tool and by command."),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),
   max_output_bytes: setting(z.int().check(z.gte(2000)), "The most text that one reply to a model holds."),
+  embeddings: embeddingsSection,
+  shared_store: sharedStoreSection,
   agent: setting(agentSection, "Child agents: their limits, and where they run."),
   databases: databasesSection,
   mcp_servers: setting(mcpServersSection, "Other MCP servers to offer under this policy, by name."),

@@ -64,7 +64,7 @@ Deno.test("a sandboxed kernel, with the network off", { ignore }, async (t) => {
   await t.step("keeps its state for a cell or a snippet", async () => {
     assert.equal((await run({ code: "x * 2" })).text, "40");
     assert.equal((await run({ cell: 2 })).content.filter((it) => it.type === "image").length, 1);
-    assert.equal((await run({ code: "print('y' * 3_000_000)" })).data.cells[0].outputs[0].text.length, 3_000_001);
+    assert.match((await run({ code: "print('y' * 3_000_000)" })).text, /of 3000000 bytes cut/);
     assert.match((await run({ code: "input()" })).text, /StdinNotImplementedError/);
   });
 

@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Memories } from "./memories.ts";
+import { EXPORT_VERSION, filterInputs } from "./memory.ts";
+
+export const MemoryExportTool = defineTool({
+  name: "memory_export",
+  description: "Export memories as JSON, for a backup or for memory_import.",
+  effect: "write",
+  input: z.strictObject({
+    path: z.string().min(1).optional().describe("The file to write. Without it the JSON is returned."),
+    ...filterInputs,
+  }),
+  cli: { positionals: ["path"], examples: ["hanzo memory export memories.json", "hanzo memory export --scope global"] },
+  access: ({ path }) => ({ write: path ? [path] : [] }),
+  async call(context, { path, ...filter }) {
+    const memories = (await (await Memories.open(context)).list(filter)).reverse();
+    const data = { version: EXPORT_VERSION, memories };
+    const content = `${JSON.stringify(data, null, 2)}\n`;
+    if (!path) return { text: content, data };
+    const { id: change_id } = await context.files.change([{ kind: "write", path, content }]);
+    return { text: `Exported ${memories.length} to ${path}.`, data: { path, exported: memories.length, change_id } };
+  },
+});

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Memories } from "./memories.ts";
+import { describe, idInput } from "./memory.ts";
+
+export const MemoryForgetTool = defineTool({
+  name: "memory_forget",
+  description: "Delete memories that are wrong or out of date. Returns what was deleted.",
+  effect: "write",
+  input: z.strictObject({
+    id: idInput.optional().describe("The memory's id."),
+    ids: z.array(idInput).max(10_000).optional().describe("Several ids."),
+  }),
+  cli: { positionals: ["ids"], examples: ["hanzo memory forget m3f9a1c07be52"] },
+  access: () => ({}),
+  async call(context, { id, ids = [] }) {
+    if (!id && !ids.length) throw new ToolError("invalid_input", "Give the id of a memory. memory_list shows them.");
+    const memories = await (await Memories.open(context)).forget(id ? [id, ...ids] : ids);
+    return { text: memories.map((it) => `Forgot ${describe(it)}`).join("\n"), data: { memories } };
+  },
+});

@@ -1,0 +1,65 @@
+import * as z from "zod";
+import { parseJsonc } from "../../core/config/jsonc.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Memories } from "./memories.ts";
+import { contentInput, EXPORT_VERSION, idInput, type Memory, newMemory, scopeInput, tagsInput } from "./memory.ts";
+
+const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text).toISOString());
+const exportSchema = z.object({
+  version: z.literal(EXPORT_VERSION),
+  memories: z.array(z.strictObject({
+    id: idInput.optional(),
+    content: contentInput,
+    tags: tagsInput.default([]),
+    scope: scopeInput.default("project"),
+    created_at: time.optional(),
+    updated_at: time.optional(),
+  })),
+});
+
+export const MemoryImportTool = defineTool({
+  name: "memory_import",
+  description:
+    "Import what memory_export wrote, all of it or none. Where an id is already here, the newer memory wins.",
+  effect: "write",
+  input: z.strictObject({
+    path: z.string().min(1).optional().describe("The exported file."),
+    content: z.string().optional().describe("The exported JSON, in place of a file."),
+  }),
+  cli: {
+    positionals: ["path"],
+    omit: ["content"],
+    prepare: async (input, _flags, terminal) =>
+      input.path === "-" || (!input.path && !terminal.stdinIsTerminal)
+        ? { content: await terminal.readText("-") }
+        : input,
+    examples: ["hanzo memory import memories.json"],
+  },
+  access: ({ path }) => ({ read: path ? [path] : [] }),
+  async call(context, { path, content }) {
+    if (!path === (content === undefined)) throw new ToolError("invalid_input", "Give either path or content.");
+    const memories = parseExport(content ?? (await context.files.readText(path!)).text, path ?? "The input");
+    const { imported, updated } = await (await Memories.open(context)).merge(memories);
+    const unchanged = memories.length - imported - updated;
+    return {
+      text: `Imported ${imported}, updated ${updated}, and left ${unchanged} as they were.`,
+      data: { imported, updated, unchanged },
+    };
+  },
+});
+
+function parseExport(text: string, name: string): Memory[] {
+  const value = parseJsonc(text, name) as { version?: number } | null;
+  if (Number(value?.version) > EXPORT_VERSION) {
+    throw new ToolError("newer_format", `${name} was written by a newer hanzo. Upgrade to read it.`);
+  }
+  const refuse = (why: string): ToolError =>
+    new ToolError("invalid_input", `${name} is not a memory export: ${why}. Nothing was imported.`);
+  const { data, error } = exportSchema.safeParse(value);
+  if (error) throw refuse(`at "${error.issues[0].path.join(".")}": ${error.issues[0].message}`);
+  const memories = data.memories.map((it) => ({ ...newMemory(it.content, it.tags, it.scope), ...it }));
+  const repeated = [...Map.groupBy(memories, ({ id }) => id)].find(([, group]) => group.length > 1);
+  if (repeated) throw refuse(`the id ${repeated[0]} is there twice`);
+  return memories;
+}

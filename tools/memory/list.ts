@@ -1,0 +1,27 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { Memories } from "./memories.ts";
+import { describe, filterInputs } from "./memory.ts";
+
+export const MemoryListTool = defineTool({
+  name: "memory_list",
+  description: "List stored memories, newest first, with their ids and tags.",
+  effect: "read",
+  input: z.strictObject({
+    limit: z.int().min(1).default(50).describe("The most memories to return."),
+    offset: z.int().min(0).default(0).describe("How many to skip."),
+    ...filterInputs,
+  }),
+  cli: { aliases: { t: "tags" }, examples: ["hanzo memory list --tags testing"] },
+  async call(context, { limit, offset, ...filter }) {
+    const all = await Memories.open(context);
+    const memories = await all.list(filter, limit, offset);
+    const total = await all.count(filter);
+    const next_offset = offset + memories.length < total ? offset + memories.length : undefined;
+    const more = next_offset ? [`[There are ${total}. Continue with offset ${next_offset}.]`] : [];
+    return {
+      text: [...memories.map(describe), ...more].join("\n") || "No memories.",
+      data: { memories, total, next_offset },
+    };
+  },
+});

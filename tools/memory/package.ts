@@ -1,0 +1,17 @@
+import type { ToolPackage } from "../../core/tool/package.ts";
+import { ONNX_RUNTIME, SQLITE_VEC } from "../vector/assets.ts";
+
+export const memory: ToolPackage = {
+  name: "memory",
+  summary: "Remember facts between conversations",
+  tools: {
+    memory_store: async () => (await import("./store.ts")).MemoryStoreTool,
+    memory_recall: async () => (await import("./recall.ts")).MemoryRecallTool,
+    memory_list: async () => (await import("./list.ts")).MemoryListTool,
+    memory_update: async () => (await import("./update.ts")).MemoryUpdateTool,
+    memory_forget: async () => (await import("./forget.ts")).MemoryForgetTool,
+    memory_export: async () => (await import("./export.ts")).MemoryExportTool,
+    memory_import: async () => (await import("./import.ts")).MemoryImportTool,
+  },
+  assets: [SQLITE_VEC, ONNX_RUNTIME],
+};

@@ -1,0 +1,16 @@
+import { type Asset, PLATFORM } from "../../core/host/assets.ts";
+
+const LIBRARY = Deno.build.os === "darwin" ? "vec0.dylib" : "vec0.so";
+
+export const SQLITE_VEC: Asset = {
+  name: LIBRARY,
+  from: "sqlite-vec",
+  package: `sqlite-vec-${PLATFORM}`,
+  path: LIBRARY,
+};
+
+export const ONNX_RUNTIME: Asset = {
+  name: "onnxruntime.wasm",
+  from: "onnxruntime-web",
+  path: "dist/ort-wasm-simd-threaded.wasm",
+};

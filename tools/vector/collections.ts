@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { defineTool } from "../../core/tool/tool.ts";
+import { openCollections } from "./collection.ts";
+import { sql } from "./sql.ts";
+
+interface Summary {
+  name: string;
+  model: string | null;
+  dimensions: number | null;
+  sources: number;
+  chunks: number;
+  embedded: number;
+}
+
+export const VectorCollectionsTool = defineTool({
+  name: "vector_collections",
+  description: "List this workspace's indexed collections, with their sizes and embedding models.",
+  effect: "read",
+  input: z.strictObject({}),
+  cli: { examples: ["hanzo vector collections"] },
+  async call(context) {
+    const { store, project } = await openCollections(context);
+    const collections = await store.all<Summary>(sql`SELECT name, model, dimensions,
+        (SELECT CAST(count(*) AS INTEGER) FROM hanzo_sources WHERE collection = c.serial) AS sources,
+        (SELECT CAST(count(*) AS INTEGER) FROM hanzo_chunks WHERE collection = c.serial) AS chunks,
+        (SELECT CAST(count(*) AS INTEGER) FROM hanzo_chunks JOIN hanzo_chunks_embeddings USING (serial)
+          WHERE collection = c.serial) AS embedded
+      FROM hanzo_collections c WHERE project = ${project} ORDER BY name`);
+    const lines = collections.map(({ name, sources, chunks, embedded, model }) =>
+      `${name}: ${sources} sources, ${chunks} chunks, ${model ? `${embedded} embedded by ${model}` : "lexical only"}`
+    );
+    return { text: lines.join("\n") || "There are no collections. vector_index makes one.", data: { collections } };
+  },
+});

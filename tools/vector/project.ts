@@ -1,0 +1,36 @@
+import { basename, dirname } from "node:path";
+import { statIfPresent } from "../../core/host/paths.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+
+/** The project's name in a store. In a shared one it must be the same in every teammate's clone. */
+export function projectName(context: ToolContext): Promise<string> {
+  const shared = context.settings.shared_store;
+  if (typeof shared === "object" && shared.project) return Promise.resolve(shared.project);
+  const root = projectRoot(context.workspace);
+  if (!shared) return Promise.resolve(root);
+  const known = context.runtime.service(`project:${root}`, () => ({ name: "", close(): void {} }));
+  return known.name
+    ? Promise.resolve(known.name)
+    : remoteOf(context, root).then((it) => known.name = it || basename(root));
+}
+
+/** The repository that holds the workspace, or else the workspace. */
+export function projectRoot(workspace: string): string {
+  for (let folder = workspace; folder !== "/"; folder = dirname(folder)) {
+    if (statIfPresent(`${folder}/.git`)) return folder;
+  }
+  return workspace;
+}
+
+/** `host/owner/name`, whether it was cloned over SSH or HTTPS, and without any credentials. */
+async function remoteOf({ processes }: ToolContext, cwd: string): Promise<string> {
+  if (!processes.find("git")) return "";
+  const { stdout } = await processes.run({
+    program: "git",
+    args: ["config", "--get", "remote.origin.url"],
+    cwd,
+    trusted: true,
+  });
+  return new TextDecoder().decode(stdout).trim().replace(/^[\w+]+:\/\//, "").replace(/^[^/]*@/, "")
+    .replace(/:(\d+\/)?/, "/").replace(/(\.git)?\/*$/, "").toLowerCase();
+}

@@ -1,0 +1,44 @@
+import { userEnvironment } from "../../core/host/environment.ts";
+import type { StateFolder } from "../../core/host/state.ts";
+import type { ToolContext } from "../../core/tool/context.ts";
+import { ToolError } from "../../core/tool/error.ts";
+import type { Sql } from "./sql.ts";
+
+/** What the two stores spell differently in a schema. */
+export interface Dialect {
+  /** The type of a key that counts up. */
+  serial: string;
+  /** Adds word search, and `TABLE_embeddings`, to a table with the columns `serial`, `content` and `terms`. */
+  searchable(table: string): string;
+}
+
+export interface Format {
+  name: string;
+  /** Only ever append. */
+  migrations(dialect: Dialect): string[];
+}
+
+/** SQLite or PostgreSQL, as memory and vector use them. A condition calls its table `t`. */
+export interface SearchStore {
+  all<Row>(query: Sql): Promise<Row[]>;
+  /** Runs all the statements or none, and gives each one's rows. */
+  batch<Row>(statements: readonly Sql[]): Promise<Row[][]>;
+  /** A query for the `serial` of each row that has any of the words, best first. */
+  matching(table: Sql, words: string[], condition: Sql): Sql;
+  vector(embedding: Float32Array): Sql;
+  /** The cosine distance of the column `embedding` from this one. */
+  distanceFrom(embedding: Float32Array): Sql;
+}
+
+/** The shared store if one is configured, and otherwise a file in the folder. */
+export async function openSearchStore(context: ToolContext, format: Format, folder: StateFolder): Promise<SearchStore> {
+  const shared = context.settings.shared_store;
+  if (!shared) return (await import("./sqlite_store.ts")).openSqlite(context, format, folder);
+  const { url, url_env } = typeof shared === "string" ? { url: shared, url_env: undefined } : shared;
+  const location = (url_env && userEnvironment()[url_env]) || url;
+  if (!location && url_env) throw new ToolError("unavailable", `shared_store needs its URL in $${url_env}. Set it.`);
+  if (!location || !/^postgres(ql)?:\/\//.test(location)) {
+    throw new ToolError("invalid_config", "shared_store must be a postgres:// URL.");
+  }
+  return await (await import("./postgres_store.ts")).openPostgres(context, format, location);
+}
