@@ -46,3 +46,15 @@ export class Lines {
     return { line: line + 1, column: before.length - (before.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0) + 1 };
   }
 }
+
+/** One level of a text's indentation: a tab, or the commonest step in spaces. */
+export function indentUnit(text: string): string | undefined {
+  const counts = new Map<string, number>();
+  let previous: string | undefined;
+  for (const [, indent] of text.matchAll(/^([ \t]*)[^\s*]/gm)) {
+    const step = previous !== undefined && indent.startsWith(previous) && indent.slice(previous.length);
+    if (step) counts.set(step, (counts.get(step) ?? 0) + 1);
+    previous = indent;
+  }
+  return [...counts].sort((a, b) => b[1] - a[1] || a[0].length - b[0].length)[0]?.[0];
+}

@@ -4,7 +4,11 @@ import type { ToolResult } from "./result.ts";
 /** A change to code as its result: what was done, the notes on it, and then the diff, which may be cut. */
 export function changeResult(summary: string, changed: Changed, preview?: boolean, data: object = {}): ToolResult {
   const { id, files, diff, notes } = changed;
-  const heading = preview ? `Preview, with nothing written: ${summary}` : id ? summary : "Nothing had to change.";
+  const heading = preview
+    ? `Preview, with nothing written: ${summary}`
+    : id
+    ? `${summary} (change ${id})`
+    : "Nothing had to change.";
   return {
     text: [heading, ...notes, diff].filter(Boolean).join("\n"),
     data: { ...data, change_id: id, files, diff, notes },

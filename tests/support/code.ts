@@ -10,7 +10,8 @@ export async function openProject(files: Record<string, string | Uint8Array>, co
   project.configure(config);
   const server = await connect(project, { args: ["--tools", "all", "--structured"] });
   const call = (tool: string, input: object) => server.call(tool, input, { timeout: 300_000 });
-  const stillLoading = ({ text }) => /is still (loading|busy)|has not (finished|started)/.test(text);
+  const stillLoading = ({ text, isError }) =>
+    (isError || text.includes("[Incomplete")) && /is still (loading|busy)|has not (finished|started)/.test(text);
   /** On a loaded machine a server may outlast one call's patience. The call says so, and is made again. */
   const settled = (tool: string, input: object) =>
     until(`an answer from ${tool}`, async () => {

@@ -54,7 +54,7 @@ export const EditorEditTool = defineTool({
     const outcome = { symbol: "", kept: [] as string[] };
     const changed = await files.change([editOf(given, outcome)], { preview: given.preview });
     const kept = outcome.kept.length ? `, and kept its ${outcome.kept.join(" and ")}` : "";
-    const summary = `${VERBS[given.position]} ${outcome.symbol} in ${changed.files[0].path}${kept}.`;
+    const summary = `${VERBS[given.position]} ${outcome.symbol} in ${changed.files[0].path}${kept}`;
     return changeResult(summary, changed, given.preview, { ...outcome, sha256: changed.files[0].sha256 });
   },
 });

@@ -49,7 +49,7 @@ export const EditorRewriteTool = defineTool({
     }
     const changed = await context.files.change(changes, { preview });
     changed.notes.unshift(...sources.notes);
-    const summary = `Rewrote ${counted(replacements, "match", "matches")} in ${counted(changes.length, "file")}.`;
+    const summary = `Rewrote ${counted(replacements, "match", "matches")} in ${counted(changes.length, "file")}`;
     return changeResult(summary, changed, preview, { replacements, skipped: sources.skipped });
   },
 });

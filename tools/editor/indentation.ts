@@ -1,5 +1,5 @@
 import type { Language } from "../../core/syntax/languages.ts";
-import { Lines } from "../../core/syntax/lines.ts";
+import { indentUnit, Lines } from "../../core/syntax/lines.ts";
 import { anyKind, kindOf, parse } from "../../core/syntax/parser.ts";
 
 const TEMPLATES = ["template_string", "string"];
@@ -19,18 +19,6 @@ const STRINGS: Record<Language, string[]> = {
 
 export function indentOf(line: string): string {
   return /^[ \t]*/.exec(line)![0];
-}
-
-/** One level of a text's indentation: a tab, or the commonest step in spaces. */
-export function indentUnit(text: string): string | undefined {
-  const counts = new Map<string, number>();
-  let previous: string | undefined;
-  for (const [, indent] of text.matchAll(/^([ \t]*)[^\s*]/gm)) {
-    const step = previous !== undefined && indent.startsWith(previous) && indent.slice(previous.length);
-    if (step) counts.set(step, (counts.get(step) ?? 0) + 1);
-    previous = indent;
-  }
-  return [...counts].sort((a, b) => b[1] - a[1] || a[0].length - b[0].length)[0]?.[0];
 }
 
 /** Changes the indentation of every line but the first. Blank lines, and those inside a string, stay as they are. */

@@ -1,9 +1,9 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import { nameOf } from "../../core/host/paths.ts";
+import { indentUnit } from "../../core/syntax/lines.ts";
 import { VERSION } from "../../core/version.ts";
-import type { Connection } from "./connection.ts";
-import type { ServerSpec } from "./servers.ts";
-import { uriOf } from "./positions.ts";
+import { pathOf, uriOf } from "./positions.ts";
+import type { Session } from "./session.ts";
 
 const CAPABILITIES: lsp.ClientCapabilities = {
   general: { positionEncodings: ["utf-16"] },
@@ -43,9 +43,7 @@ export interface Abilities extends lsp.ServerCapabilities {
 
 /** Starts the conversation, and from then on answers the server's questions about its client. */
 export async function handshake(
-  connection: Connection,
-  spec: ServerSpec,
-  root: string,
+  { connection, spec, root, projectOptions, documents }: Session,
   signal: AbortSignal,
 ): Promise<Abilities> {
   const { rpc } = connection;
@@ -54,7 +52,12 @@ export async function handshake(
   rpc.onRequest("workspace/workspaceFolders", () => workspaceFolders);
   rpc.onRequest("workspace/configuration", ({ items }: lsp.ConfigurationParams) => {
     const settings = { [spec.name]: spec.initialization_options, ...spec.settings };
-    return items.map(({ section }) => section ? sectionOf(settings, section) : spec.settings ?? {});
+    return items.map(({ section, scopeUri = "" }) => {
+      if (section !== "formattingOptions") return section ? sectionOf(settings, section) : spec.settings ?? {};
+      // typescript-language-server indents the code that it writes by this.
+      const unit = indentUnit(documents.get(pathOf(scopeUri) ?? "")?.lines.text ?? "") ?? "  ";
+      return { insertSpaces: unit !== "\t", tabSize: unit === "\t" ? 4 : unit.length };
+    });
   });
   rpc.onRequest("client/registerCapability", ({ registrations }: lsp.RegistrationParams) => {
     for (const { method } of registrations) registered.add(method);
@@ -70,7 +73,7 @@ export async function handshake(
     rootUri: uriOf(root),
     workspaceFolders,
     capabilities: CAPABILITIES,
-    initializationOptions: spec.initialization_options,
+    initializationOptions: { ...projectOptions, ...spec.initialization_options },
   };
   const { capabilities } = await connection.request<lsp.InitializeResult>("initialize", params, signal);
   connection.notify("initialized", {});

@@ -5,7 +5,7 @@ import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Document } from "./documents.ts";
 import type { Abilities } from "./handshake.ts";
-import { awaitPublished } from "./problems.ts";
+import { awaitPublished, diagnose } from "./problems.ts";
 import type { Session } from "./session.ts";
 import { readSource, sourceIfReadable } from "./source.ts";
 
@@ -80,7 +80,7 @@ export class Inquiry {
 
   /** Readies a question about the whole project. Some servers look only at what is open or configured. */
   async widen(words: readonly string[]): Promise<void> {
-    const { spec, activity, root, watch } = this.session;
+    const { spec, activity, root, watch, unasked } = this.session;
     const limit = spec.maxMentions ?? MAX_MENTIONS;
     const paths = limit ? await this.mentioning(words) : [];
     const indexes = spec.indexes === true || spec.indexes?.some((name) => statIfPresent(childOf(root, name)));
@@ -91,6 +91,8 @@ export class Inquiry {
     if (watch.overflowed) this.caveats.add(`Changes are followed in only ${MAX_WATCHED_FOLDERS} folders.`);
     const documents = await this.openAll(paths.slice(0, limit));
     if (spec.indexesOnCheck) await awaitPublished(this, documents);
+    if (unasked.size) await diagnose(this, await this.openAll(unasked));
+    unasked.clear();
     await this.loaded();
     if (!await this.until(() => !activity.busyWith)) {
       this.caveats.add(`${this.server} is still busy: ${activity.busyWith}.`);

@@ -7,11 +7,14 @@ import { describeProblem, diagnose, type Problem, problemOf } from "./problems.t
 const MAX_CHECKED = 30;
 const MAX_NAMES = 50;
 const MAX_SHOWN = 10;
+const LOADING_MS = 2000;
 
 /** The errors that the server finds after an edit and would not find without it, as a note for the edit's result. */
 export async function introducedErrors(inquiry: Inquiry, edited: readonly ObservedFile[]): Promise<string | undefined> {
   const { activity, documents } = inquiry.session;
-  if (activity.loading) return `The change was not checked, since ${inquiry.server} is still loading.`;
+  if (!await inquiry.until(() => !activity.loading, LOADING_MS)) {
+    return `The change was not checked, since ${inquiry.server} is still loading.`;
+  }
   const users = await inquiry.mentioning(edited.flatMap(alteredNames).slice(0, MAX_NAMES));
   const paths = [...new Set([...edited.map(({ path }) => path), ...users])];
   const checked = await inquiry.openAll(paths.slice(0, MAX_CHECKED));

@@ -6,6 +6,7 @@ import { answer } from "./answer.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { describePlace, type Labelled, placesOf, visible } from "./locations.ts";
 import { inquireAbout } from "./pool.ts";
+import { pathOf } from "./positions.ts";
 import { fileSymbols, projectSymbols, QUESTIONS } from "./questions.ts";
 import { kindName } from "./symbols.ts";
 import { findSpot, positionParams, requireTarget, type Spot, targetInput } from "./target.ts";
@@ -79,7 +80,9 @@ function pageOf<T>(all: T[], { offset, limit }: Input): { page: T[]; more: strin
 }
 
 async function listing(inquiry: Inquiry, found: Labelled[], given: Input, spot?: Spot): Promise<ToolResult> {
-  const { page, more, counts } = pageOf(visible(inquiry, found), given);
+  const rank = ({ uri }: Labelled): number => Number(!inquiry.session.watch.has(pathOf(uri) ?? ""));
+  // The project's own places come before those in libraries.
+  const { page, more, counts } = pageOf(visible(inquiry, found).sort((a, b) => rank(a) - rank(b)), given);
   const locations = await placesOf(inquiry, page);
   const subject = !spot ? "" : spot.word ? ` for "${spot.word}"` : ": no name stands at that position";
   const lines = page.length ? locations.map(describePlace) : [`No ${given.action.replace("_", " ")} found${subject}.`];

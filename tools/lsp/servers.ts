@@ -1,5 +1,5 @@
 import { mergeConfig, type Settings } from "../../core/config/settings.ts";
-import { extensionOf, EXTENSIONS } from "../../core/syntax/languages.ts";
+import { extensionOf, EXTENSIONS, languageOf } from "../../core/syntax/languages.ts";
 import { ToolError } from "../../core/tool/error.ts";
 
 /** A language server: how to start it, and how it departs from the protocol's plain reading. */
@@ -28,6 +28,10 @@ export interface ServerSpec {
   reportsStatus?: boolean;
   /** It indexes a file only while checking it. */
   indexesOnCheck?: boolean;
+  /** It loads a new or changed file's package only when it is asked about that file. */
+  loadsOnDemand?: boolean;
+  /** Initialization options that depend on the project's files. */
+  optionsFor?(files: string[]): Record<string, unknown>;
   /** The progress token of the compiler that it runs after a save. */
   saveCheck?: RegExp;
   /** Its pushed diagnostics never say that they are final, but tsserver can be asked. */
@@ -109,6 +113,7 @@ const BUILT_IN: readonly ServerSpec[] = [
     indexes: true,
     maxMentions: 0,
     findsConflicts: true,
+    loadsOnDemand: true,
     initialization_options: { pullDiagnostics: true },
     install: "go install golang.org/x/tools/gopls@latest",
   },
@@ -134,6 +139,11 @@ const BUILT_IN: readonly ServerSpec[] = [
     indexes: ["compile_commands.json", "build/compile_commands.json"],
     maxMentions: 40,
     indexesOnCheck: true,
+    // With no flags to go by it reads a header as C++, whose functions are then not those of the C files.
+    optionsFor: (files) => {
+      const languages = new Set(files.map((path) => extensionOf(path) === "h" ? undefined : languageOf(path)));
+      return languages.has("c") && !languages.has("cpp") ? { fallbackFlags: ["-xc"] } : {};
+    },
     install: "apt install clangd (or: brew install llvm)",
   },
   {

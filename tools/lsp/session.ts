@@ -25,9 +25,13 @@ export class Session {
   readonly activity: Activity;
   readonly documents: Documents;
   readonly watch: TreeWatch;
+  /** What the spec made of the project's files when the server started. */
+  readonly projectOptions?: object;
   abilities!: Abilities;
   /** The generation for which its compiler was last asked to run, and the server's tick at that time. */
   saved = { generation: -1, tick: 0 };
+  /** Changed files that no request has named since. */
+  readonly unasked = new Set<string>();
   #outdated = false;
 
   private constructor(readonly spec: ServerSpec, readonly root: string, readonly connection: Connection, files: Files) {
@@ -35,6 +39,7 @@ export class Session {
     this.documents = new Documents(connection, this.activity, spec);
     const wants = (name: string): boolean => serves(spec, name) || this.#isManifest(name);
     this.watch = new TreeWatch({ root, permissions: files.scope.permissions, wants });
+    this.projectOptions = this.#optionsNow();
   }
 
   static async start(context: ToolContext, spec: ServerSpec, root: string): Promise<Session> {
@@ -43,7 +48,7 @@ export class Session {
     const child = await context.processes.start({ ...launch, stdin: "piped", lifetime: "runtime" });
     const session = new Session(spec, root, new Connection(spec.name, child), context.files);
     try {
-      session.abilities = await handshake(session.connection, spec, root, context.signal);
+      session.abilities = await handshake(session, context.signal);
       return session;
     } catch (error) {
       await session.close();
@@ -65,7 +70,9 @@ export class Session {
     // This stays set if the call is cancelled half-way, since the changes would be lost.
     this.#outdated = true;
     if (sources.length > MAX_FOLLOWED_CHANGES || sources.some((path) => this.#isManifest(nameOf(path)))) return paths;
+    if (changes.length && JSON.stringify(this.#optionsNow()) !== JSON.stringify(this.projectOptions)) return paths;
     if (changes.length) this.#announce(changes);
+    if (this.spec.loadsOnDemand) sources.forEach((path) => this.unasked.add(path));
     const unwatched = this.documents.paths.filter((path) => !this.watch.has(path));
     // Servers take their time over a file event, but an open text counts at once.
     for (const path of new Set([...sources, ...unwatched])) {
@@ -93,6 +100,10 @@ export class Session {
     this.connection.notify("workspace/didChangeWatchedFiles", {
       changes: changes.map(({ path, kind }) => ({ uri: uriOf(path), type: CHANGE_TYPES[kind] })),
     });
+  }
+
+  #optionsNow(): object | undefined {
+    return this.spec.optionsFor?.(this.watch.files());
   }
 
   #isManifest(name: string): boolean {

@@ -1,14 +1,17 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
+import { sleep } from "../../core/call/sleep.ts";
 import { childOf, nameOf, parentOf } from "../../core/host/paths.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
+import type { Inquiry } from "../lsp/inquiry.ts";
 import { Pool } from "../lsp/pool.ts";
 import { uriOf } from "../lsp/positions.ts";
 import { carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 
 const WILL_RENAME = "workspace/willRenameFiles";
+const MAX_ATTEMPTS = 5;
 
 export const RefactorMoveTool = defineTool({
   ...REFACTORING,
@@ -48,12 +51,25 @@ export const RefactorMoveTool = defineTool({
       const stem = nameOf(from).replace(/(?<=.)(\.d)?\.\w+$/, "");
       await inquiry.widen(stem === "index" ? [stem, nameOf(parentOf(from))] : [stem]);
       const params = { files: [{ oldUri: uriOf(from), newUri: uriOf(to) }] };
-      await draft.add(async () => [await inquiry.ask<lsp.WorkspaceEdit>(WILL_RENAME, params)]);
+      await draft.add(async () => [await importEdits(inquiry, params)]);
       draft.move(from, to);
       return `Moved ${files.display(from)} to ${files.display(to)}`;
     });
   },
 });
+
+/** A Rust file is always named by a `mod`, so no edit means that the server was interrupted, or does not know the file. */
+async function importEdits(inquiry: Inquiry, params: lsp.RenameFilesParams): Promise<lsp.WorkspaceEdit | null> {
+  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+    const edit = await inquiry.ask<lsp.WorkspaceEdit>(WILL_RENAME, params);
+    if (edit || !inquiry.session.spec.movesInPlace) return edit;
+    await sleep(200 * attempt, inquiry.context.signal);
+  }
+  throw new ToolError(
+    "unsupported",
+    `${inquiry.server} knows no module there, so nothing was moved. move moves it as it is.`,
+  );
+}
 
 /** The file whose server speaks for the path. */
 async function representative(context: ToolContext, path: string): Promise<string> {

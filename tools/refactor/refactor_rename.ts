@@ -3,7 +3,7 @@ import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { findSpot, requireTarget, targetInput } from "../lsp/target.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
-import { addRename, definingSpot, nameInput, refuseCapture } from "./renaming.ts";
+import { addRename, definingSpot, nameInput, refuseCapture, requireDeclarations } from "./renaming.ts";
 
 export const RefactorRenameTool = defineTool({
   ...REFACTORING,
@@ -29,11 +29,12 @@ export const RefactorRenameTool = defineTool({
     requireTarget(given);
     return carryOut(context, given, async (draft, document) => {
       const { inquiry } = draft;
-      const { renamesAtDefinition } = inquiry.session.spec;
+      const { renamesAtDefinition, indexesOnCheck } = inquiry.session.spec;
       const spot = await findSpot(inquiry, document, given);
       if (spot.word === new_name) throw new ToolError("invalid_input", `It is already named ${new_name}.`);
       await inquiry.widen(spot.word ? [spot.word] : []);
       await addRename(draft, renamesAtDefinition ? await definingSpot(inquiry, spot) : spot, new_name);
+      if (indexesOnCheck) await requireDeclarations(draft, spot);
       if (!allow_conflicts) await refuseCapture(draft, new_name);
       return `Renamed ${spot.word} to ${new_name}`;
     });

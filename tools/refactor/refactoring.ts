@@ -46,5 +46,5 @@ export async function carryOut(
   // The turn is over by now, and has to be: the write itself asks the server for new errors.
   const changed = await context.files.change(changes, { preview });
   const touched = new Set(changed.files.map((file) => file.path)).size;
-  return changeResult(`${summary} (${counted(touched, "file")}, by ${server}).`, changed, preview, { server });
+  return changeResult(`${summary}: ${counted(touched, "file")}, through ${server}`, changed, preview, { server });
 }

@@ -29,6 +29,18 @@ export async function addRename(draft: Draft, spot: Spot, newName: string): Prom
   }
 }
 
+/** clangd renames by its index, which lacks a header that it has read with other flags than the files that include it. */
+export async function requireDeclarations(draft: Draft, spot: Spot): Promise<void> {
+  const { inquiry, revisions } = draft;
+  for (const { uri } of locationsOf(await inquiry.ask("textDocument/declaration", positionParams(spot)))) {
+    const path = pathOf(uri) ?? uri;
+    if (revisions.some((it) => it.path === path)) continue;
+    inquiry.caveats.add(
+      `${inquiry.server} left out ${inquiry.context.files.display(path)}. Give it a compile_commands.json.`,
+    );
+  }
+}
+
 /** The definition of an imported name, if it lies in the project under that same name. Otherwise the spot itself. */
 export async function definingSpot(inquiry: Inquiry, spot: Spot): Promise<Spot> {
   const [found] = await definitionsAt(inquiry, spot);
