@@ -1,17 +1,12 @@
-import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
 import { childOf, nameOf, parentOf } from "../../core/host/paths.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import type { Inquiry } from "../lsp/inquiry.ts";
 import { Pool } from "../lsp/pool.ts";
 import { uriOf } from "../lsp/positions.ts";
+import { importEdits, updatesImports } from "./import_edits.ts";
 import { carryOut, commonInput, REFACTORING } from "./refactoring.ts";
-
-const WILL_RENAME = "workspace/willRenameFiles";
-const MAX_ATTEMPTS = 5;
 
 export const RefactorMoveTool = defineTool({
   ...REFACTORING,
@@ -35,14 +30,14 @@ export const RefactorMoveTool = defineTool({
     await files.change([{ kind: "move", path: from, destination: to }], { preview: true });
     return carryOut(context, { path: await representative(context, from), preview }, async (draft) => {
       const { inquiry } = draft;
-      const { abilities, spec } = inquiry.session;
-      if (!abilities.workspace?.fileOperations?.willRename && !abilities.registered.has(WILL_RENAME)) {
+
+      if (!updatesImports(inquiry)) {
         throw new ToolError(
           "unsupported",
           `${inquiry.server} cannot update imports, so nothing was moved. move moves it as it is.`,
         );
       }
-      if (spec.movesInPlace && parentOf(from) !== parentOf(to)) {
+      if (inquiry.session.spec.movesInPlace && parentOf(from) !== parentOf(to)) {
         throw new ToolError(
           "unsupported",
           `${inquiry.server} updates imports only within one folder, so nothing was moved.`,
@@ -57,19 +52,6 @@ export const RefactorMoveTool = defineTool({
     });
   },
 });
-
-/** A Rust file is always named by a `mod`, so no edit means that the server was interrupted, or does not know the file. */
-async function importEdits(inquiry: Inquiry, params: lsp.RenameFilesParams): Promise<lsp.WorkspaceEdit | null> {
-  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-    const edit = await inquiry.ask<lsp.WorkspaceEdit>(WILL_RENAME, params);
-    if (edit || !inquiry.session.spec.movesInPlace) return edit;
-    await sleep(200 * attempt, inquiry.context.signal);
-  }
-  throw new ToolError(
-    "unsupported",
-    `${inquiry.server} knows no module there, so nothing was moved. move moves it as it is.`,
-  );
-}
 
 /** The file whose server speaks for the path. */
 async function representative(context: ToolContext, path: string): Promise<string> {

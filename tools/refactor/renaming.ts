@@ -8,6 +8,7 @@ import { offsetAt, pathOf } from "../lsp/positions.ts";
 import { positionParams, type Spot } from "../lsp/target.ts";
 import { nameAround, occurrences } from "../lsp/words.ts";
 import type { Draft, Revision } from "./draft.ts";
+import { importEdits, updatesImports } from "./import_edits.ts";
 
 export const nameInput = z.string().max(500).regex(/^[^\s.,;()[\]{}"]+$/, "must be one name, without spaces or dots");
 
@@ -18,6 +19,11 @@ export async function addRename(draft: Draft, spot: Spot, newName: string): Prom
   const params = { ...positionParams(spot), newName };
   await draft.add(async () => {
     const edit = await inquiry.askIfAble<lsp.WorkspaceEdit>("renameProvider", "textDocument/rename", params);
+    const files = edit?.documentChanges?.filter((it) => "kind" in it && it.kind === "rename") ?? [];
+    // To rename a module, a server may give only the moves, and wait to be asked what goes with them.
+    if (files.length && files.length === edit?.documentChanges?.length && updatesImports(inquiry)) {
+      return [await importEdits(inquiry, { files }), edit];
+    }
     if (edit?.documentChanges?.length || Object.keys(edit?.changes ?? {}).length) return [edit];
     const what = spot.word
       ? `"${spot.word}", which may be a keyword or belong to a library`
