@@ -27,7 +27,7 @@ function module(n: number) {
 
 using project = new Project(Object.fromEntries(Array.from({ length: FILES }, (_, n) => [`src/m${n}.ts`, module(n)])));
 const options = { cwd: project.dir, env: project.env, clearEnv: true };
-const peer = `${npmPeer(`@ast-grep/cli-${PLATFORM}${Deno.build.os === "linux" ? "-gnu" : ""}`, "0.51.2")}/ast-grep`;
+const peer = `${npmPeer(`@ast-grep/cli-${PLATFORM}${Deno.build.os === "linux" ? "-gnu" : ""}`, "0.51.3")}/ast-grep`;
 const lineCount = (output: Uint8Array) => new TextDecoder().decode(output).trimEnd().split("\n").length;
 await using server = await openServer(HANZO, ["mcp", "--tools", "all"], project.dir, project.env);
 

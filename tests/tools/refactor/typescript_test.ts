@@ -123,7 +123,7 @@ for (const { name, needs, marker, build, disabled } of SERVERS) {
 
     await t.step("a move updates the imports", async () => {
       await fails("already_exists", "refactor_move", { path: "cart.ts", destination: "other.ts" });
-      await changes("refactor_move", { path: "cart.ts", destination: "shop/basket.ts" }, async () => {
+      await changes("refactor_move", { path: "cart.ts", destination: "shop/basket.ts" }, () => {
         assert.equal(project.read("main.ts"), crlf(MAIN.replaceAll("./cart.ts", "./shop/basket.ts")));
         assert.equal(project.read("shop/basket.ts"), CART);
       });
