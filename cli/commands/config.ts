@@ -54,7 +54,9 @@ export const init: Run = async ({ scope: level = "user" }, { flags }) => {
     if (!text.trim()) return STARTER;
     return text.includes('"$schema"') ? text : editJsonc(text, ["$schema"], `./${SCHEMA_FILE}`, file);
   });
-  await editSettingsFile(scope.home, schemaFile, schemaText);
+  await editSettingsFile(scope.home, schemaFile, schemaText, {
+    within: level === "user" ? undefined : scope.workspace,
+  });
   return success({
     text: `${changed ? "Wrote" : "Kept"} ${file}. Editors complete it from ${schemaFile}.`,
     data: { file, schema: schemaFile, changed },

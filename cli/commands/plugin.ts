@@ -29,7 +29,7 @@ export const create: Run = async (values, { flags, tools }) => {
     ((!statIfPresent(`${root}/config.json`) && pluginsIn(root).length === 0) ||
       await workspaceTrust(home, workspace) === "trusted");
   const [file, tool] = [`${folder}/mod.ts`, `${name}_hello`];
-  await editSettingsFile(home, file, () => template(name, tool));
+  await editSettingsFile(home, file, () => template(name, tool), { within: level === "user" ? undefined : workspace });
   if (keepTrust) await trustWorkspace(home, workspace);
   const lines = [
     `Wrote ${file}`,

@@ -37,13 +37,17 @@ export const install: Run = async (values, session) => {
   // A list that the server would refuse is better refused now.
   if (tools) await selectTools(runtime.tools, tools.split(",").map((word) => word.trim()));
   const file = level === "workspace" ? `${workspace}/${client.workspace}` : client.user();
+  const within = level === "workspace" ? workspace : undefined;
   const pinned = !client.workspace || (level === "user" && session.flags.workspace !== undefined);
   const entry = {
     ...client.typed ? { type: "stdio" } : {},
     command: command(level === "workspace"),
     args: serverArguments({ ...session.flags, workspace: pinned ? workspace : client.folderVariable }, tools),
   };
-  const { before, after } = await editSettingsFile(home, file, (text) => withEntry(text, client, entry, file), print);
+  const { before, after } = await editSettingsFile(home, file, (text) => withEntry(text, client, entry, file), {
+    preview: print,
+    within,
+  });
   const changed = before !== after;
   // No lines of context, since the entries nearby may hold keys.
   const options = { context: 0, stripTrailingCr: true, headerOptions: FILE_HEADERS_ONLY };

@@ -27,6 +27,7 @@ function explain(issue: $ZodIssue, prefix: PropertyKey[], outline: JsonSchema): 
       return { path: [...path, key], text: `unknown key "${toDotPath([...path, key])}"${hint}` };
     });
   }
+  if (issue.code === "invalid_key") return issue.issues.flatMap((inner) => explain(inner, path, outline));
   if (issue.code === "invalid_union") {
     const closest = issue.errors.filter((issues) => !issues.some(isWrongKind)).sort((a, b) => a.length - b.length)[0];
     if (closest) return closest.flatMap((inner) => explain(inner, path, outline));

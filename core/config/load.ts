@@ -1,6 +1,7 @@
 import { hanzoHome } from "../host/environment.ts";
 import { realPath, statIfPresent } from "../host/paths.ts";
 import { type Driver, resolveWorkspace } from "../policy/scope.ts";
+import { ToolError } from "../tool/error.ts";
 import { type Config, mergeConfig } from "./settings.ts";
 
 export interface LoadOptions {
@@ -42,7 +43,7 @@ export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfi
     loaded.config = mergeConfig(loaded.config, config);
   };
 
-  if (statIfPresent(userFile)) add(userFile, await (await reader()).readConfigFile(userFile));
+  if (userFileExists(userFile)) add(userFile, await (await reader()).readConfigFile(userFile));
   if (statIfPresent(workspaceFile) && realPath(workspaceFile, "/") !== realPath(userFile, "/")) {
     const { readConfigBytes, readConfigFile, narrowOnly } = await reader();
     // Read once, so that what is checked for trust is what is used.
@@ -67,4 +68,17 @@ export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfi
   const allowed_paths = flags.allowed_paths && [...loaded.config.allowed_paths ?? [], ...flags.allowed_paths];
   add("flags", { ...flags, allowed_paths });
   return loaded;
+}
+
+/** A container may run as one user with another's HOME. */
+function userFileExists(path: string): boolean {
+  try {
+    return statIfPresent(path) !== undefined;
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    throw new ToolError(
+      "invalid_config",
+      `This user may not look for ${path}. Set HANZO_HOME to a folder of your own.`,
+    );
+  }
 }

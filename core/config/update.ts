@@ -45,7 +45,7 @@ export async function updateConfig(
     const edited = change(text, file);
     config = await checkConfig(parseJsonc(edited, file, "invalid_config") ?? {}, `${file} was not changed`);
     return edited;
-  });
+  }, { within: isUsers ? undefined : workspace });
   const changed = before !== after;
   if (trusted && changed && !isUsers) await trustConfig(home, workspace, read()!);
   return { file, changed, needs_trust: trusted ? [] : narrowOnly(config, {}, "model").ignored };

@@ -1,4 +1,5 @@
 // This loads `pg`, so import it lazily.
+// @ts-types="@types/pg"
 import pg from "pg";
 import type { Service } from "../call/runtime.ts";
 import type { ToolContext } from "../tool/context.ts";

@@ -24,7 +24,7 @@ const MAX_SESSIONS = 256;
 /** Serves Streamable HTTP at /mcp, and returns the port. All clients share the runtime. */
 export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
   const { hostname, port, signal } = options;
-  const newServer = () => createServer(runtime, options);
+  const newServer = () => createServer(runtime, { ...options, exposed: true });
   const modern = createMcpHandler(() => withHeaderChecks(newServer(), runtime), { legacy: "reject", ...LIMITS });
   // Clients of 2025 get a session, since only within one can they cancel a call or answer a question.
   const sessions = new Map<string, SessionTransport>();

@@ -9,13 +9,15 @@ export interface ServerOptions {
   selection: Selection;
   /** Also send each result's data as `structuredContent`. */
   structured?: boolean;
+  /** Whether anyone but the user's own client could connect. */
+  exposed?: boolean;
 }
 
 /** The data repeats the text with JSON's overhead, so it gets more room. */
 const STRUCTURED_ROOM = 4;
 
 /** An MCP server over a runtime. The same one serves every protocol revision. */
-export function createServer(runtime: Runtime, { selection, structured }: ServerOptions): Server {
+export function createServer(runtime: Runtime, { selection, structured, exposed }: ServerOptions): Server {
   const scope = { ...runtime.scope, tools: selection.callable };
   const server = new Server({ name: "hanzo", version: VERSION }, {
     capabilities: { tools: {}, logging: {} },
@@ -36,6 +38,7 @@ export function createServer(runtime: Runtime, { selection, structured }: Server
       input: params.arguments,
       scope,
       request: mcpReq,
+      exposed,
       capabilities: server.getClientCapabilities(),
       maxStructuredBytes: structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined,
     }));

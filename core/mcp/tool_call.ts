@@ -4,9 +4,11 @@ import {
   type InputRequiredResult,
   MissingRequiredClientCapabilityError,
 } from "@modelcontextprotocol/server";
+import type { Ask } from "../call/ask.ts";
 import type { Caller } from "../call/caller.ts";
 import type { Runtime } from "../call/runtime.ts";
 import type { Scope } from "../policy/scope.ts";
+import { ToolError } from "../tool/error.ts";
 import type { Outcome } from "../tool/result.ts";
 import { clientCaller, type ClientRequest } from "./client_caller.ts";
 import { toReply } from "./reply.ts";
@@ -19,6 +21,8 @@ export interface ToolCall {
   /** What the client declared in the handshake of a protocol that has one. */
   capabilities?: ClientCapabilities;
   maxStructuredBytes?: number;
+  /** The server listens on a port. */
+  exposed?: boolean;
 }
 
 const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
@@ -26,7 +30,8 @@ const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 /** Answers one `tools/call`, putting the call's questions to the client if it can show a form. */
 export async function serveToolCall(runtime: Runtime, call: ToolCall): Promise<CallToolResult | InputRequiredResult> {
   const { name, input, scope, request } = call;
-  const run = (caller: Caller): Promise<Outcome> => runtime.invoke(name, input, caller, { scope, depth: 0 });
+  const run = (caller: Caller): Promise<Outcome> =>
+    runtime.invoke(name, input, call.exposed ? withoutWidening(caller) : caller, { scope, depth: 0 });
   const perRequest = request.envelope?.[CAPABILITIES_KEY] as ClientCapabilities | undefined;
   const declared = perRequest ?? call.capabilities ?? {};
   const missing = runtime.tools.knownDeclaration(name)?.clientCapabilities?.filter((it) => !(it in declared));
@@ -44,4 +49,16 @@ export async function serveToolCall(runtime: Runtime, call: ToolCall): Promise<C
     ? await asking.callInRounds(runtime, request, [name, input], run)
     : await asking.callWithRequests(request, run);
   return "ok" in result ? toReply(result as Outcome, call.maxStructuredBytes) : result;
+}
+
+/** A sandboxed command can read the token and reach the port, and could then approve its own way out. */
+function withoutWidening(caller: Caller): Caller {
+  const ask: Ask = async (request, signal) => {
+    if (request.type !== "approval" || (request.remembers && !request.unconfined)) {
+      return await caller.ask!(request, signal);
+    }
+    const remedy = "That cannot be approved over HTTP. The user can do it on the command line, or connect over stdio.";
+    throw new ToolError("approval_required", `${request.reason} ${remedy}`);
+  };
+  return caller.ask ? { ...caller, ask } : caller;
 }

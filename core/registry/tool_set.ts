@@ -84,7 +84,7 @@ export class ToolSet {
 
   async #proxied(name: string, scope: Scope): Promise<ResolvedTool> {
     const owner = name.includes(PROXY_SEPARATOR) ? this.#proxyOwner : undefined;
-    const tool = (await owner?.proxies!.load())?.tool(name, scope);
+    const tool = (await owner?.proxies?.load())?.tool(name, scope);
     if (!owner || !tool) throw await this.unknown(name, this.names);
     const { declare } = await import("../tool/declare.ts");
     return { tool, declaration: { ...declare(tool, owner.name), gate: owner.proxies!.gate } };

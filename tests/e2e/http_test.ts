@@ -66,3 +66,17 @@ Deno.test("cancelling over HTTP stops the command, which never saw the token", a
     await until("the command to end", () => !isRunning(Number(written)));
   }
 });
+
+Deno.test("an HTTP client can approve a call, but never a wider policy", async () => {
+  using project = new Project();
+  await using server = await serveHanzo(project, ["--no-auth", "--approval", "untrusted"]);
+  for (const mode of ["legacy", "auto"] as const) {
+    await using client = await server.connect(mode, {}, { action: "accept", content: { decision: "approved" } });
+    const call = async (name: string, input: object) =>
+      (await client.callTool({ name, arguments: input })).content[0].text;
+    await call("write", { path: mode, content: "approved" });
+    assert.equal(project.read(mode), "approved");
+    assert.match(await call("config_set", { key: "approval_policy", value: "never" }), /cannot be approved over HTTP/);
+    assert.match(await call("shell", { command: "true", escalate: "a test" }), /cannot be approved over HTTP/);
+  }
+});

@@ -15,8 +15,12 @@ export async function serveHanzo(project: Project, args: string[] = [], options?
   return {
     url,
     printed: () => printed,
-    async connect(mode: "legacy" | "auto", headers = {}) {
-      const client = new Client({ name: "hanzo-tests", version: "1" }, { versionNegotiation: { mode } });
+    async connect(mode: "legacy" | "auto", headers = {}, answer?: object) {
+      const client = new Client({ name: "hanzo-tests", version: "1" }, {
+        versionNegotiation: { mode },
+        capabilities: answer && { elicitation: { form: {} } },
+      });
+      if (answer) client.setRequestHandler("elicitation/create", () => answer);
       await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
       return Object.assign(client, { [Symbol.asyncDispose]: () => client.close() });
     },

@@ -1,3 +1,4 @@
+// @ts-types="@types/pg"
 import pg from "pg";
 import { PostgresConnection } from "../../core/host/postgres.ts";
 import type { ToolContext } from "../../core/tool/context.ts";

@@ -7,11 +7,15 @@ import {
 import { settlesWithin } from "../../core/call/sleep.ts";
 import type { Child } from "../../core/host/child.ts";
 import { readLines } from "../../core/host/stdio.ts";
+import { messageOf } from "../../core/tool/error.ts";
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 const KEPT_NOISE = 2000;
 /** How long a server gets to leave by itself once its input ends, and its last words to arrive. */
 const PARTING_MS = 500;
+
+/** The server had gone before it could read the message. */
+export class Undelivered extends Error {}
 
 /** MCP over the pipes of a program that hanzo started under its policy. The SDK's own would start it unconfined. */
 export class ChildTransport implements Transport {
@@ -50,8 +54,8 @@ export class ChildTransport implements Transport {
     try {
       await this.#writer.write(new TextEncoder().encode(serializeMessage(message)));
     } catch (error) {
-      await this.close();
-      throw error;
+      void this.close();
+      throw new Undelivered(messageOf(error), { cause: error });
     }
   }
 

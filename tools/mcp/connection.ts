@@ -11,7 +11,7 @@ import { settlesWithin } from "../../core/call/sleep.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
 import { VERSION } from "../../core/version.ts";
-import { ChildTransport } from "./child_transport.ts";
+import { ChildTransport, Undelivered } from "./child_transport.ts";
 import { expanded, type Server } from "./servers.ts";
 
 export type { RemoteTool };
@@ -22,8 +22,8 @@ const START_MS = 60_000;
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const GOODBYE_MS = 1000;
 
-/** The server no longer knows the session, so it did not run the request. */
-export class SessionLost extends ToolError {}
+/** The server had gone, or had forgotten the session. It did not run the request, which is safe to repeat. */
+export class NotRun extends ToolError {}
 
 /** One run of another MCP server. Once it has closed, a new one takes its place. */
 export class Connection {
@@ -117,12 +117,13 @@ export class Connection {
       const transport = this.#transport;
       const sessionLost = error instanceof SdkHttpError && [400, 404].includes(error.status) &&
         transport instanceof StreamableHTTPClientTransport && transport.sessionId;
-      const broken = this.closed || sessionLost || error instanceof ToolError;
+      const notRun = sessionLost || error instanceof Undelivered;
+      const broken = this.closed || notRun || error instanceof ToolError;
       if (!broken) throw this.#failure("server_error", "gave no usable answer", error);
       await this.close();
       const what = "was lost, so the result is unknown. The next call connects again";
       const failure = this.#failure("connection_closed", what, error);
-      throw sessionLost ? new SessionLost(failure.code, failure.message) : failure;
+      throw notRun ? new NotRun(failure.code, failure.message) : failure;
     }
   }
 

@@ -31,7 +31,7 @@ export class Hub implements Service {
 
   /** Runs work against a server, which is started if it is not running. */
   async using<T>(context: ToolContext, server: Server, work: (connection: Connection) => Promise<T>): Promise<T> {
-    const { Connection, SessionLost } = await import("./connection.ts");
+    const { Connection, NotRun } = await import("./connection.ts");
     // A child agent with a narrower policy must not borrow a process that was started under a wider one.
     const key = JSON.stringify([server, isConfined(context.scope), { ...context.settings, mcp_servers: undefined }]);
     for (let attempt = 1;; attempt++) {
@@ -42,7 +42,7 @@ export class Hub implements Service {
       try {
         return await work(connection);
       } catch (error) {
-        if (!(error instanceof SessionLost) || attempt > 1) throw error;
+        if (!(error instanceof NotRun) || attempt > 1) throw error;
       }
     }
   }

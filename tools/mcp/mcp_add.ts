@@ -18,7 +18,7 @@ export const McpAddTool = defineTool({
   input: z.strictObject({
     name: serverName.describe("What to call it."),
     command: z.string().min(1).optional().describe("The program of a stdio server."),
-    args: z.array(z.string()).optional().describe("Its arguments."),
+    args: z.array(z.string()).optional().describe("Its arguments. On the command line, put -- before the command."),
     env: texts.optional().describe("Variables to give it. Write a secret as ${VARIABLE}."),
     url: z.url({ protocol: /^https?$/ }).optional().describe("In place of command: a Streamable HTTP endpoint."),
     headers: texts.optional().describe("Headers to send. Write a secret as ${VARIABLE}."),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { didYouMean } from "../../core/call/nearest.ts";
 import { withoutSecrets } from "../../core/config/secrets.ts";
-import { SERVER_NAME, type ServerEntry } from "../../core/config/sections/mcp_servers.ts";
+import { SERVER_NAME, SERVER_NAME_RULE, type ServerEntry } from "../../core/config/sections/mcp_servers.ts";
 import { userEnvironment } from "../../core/host/environment.ts";
 import { fingerprint } from "../../core/host/state.ts";
 import type { Access } from "../../core/policy/access.ts";
@@ -11,8 +11,7 @@ import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
 
 export type Server = ServerEntry & { name: string };
 
-export const serverName = z.string()
-  .regex(SERVER_NAME, 'it must be a letter and up to 31 more letters, digits, "-" or inner single "_"');
+export const serverName = z.string().regex(SERVER_NAME, SERVER_NAME_RULE);
 
 const MAX_NAME = 64;
 

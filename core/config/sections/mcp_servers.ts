@@ -3,6 +3,7 @@ import { setting } from "../setting.ts";
 
 /** A proxied tool is SERVER__TOOL, so a server's name has no "__" and does not end in "_". */
 export const SERVER_NAME = /^(?=.{1,32}$)[A-Za-z][A-Za-z\d-]*(_[A-Za-z\d-]+)*$/;
+export const SERVER_NAME_RULE = 'a name is a letter and up to 31 more letters, digits, "-" or inner single "_"';
 
 const texts = z.record(z.string(), z.string());
 
@@ -15,6 +16,6 @@ const server = z.strictObject({
   enabled: setting(z.boolean(), "false keeps the entry and offers none of its tools."),
 });
 
-export const mcpServersSection = z.record(z.string().check(z.regex(SERVER_NAME)), server);
+export const mcpServersSection = z.record(z.string().check(z.regex(SERVER_NAME, SERVER_NAME_RULE)), server);
 
 export type ServerEntry = z.output<typeof server>;

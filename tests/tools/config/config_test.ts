@@ -89,3 +89,14 @@ Deno.test("init writes a config that loads, beside its schema, and keeps one tha
   assert.equal(project.read(".hanzo/config.schema.json"), stdout);
   assert.ok(JSON.parse(stdout).properties.approval_policy.enum.includes("never"));
 });
+
+Deno.test("a workspace's link cannot steer an edit to a file outside it", async () => {
+  using project = new Project({ "../mine.json": "{}", ".hanzo/keep": "" });
+  for (const link of [".hanzo/config.schema.json", ".mcp.json"]) {
+    symlinkSync(project.path("../mine.json"), project.path(link));
+  }
+  for (const command of [["config", "init"], ["mcp", "install", "claude-code"]]) {
+    assert.equal((await project.json([...command, "--scope", "workspace"])).error.code, "path_outside_workspace");
+  }
+  assert.equal(project.read("../mine.json"), "{}");
+});

@@ -84,8 +84,11 @@ Deno.test("a proxied call has hanzo's deadline, bound and disablement, and a cra
     assert.match((await call("fail")).text, /Error \(tool_failed\)[^]*no such ticket/);
     assert.match((await server.call("mcp_call", { server: "odd", tool: "secret" })).text, /tool_disabled/);
     assert.match((await call("crash")).text, /connection_closed/);
+    const killed = Number((await call("pid")).text);
+    Deno.kill(killed, "SIGKILL");
+    await until("the idle server to end", async () => !(await server.call("mcp_list")).text.includes("running"));
     second = Number((await call("pid")).text);
-    assert.ok(second > 0 && second !== Number(pids[0].text));
+    assert.ok(second > 0 && second !== killed);
     await project.run(["tools", "disable", "mcp"]);
     assert.match((await call("pid")).text, /tool_disabled/);
   }
@@ -113,6 +116,27 @@ Deno.test("no policy or rule lets a model add or remove a server unasked", async
     }
     assert.equal(project.read("../home/config.json"), before);
   }
+});
+
+Deno.test("a server that the user approves can be used at once, until it is removed", async () => {
+  using project = new Project();
+  const asked: string[] = [];
+  await using server = await connect(project, {
+    capabilities: { elicitation: { form: {} } },
+    prepare: (client) =>
+      client.setRequestHandler(
+        "elicitation/create",
+        ({ params }) => (asked.push(params.message), { action: "accept" }),
+      ),
+  });
+  await server.call("mcp_add", { name: "odd", ...AWKWARD });
+  assert.match(asked[0], /awkward_server.js/);
+  const pid = Number((await server.call("odd__pid")).text);
+  assert.ok(isRunning(pid));
+  await server.call("mcp_remove", { name: "odd" });
+  await until("the server to end", () => !isRunning(pid));
+  assert.match((await server.call("odd__pid")).text, /unknown_tool/);
+  assert.equal(asked.length, 2);
 });
 
 Deno.test("an HTTP server is called with its token, and again after it has dropped the session", async () => {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+// @ts-types="@types/picomatch"
 import picomatch from "picomatch";
 import { childOf } from "../../../core/host/paths.ts";
 import type { StateFolder } from "../../../core/host/state.ts";
