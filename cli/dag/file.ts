@@ -24,10 +24,14 @@ export async function readDagFile(path: string): Promise<DagFile> {
 }
 
 function parseJson(text: string, name: string): Parsed {
-  return {
-    value: parseJsonc(text, name),
-    offsetOf: (path) => findNodeAtLocation(parseTree(text)!, path as (string | number)[])?.offset,
-  };
+  try {
+    return {
+      value: parseJsonc(text, name),
+      offsetOf: (path) => findNodeAtLocation(parseTree(text)!, path as (string | number)[])?.offset,
+    };
+  } catch (error) {
+    throw error instanceof RangeError ? new ToolError("invalid_input", `${name} nests too deeply to read.`) : error;
+  }
 }
 
 /** A graph as a person wrote it: the `commands` list, or the tool's whole input. */

@@ -18,9 +18,9 @@ function planFor(input: DagInput): Plan {
 
 export const DagTool = defineTool({
   name: "dag",
-  description: "Run commands and tool calls as a graph. Returns each step's status and output. " +
+  description: "Run commands and tool calls as a graph. Returns each step's result. " +
     "A step is a command, {parallel:[steps]}, {tool,input} or {id,run,after:[ids]}. " +
-    "Steps run in order and stop at the first failure. Once a step has after, steps with ids wait only for " +
+    "Steps run in order until one fails. Once a step has after, steps with ids wait only for " +
     'what they name. In env or input, {"$from":id,"field"?:name} is an earlier step\'s output or data. ' +
     "A long run goes on as a job: see ps.",
   effect: "execute",

@@ -35,7 +35,7 @@ type Input = z.output<typeof input>;
 export const PsTool = defineTool({
   name: "ps",
   description: "List background jobs, or show, wait for, read, type into or stop one. " +
-    "Returns its status, exit code, output and a cursor.",
+    "Returns status, exit code and output.",
   effect: "execute",
   timeout: null,
   input,

@@ -33,7 +33,10 @@ function shellTool(name: ShellName | "shell"): Tool<typeof input> {
     access: (given) => accessFor([given], given.escalate),
     call(context, given) {
       const program = findShell(context, given.shell ?? own);
-      return runCommand(context, given, given.command, { program, args: shellArguments(program, given.command) });
+      return runCommand(context, given, given.command, {
+        program,
+        args: shellArguments(context, program, given.command),
+      });
     },
   });
 }

@@ -57,6 +57,8 @@ Deno.test("mistakes are reported before anything runs", async () => {
     [[{ id: "build", run: "true" }, { run: "true", after: ["biuld"] }], /"biuld" \(did you mean "build"/],
     [[{ ...a, after: ["b"] }, { id: "b", run: "true", after: ["a"] }], /dag_cycle.*a → b → a/],
     [[{ id: "g", parallel: [{ run: "true", after: "g" }] }], /dag_cycle/],
+    [[JSON.parse(`${"[".repeat(40)}"true"${"]".repeat(40)}`)], /at most 32 deep/],
+    [[JSON.parse(`${"[".repeat(500)}"true"${"]".repeat(500)}`)], /invalid_input.*deep/],
     [[{ tool: "raed" }], /unknown_tool.*"read"/],
     [[{ tool: "read", input: {} }], /"path" is required/],
     [[{ run: "true", tool: "read" }], /exactly one of/],

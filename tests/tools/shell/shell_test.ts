@@ -11,17 +11,16 @@ for (const name of SHELL_NAMES) {
   Deno.test(`${name} runs commands and blocks`, { ignore: lacks(name, name) }, async () => {
     // Each member waits for the other, so the block ends only if they run at once.
     using project = new Project({ "sub/meet": 'touch "$1"; until [ -e "$2" ]; do sleep 0.02; done' });
-    await using server = await connect(project, { args: ["--structured"] });
-    // On its first run, fish makes folders of its own.
-    const env = { XDG_CONFIG_HOME: project.path("config"), XDG_DATA_HOME: project.path("data") };
-    const run = async (command: string) => (await server.call(name, { command, env })).data;
+    // A home with no start-up files, which the sandbox keeps read-only.
+    await using server = await connect(project, { args: ["--structured"], env: { HOME: project.home } });
+    const run = async (command: string) => (await server.call(name, { command })).data;
     const setA = name === "fish" ? "set -x A 1" : name.endsWith("csh") ? "setenv A 1" : "export A=1";
     const flow = await run(`cd sub ; ${setA} ; { sh meet a b & { sh meet b a & echo "it's" $A > c } } ; cat c ; pwd`);
     assert.deepEqual([flow.exit_code, flow.stdout, flow.stderr], [0, `it's 1\n${project.path("sub")}\n`, ""]);
     const failed = await run("{ true & sh -c 'exit 3' & false } && echo no");
     assert.deepEqual([failed.status, failed.exit_code, failed.stdout], ["failed", 3, ""]);
     const parent = await run("sh -c 'ps -o args= -p $PPID' ; true ; exit 5");
-    assert.match(parent.stdout, new RegExp(`/${name} -c`));
+    assert.match(parent.stdout, new RegExp(`/${name} .*-c`));
     assert.equal(parent.exit_code, 5);
   });
 }

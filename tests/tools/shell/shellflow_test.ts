@@ -101,7 +101,7 @@ async function underBash(command: string, cwd: string) {
 }
 
 Deno.test("shell without a block reaches the shell untouched", () => {
-  fc.assert(fc.property(plainShell, (it) => rewriteBlocks(it, "posix", "bash") === it), { seed: 1, numRuns: 3000 });
+  fc.assert(fc.property(plainShell, (it) => rewriteBlocks(it, "posix", ["bash"]) === it), { seed: 1, numRuns: 3000 });
 });
 
 Deno.test("shell without a block behaves as under bash -c, alone and as a step of a large graph", async () => {
@@ -124,7 +124,7 @@ Deno.test("a block runs any members to their end, and fails as the first that fa
   const member = plainShell.filter((it) => !/echo } ;|\{} }/.test(it));
   const check = async (members: string[]) => {
     const source = `{ ${members.map((it, index) => `{ ${it}; } >out${index}`).join(" & ")} }`;
-    const { exit_code } = await underBash(rewriteBlocks(source, "posix", "bash"), project.dir);
+    const { exit_code } = await underBash(rewriteBlocks(source, "posix", ["bash"]), project.dir);
     const expected = await Promise.all(members.map((it) => underBash(it, project.dir)));
     assert.deepEqual(members.map((_, index) => project.read(`out${index}`)), expected.map((it) => it.stdout));
     assert.equal(exit_code, expected.find((it) => it.exit_code)?.exit_code ?? 0);

@@ -27,9 +27,10 @@ export class Launchers {
 
   constructor(readonly job: Job) {}
 
-  /** `args` are `-c` and the command. */
+  /** `args` end with the command. */
   async run({ program, args, cwd, env }: Launch, sink: OutputSink): Promise<number> {
-    const inSubshell = FORKING_SHELL.test(program) && !NEEDS_NEW_SHELL.test(args[1]);
+    const command = args.at(-1)!;
+    const inSubshell = FORKING_SHELL.test(program) && !NEEDS_NEW_SHELL.test(command);
     const shell = inSubshell ? program : "/bin/sh";
     const idle = this.#idle.get(shell) ?? [];
     this.#idle.set(shell, idle);
@@ -41,7 +42,7 @@ export class Launchers {
       this.#all.push(launcher = new Launcher(child, token, (it) => idle.push(it)));
     }
     return await launcher.run(
-      inSubshell ? args[1] : `exec ${[program, ...args].map((it) => quote(it)).join(" ")}`,
+      inSubshell ? command : `exec ${[program, ...args].map((it) => quote(it)).join(" ")}`,
       sink,
     );
   }

@@ -128,7 +128,7 @@ export class Node {
     const program = graph.shellFor(task);
     const entries = Object.entries(this.#withValues(task.env ?? {}) as Data).map(([name, it]) => [name, asText(it)]);
     const env = variablesFor(graph.context, Object.fromEntries(entries) as Environment);
-    const launch = { program, args: shellArguments(program, command), cwd: graph.folderFor(task), env };
+    const launch = { program, args: shellArguments(graph.context, program, command), cwd: graph.folderFor(task), env };
     return graph.input.pty ? inTerminal(graph.context, launch) : launch;
   }
 

@@ -83,7 +83,7 @@ class Builder {
   readonly #setUp = new Map<Vertex, Vertex | undefined>();
 
   list(steps: Step[], parallel: boolean, path: Path, prefix: string, inherited: Inherited): Span[] {
-    if (path.length > 2 * MAX_DEPTH + 1) throw mistake(path, `Steps may nest at most ${MAX_DEPTH} deep.`);
+    if (prefix.split(".").length > MAX_DEPTH) throw mistake(path, `Steps may nest at most ${MAX_DEPTH} deep.`);
     const objects = steps.map((step): StepObject =>
       typeof step === "string" ? { run: step } : Array.isArray(step) ? { parallel: step } : step
     );

@@ -44,8 +44,22 @@ const step: z.ZodType<Step> = z.union([
   }),
 ]);
 
+const MAX_NESTING = 200;
+
+/** Comes before the steps are checked, since that recurses. */
+function refuseDeep(value: unknown, context: z.RefinementCtx): unknown {
+  let level = [value];
+  for (let depth = 0; level.length && depth < MAX_NESTING; depth++) {
+    level = level.flatMap((it) => typeof it === "object" && it !== null ? Object.values(it) : []);
+  }
+  if (level.length) context.addIssue({ code: "custom", message: `may nest at most ${MAX_NESTING} deep` });
+  return value;
+}
+
+const steps = z.array(step).refine((it) => it.length > 0, "must have a step");
+
 export const dagInput = z.strictObject({
-  commands: z.array(step).refine((it) => it.length > 0, "must have a step").describe("The steps."),
+  commands: z.preprocess(refuseDeep, steps).nonoptional().describe("The steps."),
   parallel: z.boolean().optional().describe("Run the steps at once."),
   jobs: z.int().refine((it) => it >= 1 && it <= 1024, "must be from 1 to 1024").optional().describe(
     "Most steps at a time.",

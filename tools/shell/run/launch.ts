@@ -1,7 +1,8 @@
 import type { Environment } from "../../../core/host/environment.ts";
-import { nameOf } from "../../../core/host/paths.ts";
+import { nameOf, statIfPresent } from "../../../core/host/paths.ts";
 import type { StartOptions } from "../../../core/host/processes.ts";
 import { forcedShell, shellNamed } from "../../../core/host/user_shell.ts";
+import { isConfined } from "../../../core/policy/scope.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
 import { quote, rewriteBlocks } from "../shellflow/rewrite.ts";
@@ -28,12 +29,18 @@ export function findShell({ processes }: ToolContext, wanted?: string): string {
   throw new ToolError("unavailable", `The shell ${wanted ?? "sh"} was not found. ${remedy}`);
 }
 
-export function shellArguments(shellPath: string, command: string): string[] {
+export function shellArguments({ scope, processes }: ToolContext, shellPath: string, command: string): string[] {
   const dialect = dialectOf(shellPath);
-  const script = rewriteBlocks(command, dialect, shellPath);
+  const { HOME, XDG_CONFIG_HOME = `${HOME}/.config` } = dialect === "fish"
+    ? processes.environment()
+    : {} as Environment;
+  // A fish that has never run has no config to read, and complains when the sandbox keeps it from making one.
+  const firstRun = dialect === "fish" && isConfined(scope) && !statIfPresent(`${XDG_CONFIG_HOME}/fish`);
+  const options = firstRun ? ["--no-config"] : [];
+  const script = rewriteBlocks(command, dialect, [shellPath, ...options]);
   checkArgument("The command", script);
   // A shell would read a leading dash as its own option.
-  return ["-c", /^[-+]/.test(script) ? ` ${script}` : script];
+  return [...options, "-c", /^[-+]/.test(script) ? ` ${script}` : script];
 }
 
 /** The variables to lay over the policy's environment. */
