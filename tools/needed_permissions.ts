@@ -23,7 +23,7 @@ const NEEDS: Record<string, Need[]> = {
   fs: ["write?"],
   curl: ["net?", "write?"],
   wget: ["net?", "write?"],
-  shell: [...PROGRAMS, "ffi", "net?"],
+  shell: [...PROGRAMS, "net?"],
   editor: [...PROGRAMS, "ffi"],
   llm: ["net"],
   todo: ["write"],

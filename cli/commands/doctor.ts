@@ -4,6 +4,7 @@ import { findProgram } from "../../core/host/programs.ts";
 import { exposureWarning, sandboxStatus } from "../../core/host/sandbox/confine.ts";
 import { planFor } from "../../core/host/sandbox/plan.ts";
 import { probeBackends } from "../../core/host/sandbox/probe.ts";
+import { writableRoots } from "../../core/host/sandbox/roots.ts";
 import { isConfined, type Scope } from "../../core/policy/scope.ts";
 import { success } from "../../core/tool/result.ts";
 import { VERSION } from "../../core/version.ts";
@@ -62,6 +63,9 @@ async function sandboxReport(scope: Scope): Promise<SandboxReport> {
   const warnings = [
     ...isConfined(scope) ? [] : ["A model's commands run unconfined, since the mode is danger-full-access."],
     ...problem ? [`Commands cannot run confined: ${problem}`] : [],
+    ...writableRoots(scope).ignored.map((root) =>
+      `${root} is not writable: it is missing, or lies behind a link in a writable folder. Name a real folder.`
+    ),
     ...exposed.length ? [exposureWarning(exposed)] : [],
   ];
   return { backend: backend?.name ?? null, rejected, limits: backend?.limits ?? [], warnings };

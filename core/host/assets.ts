@@ -64,10 +64,10 @@ function installedPackage(name: string, start: string): string {
   throw new ToolError("unavailable", `The package ${name} is not installed. Run \`make setup\` in hanzo's folder.`);
 }
 
-/** All that hanzo runs from, now or at its next start. */
+/** Where hanzo is unpacked, now or at its next start. */
 export function installedPaths(): string[] {
   const [preferred, ...fallback] = cacheCandidates();
-  const running = Deno.build.standalone ? [Deno.execPath()] : BUNDLED ? [parentOf(import.meta.dirname!)] : [];
+  const running = BUNDLED && !Deno.build.standalone ? [parentOf(import.meta.dirname!)] : [];
   return [preferred, ...running, ...statIfPresent(preferred) ? [] : fallback];
 }
 

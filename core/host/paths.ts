@@ -41,6 +41,13 @@ export function realEntryPath(path: string, base: string): string {
   return ["", ".", ".."].includes(name) ? realPath(absolute, base) : childOf(realPath(parentOf(absolute), base), name);
 }
 
+/** The real path of every link that is followed to reach a path. */
+export function linksOnTheWay(path: string, base: string): string[] {
+  const links: string[] = [];
+  walk(absolutePath(path, base), links);
+  return links;
+}
+
 export function isWithin(root: string, path: string): boolean {
   return path === root || path.startsWith(root === "/" ? root : `${root}/`);
 }
@@ -71,10 +78,10 @@ function absolutePath(path: string, base: string): string {
   return path.startsWith("/") ? path : childOf(base, path);
 }
 
-function walk(absolute: string): string {
+function walk(absolute: string, links: string[] = []): string {
   const pending = absolute.split("/").reverse();
   let real = "/";
-  for (let links = 0; pending.length;) {
+  while (pending.length) {
     const name = pending.pop()!;
     if (name === "" || name === ".") continue;
     const next = name === ".." ? parentOf(real) : childOf(real, name);
@@ -82,7 +89,7 @@ function walk(absolute: string): string {
       real = next;
       continue;
     }
-    if (++links > MAX_LINKS) throw new ToolError("invalid_path", `${absolute} leads through a loop of links.`);
+    if (links.push(next) > MAX_LINKS) throw new ToolError("invalid_path", `${absolute} leads through a loop of links.`);
     const target = Deno.readLinkSync(next);
     if (target.startsWith("/")) real = "/";
     pending.push(...target.split("/").reverse());

@@ -1,5 +1,5 @@
-// What Linux tells of processes. Where /proc is missing or closed, these answer with nothing.
-import { readIfOpen } from "./user_shell.ts";
+// What Linux tells of processes. Where /proc is missing, these answer with nothing.
+import { allProcessStats, readProc } from "./proc.ts";
 
 interface Entry {
   pid: number;
@@ -13,7 +13,7 @@ interface Entry {
 /** Text that differs between two processes that have had the same PID. */
 export function processIdentity(pid: number): string | undefined {
   const entry = entryOf(pid);
-  return entry && `${readIfOpen("/proc/sys/kernel/random/boot_id").trim()}/${entry.startedAt}`;
+  return entry && `${readProc("sys/kernel/random/boot_id").trim()}/${entry.startedAt}`;
 }
 
 /**
@@ -22,7 +22,7 @@ export function processIdentity(pid: number): string | undefined {
  */
 export function liveGroups(leaders: Iterable<number>): number[] | undefined {
   if (!entryOf(Deno.pid)) return undefined;
-  const entries = [...Deno.readDirSync("/proc")].flatMap(({ name }) => /^\d/.test(name) && entryOf(Number(name)) || []);
+  const entries = allProcessStats().flatMap(([pid, stat]) => entryOf(pid, stat) ?? []);
   const known = new Set(leaders);
   const children = Map.groupBy(entries, (entry) => entry.parent);
   const family = new Set(entries.filter(({ group, session }) => known.has(group) || known.has(session)));
@@ -30,8 +30,7 @@ export function liveGroups(leaders: Iterable<number>): number[] | undefined {
   return [...new Set([...family].filter(({ zombie, group }) => !zombie && group > 1).map(({ group }) => group))];
 }
 
-function entryOf(pid: number): Entry | undefined {
-  const stat = readIfOpen(`/proc/${pid}/stat`);
+function entryOf(pid: number, stat = readProc(`${pid}/stat`)): Entry | undefined {
   if (!stat) return undefined;
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
   const [parent, group, session] = fields.slice(1, 4).map(Number);

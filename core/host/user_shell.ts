@@ -1,5 +1,6 @@
-// On the start-up path of `hanzo mcp`: no imports beyond these, and no process is started.
-import { nameOf } from "./paths.ts";
+// On the start-up path of `hanzo mcp`: no imports beyond these, and no process is started there.
+import { ifPresent, nameOf } from "./paths.ts";
+import { readProc } from "./proc.ts";
 import { findProgram } from "./programs.ts";
 
 export const SHELL_NAMES = ["zsh", "bash", "fish", "dash", "ksh", "tcsh", "csh"] as const;
@@ -37,23 +38,15 @@ function installed(name: ShellName | undefined): ShellName | undefined {
 
 function ancestorShell(): ShellName | undefined {
   for (let pid = Deno.ppid, hops = 0; pid > 0 && hops < MAX_ANCESTORS; hops++) {
-    const [, name, parent] = /\((.*)\) \S (\d+)/s.exec(readIfOpen(`/proc/${pid}/stat`)) ?? [];
+    const [, name, parent] = /\((.*)\) \S (\d+)/s.exec(readProc(`${pid}/stat`)) ?? [];
     if (shellNamed(name)) return shellNamed(name);
     pid = Number(parent);
   }
 }
 
 function loginShell(): ShellName | undefined {
-  const accounts = readIfOpen("/etc/passwd").split("\n").map((line) => line.split(":"));
+  const accounts = (ifPresent(() => Deno.readTextFileSync("/etc/passwd")) ?? "").split("\n").map((line) =>
+    line.split(":")
+  );
   return shellNamed(accounts.find((fields) => fields[2] === String(Deno.uid()))?.[6]);
-}
-
-/** Empty where the system lacks the file, the process has gone, or hanzo has given up the permission. */
-export function readIfOpen(path: string): string {
-  try {
-    return Deno.readTextFileSync(path);
-  } catch (error) {
-    if (error instanceof Error) return "";
-    throw error;
-  }
 }

@@ -12,6 +12,9 @@ export interface Gated {
   question: Question;
 }
 
+/** Beside a preview, only inputs up to this length are shown. The long ones are what it previews. */
+const SHORT_INPUT = 200;
+
 /** What was approved for the rest of the run. */
 class Remembered extends Set<string> implements Service {
   close(): void {}
@@ -88,7 +91,7 @@ function withoutInputs(input: unknown, names: readonly string[]): object {
   return Object.fromEntries(Object.entries(input ?? {}).filter(([name]) => !names.includes(name)));
 }
 
-/** All that the call would do. Nothing is cut, since what is hidden would be approved too. */
+/** All that the call would do. No command or diff is cut, since what is hidden would be approved too. */
 async function describe(call: Call, request: Request): Promise<string> {
   const { tool, input, access = {} } = call;
   const commands = (access.commands ?? []).map((command) => `$ ${commandText(command)}`);
@@ -99,12 +102,15 @@ async function describe(call: Call, request: Request): Promise<string> {
     // A later step's file may not exist yet, and its input is then all that there is to show.
     if (call === request || !(error instanceof ToolError)) throw error;
   }
-  const shown = Object.entries(input ?? {}).filter(([, value]) => access.commands?.includes(value)).map(([key]) => key);
+  const isShown = (value: unknown): boolean =>
+    access.commands?.includes(value as string) || (!!preview && JSON.stringify(value ?? "").length > SHORT_INPUT);
+  const shown = Object.entries(input ?? {}).filter(([, value]) => isShown(value)).map(([key]) => key);
   const rest = withoutInputs(input, [...shown, "escalate"]);
   const lines = [
     ...call === request ? [] : [`${tool.name}:`],
     ...commands,
-    preview || (Object.keys(rest).length ? JSON.stringify(rest) : []),
+    Object.keys(rest).length ? JSON.stringify(rest) : [],
+    preview || [],
   ];
   return visible(lines.flat().join("\n"));
 }

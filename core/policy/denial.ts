@@ -1,7 +1,7 @@
 // The kernel does not say that it was the sandbox that refused, so this goes by what the command printed.
 import type { Caller } from "../call/caller.ts";
 import { allowsNetwork } from "../config/settings.ts";
-import { projectRoots, temporaryRoots } from "../host/sandbox/plan.ts";
+import { writableRoots } from "../host/sandbox/roots.ts";
 import { ToolError } from "../tool/error.ts";
 import type { Data, Success } from "../tool/result.ts";
 import { seekApproval } from "./approval.ts";
@@ -71,7 +71,8 @@ function stderrOf(data?: Data): string {
 
 function explanation({ scope, tool, caller }: Request): string {
   const { approval_policy, sandbox_policy: { mode, allow_git_writes } } = scope.settings;
-  const roots = [...new Set([...projectRoots(scope), ...temporaryRoots(scope)])].join(", ");
+  const { project, temporary } = writableRoots(scope);
+  const roots = [...new Set([...project, ...temporary])].join(", ");
   const writes = mode === "read-only" || !roots
     ? "nothing can be written"
     : `only ${roots} can be written, without hanzo's own files${allow_git_writes ? "" : " and .git"}`;

@@ -1,5 +1,6 @@
 import { installedPaths } from "../host/assets.ts";
-import { childOf, realPath } from "../host/paths.ts";
+import { childOf, realEntryPath, realPath } from "../host/paths.ts";
+import { executablePath } from "../host/self.ts";
 import type { Scope } from "./scope.ts";
 
 /** Real paths that a model must not change, since they decide what it may do. */
@@ -8,12 +9,19 @@ export interface GuardedPaths {
   state: string[];
   /** Config and plugins, which may be links that lead elsewhere. */
   settings: string[];
+  /** The names that lead to them. Replacing such a link would be as good as a change. */
+  names: string[];
 }
 
 export function guardedPaths(scope: Pick<Scope, "home" | "workspace" | "configFile">): GuardedPaths {
   const { home, workspace, configFile } = scope;
   const folders = [home, childOf(workspace, ".hanzo")];
   const settings = [folders[1], ...folders.flatMap((it) => [`${it}/config.json`, `${it}/plugins`]), configFile ?? []];
+  const executable = executablePath();
   const real = (paths: string[]): string[] => [...new Set(paths.map((path) => realPath(path, Deno.cwd())))];
-  return { state: real([home, ...installedPaths()]), settings: real(settings.flat()) };
+  return {
+    state: real([home, ...installedPaths(), ...executable ? [executable] : []]),
+    settings: real(settings.flat()),
+    names: [...folders, ...configFile ? [configFile] : []].map((path) => realEntryPath(path, Deno.cwd())),
+  };
 }

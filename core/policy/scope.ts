@@ -70,8 +70,8 @@ export function createScope(options: ScopeOptions): Scope {
 /** The same place and config with a model's defaults, and with hanzo's own files out of the file tools' reach. */
 export function drivenByModel(scope: Scope): Scope {
   const settings = resolveSettings(scope.config, "model");
-  const { state, settings: files } = guardedPaths(scope);
-  const guard = { hidden: state.slice(0, 1), readOnly: [...state, ...files, sharedTemporaryFolder()] };
+  const { state, settings: files, names } = guardedPaths(scope);
+  const guard = { hidden: state.slice(0, 1), readOnly: [...state, ...files, ...names, sharedTemporaryFolder()] };
   return { ...scope, driver: "model", settings, permissions: scope.permissions.guarding(guard) };
 }
 

@@ -7,7 +7,8 @@ import type { Backend, BackendName } from "./backend.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { FILE_CAPABILITIES, type Kernel, landlock, restrictionScript, SINCE, versionScript } from "./landlock.ts";
 import { installLauncher } from "./launcher.ts";
-import { type Plan, projectRoots, temporaryRoots } from "./plan.ts";
+import type { Plan } from "./plan.ts";
+import { writableRoots } from "./roots.ts";
 import { seatbelt } from "./seatbelt.ts";
 
 export interface Probed {
@@ -74,7 +75,8 @@ const CANDIDATES: Record<BackendName, (scope: Scope) => Promise<Backend>> = {
 
 /** A folder that commands can write, such as `node_modules/.bin`, may be on PATH. */
 function findBubblewrap(scope: Scope): string {
-  const writable = [...projectRoots(scope), ...temporaryRoots(scope)];
+  const { project, temporary } = writableRoots(scope);
+  const writable = [...project, ...temporary];
   const safe = (Deno.env.get("PATH") ?? "").split(":").filter((folder) => folder.startsWith("/"))
     .filter((folder) => findProgram(`${folder}/bwrap`, "/"))
     .filter((folder) => !writable.some((root) => isWithin(root, realPath(`${folder}/bwrap`, "/"))));

@@ -1,6 +1,7 @@
 // What passes between a call and its supervisor process: one JSON value a line, each way.
 import type { LogLevel } from "../../../core/call/caller.ts";
 import type { Stream } from "../../../core/host/child_output.ts";
+import { realPath } from "../../../core/host/paths.ts";
 import { outputFolder } from "../../../core/host/state.ts";
 import { readLines } from "../../../core/host/stdio.ts";
 import { PermissionManager } from "../../../core/policy/permission_manager.ts";
@@ -58,6 +59,8 @@ export function packScope(
 
 export function unpackScope({ allowedPaths, denyPatterns, tools, approved, ...plain }: PortableScope): Scope {
   const readablePaths = [outputFolder(plain.home, plain.workspace).path];
+  // These were real paths. One that no longer is has been swapped for a link.
+  allowedPaths = allowedPaths.filter((path) => realPath(path, "/") === path);
   const given = new PermissionManager({ base: plain.workspace, allowedPaths, denyPatterns, readablePaths });
   // This adds the guard that a model's file tools work under.
   const { permissions } = createScope({ ...plain, permissions: given });

@@ -1,0 +1,37 @@
+// What confinement adds to one command, through the same `Processes.start` that every tool uses.
+import { Children } from "../../core/host/child.ts";
+import { Processes } from "../../core/host/processes.ts";
+import { createScope } from "../../core/policy/scope.ts";
+import { Project } from "../support/project.ts";
+import { race, report } from "./measure.ts";
+
+const TARGETS = { bubblewrap: 10, landlock: 2 };
+
+using project = new Project();
+
+function processesFor(config: object) {
+  const scope = createScope({ workspace: project.dir, home: project.home, driver: "model", config });
+  return new Processes(scope, new AbortController().signal, new Children());
+}
+
+const runner = (processes: Processes) => async () => {
+  const child = await processes.start({ program: "/bin/sh", args: ["-c", "true"], stdout: "null", stderr: "null" });
+  if (await child.exitCode) throw new Error("The command failed.");
+};
+
+for (const [sandbox_backend, atMost] of Object.entries(TARGETS)) {
+  const confined = processesFor({ sandbox_backend });
+  const { problem } = await confined.sandbox();
+  if (problem) {
+    console.log(`SKIPPED: ${sandbox_backend} (${problem})`);
+    continue;
+  }
+  const { plain, online, offline } = await race(200, {
+    plain: runner(processesFor({ sandbox_policy: { mode: "danger-full-access" } })),
+    online: runner(confined),
+    offline: runner(processesFor({ sandbox_backend, sandbox_policy: { network_access: false } })),
+  }, 20);
+  for (const [label, time] of [[sandbox_backend, online], [`${sandbox_backend} without the network`, offline]]) {
+    report(`${label} adds`, time - plain, " ms", { atMost }, `${time.toFixed(1)} ms against ${plain.toFixed(1)} ms`);
+  }
+}
