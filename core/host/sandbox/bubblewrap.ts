@@ -1,4 +1,4 @@
-import { isWithin, parentOf, statIfPresent } from "../paths.ts";
+import { isWithin, lstatIfPresent, parentOf } from "../paths.ts";
 import type { Backend } from "./backend.ts";
 import { type Kernel, kernelLimits, localFamilies, restrictionScript, SINCE } from "./landlock.ts";
 import { Script } from "./launcher.ts";
@@ -58,9 +58,11 @@ function mounts(plan: Plan, launcher: string): string[] {
   const writable = plan.writable.filter((path) => !isWithin("/dev/pts", path));
   const kinds = new Map<string, string>(writable.map((path) => [path, "--bind"]));
   const nearest = (path: string): string => kinds.get(path) ?? (path === "/" ? "--ro-bind" : nearest(parentOf(path)));
-  const present = (paths: readonly string[]): string[] => paths.filter(statIfPresent).sort();
-  for (const path of present(plan.readOnly)) if (nearest(path) === "--bind") kinds.set(path, "--ro-bind");
-  for (const path of present(plan.hidden)) kinds.set(path, "--tmpfs");
+  const isMountable = (path: string): boolean => lstatIfPresent(path)?.isSymlink === false;
+  for (const path of plan.readOnly.toSorted()) {
+    if (nearest(path) === "--bind" && isMountable(path)) kinds.set(path, "--ro-bind");
+  }
+  for (const path of plan.hidden.filter(isMountable)) kinds.set(path, "--tmpfs");
   for (const path of [...kinds.keys()].filter((it) => kinds.get(it) !== "--bind")) {
     // A mount point cannot be renamed, so no folder above a protected path can be swapped for another.
     for (let above = parentOf(path); above !== "/" && nearest(above) === "--bind"; above = parentOf(above)) {

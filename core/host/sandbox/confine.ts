@@ -54,7 +54,7 @@ export async function confine(launch: Launch, scope: Scope, options: SandboxOpti
     if (!lstatIfPresent(folder)) new StateFolder(folder).create();
   }
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
-  const caches = packageCacheVariables(scope, plan, launch.env);
+  const caches = packageCacheVariables(plan, launch.env);
   // hanzo's own children keep the folder in which Deno has compiled them.
   if (launch.program === Deno.execPath()) delete caches.DENO_DIR;
   return backend.confine({ ...launch, env: { ...launch.env, ...caches } }, plan);

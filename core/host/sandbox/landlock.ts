@@ -48,8 +48,17 @@ export function versionScript(script = new Script()): string {
   return script.add({ call: "landlock_create_ruleset", args: [0, 0, 1], result: argumentOf(exit, 0) }, exit).encode();
 }
 
+/** Most commands have the same restriction as the one before, and building its script takes longer than running it. */
+let last = { key: "", script: "" };
+
 /** A script that gives up privileges, then applies Landlock and seccomp. */
 export function restrictionScript(restriction: Restriction): string {
+  const key = JSON.stringify(restriction);
+  if (key !== last.key) last = { key, script: buildScript(restriction) };
+  return last.script;
+}
+
+function buildScript(restriction: Restriction): string {
   const script = new Script();
   const { capabilities } = restriction;
   const header = script.store([CAPABILITY_VERSION, 0]);
@@ -75,17 +84,21 @@ function addLandlock(script: Script, { abi, writable, sockets }: Restriction): v
   // A running command may swap a folder for a link just as the next one starts.
   const how = script.store([O_PATH | O_CLOEXEC, 0, 0, 0, RESOLVE_NO_SYMLINKS, 0]);
   for (const path of new Set([...writable, ...connect ? sockets : []])) {
-    const info = statIfPresent(path);
-    if (!info) continue;
     const rights = (writable.includes(path) ? write & ~MAKE_DEVICES : 0) | (sockets.includes(path) ? connect : 0);
-    const rule = script.store([info.isDirectory ? rights : rights & FILE_RIGHTS, 0, -1]);
-    // A rule that fails grants nothing.
+    const rule = script.store([isFolder(path) ? rights : rights & FILE_RIGHTS, 0, -1]);
+    // A rule that fails, as for a path that is missing, grants nothing.
     script.add(
       { call: "openat2", args: [0, script.store(path), how, 24], result: rule.plus(8), optional: true },
       { call: "landlock_add_rule", args: [RULESET_FD, RULE_PATH_BENEATH, rule, 0], optional: true },
     );
   }
   script.add({ call: "landlock_restrict_self", args: [RULESET_FD, 0] });
+}
+
+/** A file refuses a folder's rights. /dev and /proc go by name, since Deno may have closed them. */
+function isFolder(path: string): boolean {
+  if (/^\/(dev|proc)(\/|$)/.test(path)) return ["/dev", "/dev/shm", "/proc"].includes(path);
+  return statIfPresent(path)?.isDirectory ?? true;
 }
 
 /** Without the network, Unix sockets stay only if they are asked for, or if Landlock can tell whose they are. */

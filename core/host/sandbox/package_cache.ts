@@ -25,9 +25,9 @@ export function packageCache({ home, workspace }: Scope): string {
 }
 
 /** Points package managers at the cache, except those that already have a folder that they can write. */
-export function packageCacheVariables(scope: Scope, plan: Plan, env: Environment): Environment {
-  const cache = packageCache(scope);
-  if (!plan.writable.includes(cache)) return {};
+export function packageCacheVariables(plan: Plan, env: Environment): Environment {
+  const cache = plan.packageCache;
+  if (!cache) return {};
   if (!lstatIfPresent(cache)) create(cache, env);
   const usable = (path?: string): boolean =>
     !!path && (!path.startsWith("/") || plan.writable.some((root) => isWithin(root, path)));

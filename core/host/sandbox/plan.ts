@@ -20,6 +20,8 @@ export interface Plan {
   network: boolean;
   unixSockets: boolean;
   sharedMemory: boolean;
+  /** The one of the writable folders that is for package managers. */
+  packageCache?: string;
 }
 
 /** What a tool may ask for beyond the policy, for a program's own plumbing. */
@@ -33,25 +35,44 @@ export interface SandboxOptions {
 /** Name lookups and local databases, which count as the network. */
 const SERVICE_SOCKETS = ["/run/nscd", "/run/systemd/resolve", "/run/postgresql", "/run/mysqld", "/run/redis"];
 
+interface FixedParts {
+  guarded: string[];
+  hidden: string[];
+  cache: string;
+}
+
+const fixedParts = new WeakMap<Scope["settings"], FixedParts>();
+
+/** What no command can move is resolved once for a policy, since missing paths are slow to resolve. */
+function fixedPartsOf(scope: Scope): FixedParts {
+  if (!fixedParts.has(scope.settings)) {
+    const { state, settings } = guardedPaths(scope);
+    const hidden = [`${scope.home}/keeper`, sharedTemporaryFolder()].map((path) => realPath(path, "/"));
+    fixedParts.set(scope.settings, { guarded: [...state, ...settings], hidden, cache: packageCache(scope) });
+  }
+  return fixedParts.get(scope.settings)!;
+}
+
 export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environment = {}): Plan {
   const { mode, allow_git_writes } = scope.settings.sandbox_policy;
+  const { guarded, hidden, cache } = fixedPartsOf(scope);
   const writes = mode !== "read-only";
   const { project: roots, temporary } = writes ? writableRoots(scope) : { project: [], temporary: [] };
   const linked = roots.flatMap((root) => linkedGitFolder(root) ?? []);
-  const shared = writes ? [...roots, ...temporary, packageCache(scope), ...linked] : [];
+  const shared = writes ? [...roots, ...temporary, cache, ...linked] : [];
   const own = (options.writable ?? []).map((path) => realPath(path, scope.workspace));
   const git = allow_git_writes ? [] : [...roots.map((root) => realPath(childOf(root, ".git"), "/")), ...linked];
   const network = allowsNetwork(scope.settings);
   const agent = Deno.env.get("SSH_AUTH_SOCK");
   const services = [...SERVICE_SOCKETS, ...agent && env.SSH_AUTH_SOCK === agent ? [realEntryPath(agent, "/")] : []];
-  const { state, settings } = guardedPaths(scope);
   return {
     writable: [...new Set([...shared.filter((path) => !git.includes(path)), ...own])],
-    readOnly: [...state, ...settings, ...git],
-    hidden: [`${scope.home}/keeper`, sharedTemporaryFolder()].map((path) => realPath(path, "/")),
+    readOnly: [...guarded, ...git],
+    hidden,
     sockets: network ? [...shared, ...own, ...services] : options.unixSockets ? own : [],
     network,
     unixSockets: options.unixSockets ?? false,
     sharedMemory: writes,
+    packageCache: writes ? cache : undefined,
   };
 }
