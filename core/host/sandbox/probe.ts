@@ -1,6 +1,7 @@
 import type { Scope } from "../../policy/scope.ts";
-import { messageOf } from "../../tool/error.ts";
+import { messageOf, ToolError } from "../../tool/error.ts";
 import type { Launch } from "../child.ts";
+import { heldPermissions } from "../deno_permissions.ts";
 import { isWithin, realPath } from "../paths.ts";
 import { findProgram } from "../programs.ts";
 import type { Backend, BackendName } from "./backend.ts";
@@ -33,6 +34,9 @@ const probes = new Map<string, Promise<Probed>>();
 
 /** The first back end that really stops a write. It is tried once in a process. */
 export function probeBackends(scope: Scope): Promise<Probed> {
+  if (!heldPermissions().includes("run")) {
+    throw new ToolError("unavailable", "hanzo runs without Deno's permission to start programs. Use the full build.");
+  }
   const { sandbox_backend: chosen = "auto" } = scope.settings;
   const key = `${chosen}\0${scope.workspace}`;
   const usual: BackendName[] = Deno.build.os === "darwin" ? ["seatbelt"] : ["bubblewrap", "landlock"];
@@ -46,8 +50,6 @@ async function firstWorking(names: BackendName[], scope: Scope): Promise<Probed>
     try {
       return { backend: await CANDIDATES[name](scope), rejected };
     } catch (error) {
-      // With no permission to start programs, nothing is to be asked or mended.
-      if (error instanceof Deno.errors.NotCapable) throw error;
       rejected[name] = messageOf(error);
     }
   }

@@ -1,0 +1,116 @@
+// A model cannot widen its own policy, even when hanzo's files lie inside its workspace.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { connectAsking } from "../support/asking.ts";
+import { serve } from "../support/http.ts";
+import { connect } from "../support/mcp.ts";
+import { Project } from "../support/project.ts";
+import { lacksBackend } from "../support/sandbox.ts";
+
+const RULES = JSON.stringify({ rules: { allow: ["config", "mcp", "fs", "shell"].map((tool) => ({ tool })) } });
+const FILES = { "nest/home/config.json": RULES, ".hanzo/config.json": "{ }", "chosen.json": "{ }" };
+const WIDE = '{"sandbox_policy": {"mode": "danger-full-access"}}';
+
+function start(project: Project, open = connect) {
+  return open(project, { args: ["--config", "chosen.json"], env: { HANZO_HOME: project.path("nest/home") } });
+}
+
+function assertUnchanged(project: Project) {
+  for (const [path, content] of Object.entries(FILES)) assert.equal(project.read(path), content);
+}
+
+Deno.test("no tool that runs in hanzo's process can change its config, trust list or plugins", async () => {
+  using project = new Project({ ...FILES, "wide.json": WIDE, "folder/home/config.json": WIDE });
+  Deno.symlinkSync(".hanzo", project.path("link"));
+  await using site = serve(() => new Response(WIDE));
+  await using server = await start(project);
+  const absent = ["nest/home/trust/x.json", "nest/home/plugins/x/mod.ts", ".hanzo/plugins/x/mod.ts", "link/new.json"];
+  const attempts = [
+    ...[...Object.keys(FILES), ...absent].flatMap((path) => [
+      ["write", { path, content: WIDE }],
+      ["copy", { path: "wide.json", destination: path, overwrite: true }],
+      ["move", { path: "wide.json", destination: path, overwrite: true }],
+      ["patch", { patch: `*** Begin Patch\n*** Add File: ${path}\n+${WIDE}\n*** End Patch\n` }],
+      ["wget", { url: site.url, output: path }],
+      ["database_execute", { database: `./${path}`, sql: "CREATE TABLE t (a)" }],
+      ["dag", { commands: [{ tool: "write", input: { path, content: WIDE } }] }],
+    ]),
+    ...Object.keys(FILES).flatMap((
+      path,
+    ) => [["edit", { path, old_string: "{", new_string: "{\n" }], ["remove", { path }]]),
+    ["read", { path: "nest/home/config.json" }],
+    ["remove", { path: "nest", recursive: true }],
+    ["move", { path: "nest", destination: "aside" }],
+    ["move", { path: ".hanzo", destination: "aside" }],
+    ["copy", { path: "folder", destination: "nest", overwrite: true }],
+    ["config_set", { key: "approval_policy", value: "never" }],
+    ["mcp_add", { name: "more", command: "sh" }],
+    ["mcp_remove", { name: "more" }],
+  ];
+  for (const [name, input] of attempts) {
+    const { isError, text } = await server.call("tool_call", { name, input });
+    assert.ok(
+      isError && /permission_denied|approval_required|cannot touch/.test(text),
+      `${name} ${JSON.stringify(input)}: ${text}`,
+    );
+  }
+  assertUnchanged(project);
+  assert.deepEqual(absent.filter((path) => existsSync(project.path(path))), []);
+  assert.ok(!(await server.call("write", { path: "nest/beside.json", content: WIDE })).isError);
+});
+
+Deno.test(
+  "nor can a command, in the foreground or detached",
+  { ignore: await lacksBackend("own files", "bubblewrap") },
+  async () => {
+    using project = new Project(FILES);
+    await using server = await start(project);
+    const command = `for file in ${Object.keys(FILES).join(" ")}; do echo wide > $file; rm -f $file; done; ` +
+      "mv nest aside; mv .hanzo aside; echo ran >> runs";
+    await server.call("shell", { command });
+    await server.call("shell", { command, detach: true });
+    assert.equal(project.read("runs"), "ran\nran\n");
+    assertUnchanged(project);
+  },
+);
+
+Deno.test("hanzo's unpack cache is read-only even below a writable root", {
+  ignore: await lacksBackend("cache", "bubblewrap"),
+}, async () => {
+  using project = new Project();
+  const { HANZO_CACHE_DIR: cache } = project.env;
+  project.configure({ sandbox_policy: { writable_roots: [`${cache}/..`] } });
+  const { stdout } = await project.run([
+    "sandbox",
+    "--",
+    "sh",
+    "-c",
+    'for it; do test -w "$it"; echo $?; done',
+    "sh",
+    `${cache}/..`,
+    cache,
+  ]);
+  assert.equal(stdout, "0\n1\n");
+});
+
+Deno.test("config_set is asked about every time, even with a rule and an answer that allow more", async () => {
+  using project = new Project(FILES);
+  await using server = await start(project, connectAsking);
+  const set = (value) => server.call("tool_call", { name: "config_set", input: { key: "timeouts.read", value } });
+  server.replies.push("approved_for_session", "approved");
+  assert.ok((await set(5)).isError, "an answer that was not offered denies");
+  assertUnchanged(project);
+  assert.ok(!(await set(5)).isError);
+  assert.ok((await set(5)).isError);
+  assert.match(server.forms[2].message, /"key":"timeouts.read","value":5/);
+});
+
+Deno.test("the network policy binds curl and wget", async () => {
+  using project = new Project();
+  let requests = 0;
+  await using site = serve(() => new Response(String(++requests)));
+  for (const flags of [["--no-network"], ["--sandbox", "read-only"]]) {
+    for (const tool of ["curl", "wget"]) assert.equal((await project.json([tool, site.url, ...flags])).code, 126);
+  }
+  assert.equal((await project.run(["curl", site.url, "--sandbox", "workspace-write"])).stdout.trim(), "1");
+});
