@@ -1,0 +1,12 @@
+import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { memory } from "./package.ts";
+
+export { MemoryExportTool } from "./export.ts";
+export { MemoryForgetTool } from "./forget.ts";
+export { MemoryImportTool } from "./import.ts";
+export { MemoryListTool } from "./list.ts";
+export { MemoryRecallTool } from "./recall.ts";
+export { MemoryStoreTool } from "./store.ts";
+export { MemoryUpdateTool } from "./update.ts";
+export { memory };
+export const registerTools: RegisterTools = await registrar(memory);
