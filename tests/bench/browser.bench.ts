@@ -58,7 +58,7 @@ async function buy({ command: [program, ...args], click, select, fill }: Dialect
   };
   const ref = async (element: string) => {
     const lookUp = () =>
-      known.split("\n").find((it) => it.includes(element) && it.includes("[ref="))?.match(/ref=(\w+)/)![1];
+      known.split("\n").find((it) => it.includes(element) && it.includes("[ref="))?.match(/ref=(\w+)/)?.[1];
     if (!lookUp()) await call(["browser_snapshot", {}]);
     return lookUp() ?? assert.fail(`${element} is not on the page:\n${known}`);
   };
