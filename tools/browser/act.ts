@@ -48,6 +48,7 @@ export const BrowserActTool = defineTool({
     withBrowser(context, async (instance) => {
       const files: Saved[] = [];
       for (const [index, step] of steps.entries()) {
+        context.signal.throwIfAborted();
         try {
           const saved = await take(context, instance, step, patienceOf(context, timeout), index === steps.length - 1);
           if (saved) files.push(saved);

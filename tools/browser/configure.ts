@@ -3,7 +3,7 @@ import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { applyToContext, applyToPage, contextOptions, FIXED_AT_START } from "./engine/conditions.ts";
 import { type Conditions, conditionsSchema, type Mock, mockSchema } from "./engine/conditions_schema.ts";
-import type { Instance } from "./engine/instance.ts";
+import { DEFAULT_PROFILE, type Instance } from "./engine/instance.ts";
 import { readLoginState, writeLoginState } from "./engine/login_state.ts";
 import { withBrowser } from "./engine/session.ts";
 
@@ -70,15 +70,23 @@ export const BrowserConfigureTool = defineTool({
   },
 });
 
-async function changeMocks({ memory, profiles }: Instance, added: Mock[], removed: string[]): Promise<void> {
+async function changeMocks(instance: Instance, added: Mock[], removed: string[]): Promise<void> {
+  const { memory, profiles } = instance;
   const unknown = removed.find((url) => url !== "*" && !memory.mocks.some((mock) => mock.url === url));
   if (unknown) throw new ToolError("invalid_input", `No mock has the url ${unknown}. Pass no input to list them.`);
   const isReplaced = (mock: Mock): boolean => added.some((it) => it.url === mock.url && it.method === mock.method);
   const kept = memory.mocks.filter((it) => !removed.includes("*") && !removed.includes(it.url) && !isReplaced(it));
   const mocks = [...kept, ...added];
   if (mocks.length > MAX_MOCKS) throw new ToolError("invalid_input", `There may be at most ${MAX_MOCKS} mocks.`);
+  // Only a running browser can tell whether a glob is valid.
+  await instance.profile(DEFAULT_PROFILE);
+  try {
+    for (const profile of profiles.values()) await profile.setMocks(mocks);
+  } catch (error) {
+    for (const profile of profiles.values()) await profile.setMocks(memory.mocks);
+    throw error;
+  }
   memory.mocks = mocks;
-  for (const profile of profiles.values()) await profile.setMocks(mocks);
 }
 
 /** Says whether pages had to be reloaded. */

@@ -34,7 +34,7 @@ export const BrowserEvaluateTool = defineTool({
   call: (context, { code, playwright, timeout, ...target }) =>
     withBrowser(context, async (instance) => {
       const tab = await instance.tab();
-      tab.requireNoDialog();
+      await tab.requireAnswer();
       const element = await locateIfNamed(tab, target, patienceOf(context));
       const running = tab.withoutDialog(
         playwright ? runPlaywright(tab.page, code) : (element ?? tab.page.locator(":root")).evaluate(runCode, code),

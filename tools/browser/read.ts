@@ -4,7 +4,7 @@ import { defineTool } from "../../core/tool/tool.ts";
 import { withBrowser, withPage } from "./engine/session.ts";
 import { pageOfText } from "./page/paging.ts";
 import { placeOf } from "./page/report.ts";
-import { outerHtml, visibleHtml, visibleText } from "./page/scripts.ts";
+import { isHtmlDocument, outerHtml, visibleHtml, visibleText } from "./page/scripts.ts";
 import type { Tab } from "./page/tab.ts";
 import { framesOf, locateIfNamed, patienceOf, targetFields } from "./page/targets.ts";
 
@@ -63,7 +63,7 @@ async function isShown(frame: Frame): Promise<boolean> {
 
 async function readElement(element: Locator, format: Format): Promise<string> {
   if (format === "html") return await element.evaluate(outerHtml);
-  if (format === "text") return await element.evaluate(visibleText);
+  if (format === "text" || !await element.evaluate(isHtmlDocument)) return await element.evaluate(visibleText);
   const { htmlToMarkdown } = await import("../../core/host/markdown.ts");
   const { html, base } = await element.evaluate(visibleHtml);
   return htmlToMarkdown(html, base);

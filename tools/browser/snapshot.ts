@@ -29,7 +29,7 @@ export const BrowserSnapshotTool = defineTool({
   call: (context, { find, depth = Infinity, boxes, full, offset, limit, ...target }) =>
     withBrowser(context, async (instance) => {
       const tab = await instance.tab();
-      tab.requireNoDialog();
+      await tab.requireAnswer();
       const within = await tab.withoutDialog(locateIfNamed(tab, target, patienceOf(context)));
       const all = await tab.withoutDialog(tab.snapshot({ within, boxes, full, uncut: find !== undefined }));
       const place = await placeOf(tab);

@@ -38,19 +38,21 @@ export const BrowserWaitTool = defineTool({
   call: (context, wanted) =>
     withBrowser(context, async (instance) => {
       const tab = await instance.tab();
-      await tab.requirePage();
+      if (!tab.loading) await tab.untilLoading(tab.requirePage());
       await sleep(1000 * (wanted.seconds ?? 0), context.signal);
       for (const end = Date.now() + 1000 * wanted.timeout;; await sleep(POLL_MS, context.signal)) {
-        const unmet = await tab.withoutDialog(firstUnmet(tab, wanted));
+        const looking = tab.loading ? undefined : tab.untilLoading(tab.withoutDialog(firstUnmet(tab, wanted)));
+        const unmet = await looking ?? "the page";
         if (!unmet) return await report(context, instance);
         if (Date.now() < end) continue;
-        const message = `After ${wanted.timeout}s, ${unmet} is ${wanted.gone ? "still" : "not"} there.`;
+        const message = `After ${wanted.timeout}s, ${unmet} is ${wanted.gone && !tab.loading ? "still" : "not"} there.`;
         throw new ToolError("timeout", message, await report(context, instance));
       }
     }),
 });
 
-async function firstUnmet(tab: Tab, { text, url, gone = false, ...target }: Input): Promise<string | undefined> {
+/** Names a condition that does not hold, or is empty when all do. */
+async function firstUnmet(tab: Tab, { text, url, gone = false, ...target }: Input): Promise<string> {
   const isVisible = async (locators: Locator[]): Promise<boolean> =>
     (await Promise.all(locators.map((it) => countOf(it.filter({ visible: true }))))).some((count) => count > 0);
   const inAnyFrame = (find: (frame: Frame) => Locator): Promise<boolean> => isVisible(framesOf(tab).map(find));
@@ -60,8 +62,8 @@ async function firstUnmet(tab: Tab, { text, url, gone = false, ...target }: Inpu
   if (ref) {
     const element = tab.byRef(ref);
     if (!element && !gone) throw new ToolError("stale_ref", `${ref} is not on the page now. Wait for a selector.`);
-    return await isVisible(element ? [element] : []) === gone ? ref : undefined;
+    return await isVisible(element ? [element] : []) === gone ? ref : "";
   }
   const { selector } = target;
-  if (selector && await inAnyFrame((frame) => matchesIn(frame, selector)) === gone) return selector;
+  return selector && await inAnyFrame((frame) => matchesIn(frame, selector)) === gone ? selector : "";
 }

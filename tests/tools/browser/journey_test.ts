@@ -55,7 +55,7 @@ Deno.test("a model logs in, fills a frame, uploads, downloads and sees an error"
   assert.match(await browser.ok("logs", { level: "error" }), /^\[error\] Uncaught ReferenceError[^]*\/home:\d+/);
 
   await browser.ok("close");
-  assert.deepEqual(browserProcesses(project), []);
+  await until("the browser to end", () => browserProcesses(project).length === 0);
   assert.deepEqual([...Deno.readDirSync(`${project.home}/browser`)].map((it) => it.name), ["lock"]);
   // The browser asked for no other host of its own accord, and connected to nothing but the site.
   const log = Deno.readTextFileSync(netLog).replace(/^.*/, "");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ifPresent } from "../../../core/host/paths.ts";
 import { chromiumSwitches } from "../../../tools/browser/engine/chromium.ts";
-import { Project } from "../../support/project.ts";
+import { HANZO, Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { startSite } from "./site.ts";
 import { browserProcesses, configure, ignore, LOOPBACK_ONLY, serverFor } from "./support.ts";
@@ -117,3 +117,30 @@ Deno.test("a browser that is missing, broken or not listening is unavailable, wi
     assert.deepEqual(profiles(project), []);
   }
 });
+
+Deno.test(
+  "for anyone but root, Chromium's own sandbox is on, or a warning says that it cannot be",
+  { ignore },
+  async () => {
+    using project = new Project({ "page.html": "<h1>Local</h1>" });
+    configure(project);
+    // Another user may be unable to reach the build or its cache.
+    new Deno.Command("cp", { args: [HANZO, project.root + "/hanzo"] }).outputSync();
+    const user = Deno.uid() === 0 ? { uid: 65534, gid: 65534 } : {};
+    if (user.uid) new Deno.Command("chown", { args: ["-R", "65534:65534", project.root] }).outputSync();
+    const env = { PATH: "/usr/local/bin:/usr/bin:/bin", HOME: project.root, HANZO_HOME: project.home };
+    const hanzo = async (...args: string[]) => {
+      const options = { args, cwd: project.dir, env, clearEnv: true, ...user };
+      const { stdout, stderr } = await new Deno.Command(`${project.root}/hanzo`, options).output();
+      return new TextDecoder().decode(stdout) + new TextDecoder().decode(stderr);
+    };
+    try {
+      const output = await hanzo("browser", "navigate", "page.html", "--sandbox", "workspace-write");
+      assert.match(output, /h1 "Local"/);
+      const isOff = browserProcesses(project).some(({ command }) => command.includes("--no-sandbox"));
+      assert.equal(isOff, output.includes("own sandbox cannot run here"));
+    } finally {
+      await hanzo("keeper", "stop");
+    }
+  },
+);

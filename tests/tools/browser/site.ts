@@ -18,7 +18,8 @@ const PAGES: Record<string, string> = {
     <script>const say = (text) => out.textContent = text</script><p id=out>Nothing yet</p>
     <button onclick="say('click ' + event.shiftKey)" ondblclick="say('double')"
       oncontextmenu="say('right'); return false">Press</button>
-    <button disabled>Locked</button><button class=twin>One</button><button class=twin>Two</button>
+    <button disabled>Locked</button><input id=short maxlength=3><input id=day type=date>
+    <button class=twin>One</button><button class=twin>Two</button>
     <button onclick="this.remove()">Vanish</button>
     <button onclick="fetch('/api/slow').then((it) => it.text()).then(say)">Load</button>
     <button onclick="say('confirm ' + confirm('Sure?'))">Ask</button>
@@ -56,6 +57,7 @@ function home(user: string, frameOrigin: string) {
 export function startSite() {
   const received: FormData[] = [];
   const requests: string[] = [];
+  const held = Promise.withResolvers<void>();
   const html = (body: string, status = 200) =>
     new Response(`<!doctype html>${body}`, { status, headers: { "content-type": "text/html; charset=utf-8" } });
   const redirect = (location: string, headers = {}) =>
@@ -80,10 +82,20 @@ export function startSite() {
       case "/api/slow":
         await new Promise((resolve) => setTimeout(resolve, 300));
         return new Response("Loaded late");
+      case "/held":
+        await held.promise;
+        return html("<h1>At last</h1>");
       case "/api/echo":
         return Response.json({ body: await request.text(), team: request.headers.get("x-team") });
     }
     return pathname in PAGES ? html(PAGES[pathname]) : html("<title>Lost</title>No such page", 404);
   });
-  return { ...server, received, requests };
+  return {
+    url: server.url,
+    received,
+    requests,
+    /** Lets `/held` answer. */
+    release: held.resolve,
+    [Symbol.asyncDispose]: () => (held.resolve(), server[Symbol.asyncDispose]()),
+  };
 }

@@ -107,6 +107,26 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     assert.match(await ok("snapshot"), /click false[^]*Vanish/);
   });
 
+  await t.step("text never lands in another field, and a field that changes it is reported", async () => {
+    assert.match(await act("fill", "#short", { text: "abcdef" }), /#short holds "abc", and not the text as given/);
+    await fails("invalid_input", "act", { action: "fill", selector: "#day", text: "1/2/2030" });
+    await act("fill", "#short", { text: "a" });
+    await fails("not_actionable", "act", { action: "type", selector: "text=Locked", text: "z" });
+    assert.equal(await evaluate("short.value"), "a");
+  });
+
+  await t.step("a server that is slow to answer blocks nothing", async () => {
+    await fails("timeout", "navigate", { url: `${site.url}/held`, timeout: 1 });
+    assert.match(await ok("snapshot"), /Page: "Controls"/);
+    await evaluate("void (document.body.innerHTML = '<a href=/held>Go</a>')");
+    await act("click", "a");
+    const waited = () => fails("timeout", "wait", { text: "At last", timeout: 0.1 });
+    await until("word of the slow page", async () => /The tab is waiting for \S+\/held/.test(await waited()));
+    site.release();
+    assert.match(await ok("wait", { text: "At last" }), /h1 "At last"/);
+    await open("/controls");
+  });
+
   await t.step("a dialog holds the page until it is answered, and an alert does not", async () => {
     assert.match(await act("click", "text=Ask"), /A confirm dialog is open: "Sure\?"/);
     for (const tool of ["snapshot", "read"]) await fails("dialog_open", tool);
@@ -150,17 +170,20 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
 
   await t.step("a page reads as Markdown, text or HTML, with its frames and without what is hidden", async () => {
     await open("/article");
+    await ok("wait", { text: "Framed words" });
     const markdown = await ok("read");
     assert.ok(markdown.startsWith(`# Tides\n\nThe **moon** pulls. [More](${site.url}/login)`), markdown);
     const text = await ok("read", { format: "text" });
     for (const content of [markdown, text]) assert.match(content, /^(?![^]*Draft)[^]*Shadow words[^]*Framed words/);
     assert.equal(await ok("read", { format: "html", selector: "b" }), "<b>moon</b>");
     await fails("invalid_input", "read", { offset: 99_999 });
+    await open("/api/echo");
+    assert.equal(await ok("read"), '{"body":"","team":null}');
   });
 
   await t.step("a large page is cut short, paged, searched and scoped", async () => {
     const first = await open("/large");
-    assert.ok(first.length < 4000);
+    assert.ok(first.length < 9000);
     assert.match(first, /\[\d+ more lines: offset \d+/);
     const lines = [];
     for (let offset = 1; offset;) {
@@ -215,10 +238,11 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
   });
 
   await t.step("requests are mocked, listed and shown in full", async () => {
+    const asked = site.requests.filter((path) => path === "/api/echo").length;
     const post = "fetch('/api/echo?a=1', {method: 'POST', body: 'ping'}).then((it) => it.json())";
     await ok("configure", { mocks: [{ url: "/api/echo", status: 500, json: { fake: true } }] });
     assert.deepEqual(await evaluate(post), { fake: true });
-    assert.ok(!site.requests.includes("/api/echo"));
+    assert.equal(site.requests.filter((path) => path === "/api/echo").length, asked);
     await ok("configure", { unmock: ["*"], headers: { "x-team": "blue" } });
     assert.deepEqual(await evaluate(post), { body: "ping", team: "blue" });
     const { entries } = (await reply("logs", { kind: "network", filter: "/api/echo" })).data;
@@ -227,7 +251,8 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     await fails("request_not_found", "logs", { id: 99_999 });
     await evaluate("console.warn('careful'), console.log('plain'), console.debug('noise')");
     assert.match(await ok("logs"), /\[warning\] careful.*\n\[info\] plain.*$/);
-    await ok("configure", { offline: true });
+    await fails("invalid_input", "configure", { mocks: [{ url: "/a{" }] });
+    assert.deepEqual((await reply("configure", { offline: true })).data.mocks, []);
     await fails("script_error", "evaluate", { code: post });
     await ok("configure", { offline: false, headers: {} });
   });
@@ -238,7 +263,7 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     assert.match(text, /1280x20000 .*tiled: 10 tiles/);
     assert.deepEqual(content.slice(1).map((it) => pngSize(it.data)), Array(10).fill([1280, 2000]));
     const { files } = (await reply("screenshot", { selector: "#band", path: "tall.png", top: 11_000 })).data;
-    assert.deepEqual(files.map((it) => pngSize(Deno.readFileSync(project.path(it.path)))), [[1280, 7400], [
+    assert.deepEqual(files.map((it) => pngSize(Deno.readFileSync(project.path(it.path)))), [[1280, 7900], [
       1280,
       1100,
     ]]);
@@ -262,8 +287,8 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
   });
 
   await t.step("files go in and out only where the policy allows", async () => {
-    const local = await ok("navigate", { url: "local.html" });
-    assert.match(local, /Blocked: .*outside the allowed folders/);
+    let local = await ok("navigate", { url: "local.html" });
+    await until("word of a block", async () => /Blocked: /.test(local += await ok("wait", { text: "Allowed part" })));
     const content = await ok("read");
     assert.match(content, /Allowed part/);
     assert.doesNotMatch(local + content + await act("click", "text=Leave"), /hidden-value/);

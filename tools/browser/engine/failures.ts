@@ -1,7 +1,8 @@
 import { messageOf, ToolError } from "../../../core/tool/error.ts";
 
 const CLOSED = /has been closed|Target crashed|Page crashed|browser exited|Connection closed/;
-const BAD_INPUT = /while parsing|Unknown engine|not a valid (selector|XPath)|Unknown key|Invalid (timezone|glob)/;
+const BAD_INPUT =
+  /while parsing|Unknown engine|not a valid (selector|XPath)|Unknown key|Invalid (timezone|glob)|Malformed value|Element is not an? |Page range/;
 /** The lines of Playwright's call log that say why an action kept waiting. */
 const OBSTACLE = /element is (not|outside) .*|<.*intercepts pointer events|did not find some options|.*was detached.*/g;
 

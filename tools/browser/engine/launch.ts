@@ -100,7 +100,8 @@ async function start(context: ToolContext, program: string, scratch: Scratch, us
     env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path, TMPDIR: "." },
     stdin: "piped",
     lifetime: "runtime",
-    trusted: !use.outer,
+    // A window needs the desktop's socket, which no sandbox could hand over and still hold.
+    trusted: !use.outer || shown,
     writable: [path],
     unixSockets: true,
   });

@@ -15,6 +15,7 @@ export async function go(context: ToolContext, tab: Tab, where: string, seconds 
   const options = { waitUntil: "domcontentloaded", timeout: seconds * 1000, signal: context.signal } as const;
   // Going elsewhere answers whatever the page had asked.
   await tab.answerDialog(false);
+  if (tab.loading) await tab.stopLoading();
   await tab.interrupt();
   const moved = Promise.withResolvers<void>();
   const onMove = (): void => moved.resolve();
@@ -42,6 +43,7 @@ export async function go(context: ToolContext, tab: Tab, where: string, seconds 
         throw new ToolError("http_error", `The server answered HTTP ${tab.history.document?.outcome}, with no page.`);
       }
       if (!isTimeout(error)) throw error;
+      await tab.stopLoading();
       throw new ToolError("timeout", `The page did not load within ${seconds}s. Pass a longer timeout.`);
     } finally {
       page.off("framenavigated", onMove);

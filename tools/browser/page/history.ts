@@ -52,8 +52,8 @@ export class History {
 
   #logged(message: ConsoleMessage): void {
     const { url, lineNumber } = message.location();
-    // The browser asks for this by itself.
-    if (url.endsWith("/favicon.ico")) return;
+    // These are the browser's own doing, and not the page's.
+    if (url.endsWith("/favicon.ico") || url.startsWith("chrome-error:")) return;
     const text = message.text();
     if (text.startsWith("Failed to load resource")) return this.#record("error", `${text} ${url}`);
     const level = Object.hasOwn(LEVEL_OF, message.type()) ? LEVEL_OF[message.type()] : "info";

@@ -1,7 +1,7 @@
 import type { Locator, Page } from "playwright-core";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
-import { controlKind, focusAtEnd } from "./scripts.ts";
+import { controlKind, fieldValue, takeFocus } from "./scripts.ts";
 import { filesOf, type Step } from "./step_schema.ts";
 import type { Tab } from "./tab.ts";
 import { locate, locateIfNamed, nameOf, type Patience } from "./targets.ts";
@@ -11,6 +11,8 @@ interface Point {
   x: number;
   y: number;
 }
+
+const ISO_TYPES = ["date", "datetime-local", "month", "time", "week"];
 
 const KEY_NAMES: Record<string, string> = {
   ...Object.fromEntries(
@@ -36,15 +38,16 @@ export async function perform(context: ToolContext, tab: Tab, step: Step, wait: 
     case "hover":
       return await point(page, element, step, wait);
     case "focus":
-      return await element!.focus(wait);
+      return await focus(element, wait);
     case "fill":
       return await fill(tab, step, wait);
     case "type":
-      await element?.evaluate(focusAtEnd, undefined, wait);
+      await focus(element, wait);
       await page.keyboard.type(text!);
-      return step.submit ? await (element?.press("Enter", wait) ?? page.keyboard.press("Enter")) : undefined;
+      return step.submit ? await page.keyboard.press("Enter") : undefined;
     case "press":
-      return await (element?.press(keyOf(step), wait) ?? page.keyboard.press(keyOf(step)));
+      await focus(element, wait);
+      return await page.keyboard.press(keyOf(step));
     case "select":
       return void await element!.selectOption(step.values ?? text!, wait);
     case "check":
@@ -63,6 +66,14 @@ export async function perform(context: ToolContext, tab: Tab, step: Step, wait: 
     case "download":
       return await saveDownload(context, tab, element, step.path, wait);
   }
+}
+
+/** Keys go wherever the focus is, so they must not be sent if it stayed elsewhere. */
+async function focus(element: Locator | undefined, wait: Patience): Promise<void> {
+  if (!element) return;
+  await element.waitFor(wait);
+  if (await element.evaluate(takeFocus, undefined, wait)) return;
+  throw new ToolError("not_actionable", "The element does not take the focus. It may be disabled, or need a click.");
 }
 
 function keyOf({ key, text }: Step): string {
@@ -131,9 +142,25 @@ async function fill(tab: Tab, step: Step, wait: Patience): Promise<void> {
     const kind = await element.evaluate(controlKind, undefined, wait);
     if (kind === "file") throw new ToolError("invalid_input", `${nameOf(field)} takes files. Use the action upload.`);
     if (kind === "select") await element.selectOption(text, wait);
-    else if (kind === "text") await element.fill(text, wait);
+    else if (kind === "text") await fillText(tab, element, nameOf(field)!, text, wait);
     else if (text === "true" || text === "false") await element.setChecked(text === "true", wait);
     else throw new ToolError("invalid_input", `${nameOf(field)} is a checkbox or a radio button. Give true or false.`);
   }
   if (step.submit) await element!.press("Enter", { ...wait, noWaitAfter: true });
+}
+
+/** A field may cut a text short or drop it without a word. */
+async function fillText(tab: Tab, element: Locator, name: string, text: string, wait: Patience): Promise<void> {
+  // A handle outlasts a field that the page replaces, or a selector that the new value no longer matches.
+  const field = (await element.elementHandle(wait))!;
+  await element.fill(text, wait);
+  const [held] = await Promise.allSettled([field.evaluate(fieldValue).finally(() => field.dispose())]);
+  // Filling it may have led to another page.
+  if (held.status === "rejected") return;
+  const { value = text, type = "" } = held.value;
+  if (value === text.replace(/\r\n?/g, "\n")) return;
+  if (value === "" && ISO_TYPES.includes(type)) {
+    throw new ToolError("invalid_input", `${name} is a ${type} field. Write it as ISO 8601 does, such as 2030-12-31.`);
+  }
+  tab.instance.notes.add(`${name} holds ${JSON.stringify(value)}, and not the text as given.`);
 }

@@ -1,3 +1,4 @@
+import { settlesWithin } from "../../../core/call/sleep.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import type { Data, ToolResult } from "../../../core/tool/result.ts";
 import type { Instance } from "../engine/instance.ts";
@@ -27,12 +28,15 @@ export interface Place {
 
 /** A reply that nobody asked a snapshot of stays small. */
 const MAX_BYTES = 8000;
+const TITLE_MS = 10_000;
 
 export async function placeOf(tab: Tab): Promise<Place> {
   const { page, history: { document } } = tab;
   const url = page.url();
   const isCurrent = document?.request.url() === url.replace(/#.*/s, "") && typeof document.outcome === "number";
-  const title = tab.crashed ? "" : await tab.untilDialog(page.title()) ?? "";
+  // A tab that hangs must still be listed, so that it can be closed.
+  const asking = tab.crashed || tab.loading ? undefined : tab.untilDialog(page.title());
+  const title = asking && await settlesWithin(asking, TITLE_MS) ? await asking ?? "" : "";
   return { url, title, tab: tab.id, status: isCurrent ? document.outcome as number : undefined };
 }
 
@@ -48,14 +52,17 @@ export async function report(
 ): Promise<ToolResult<Data>> {
   const { said = [], content = true } = options;
   const tab = await instance.tab();
-  const lines = content && !tab.dialog ? await tab.untilDialog(tab.snapshot()) : undefined;
+  const lines = content && !tab.dialog && !tab.loading
+    ? await tab.untilLoading(tab.untilDialog(tab.snapshot()))
+    : undefined;
   const place = await placeOf(tab);
   const heading = headingOf(place);
   const { told } = tab;
   const notes = [...instance.notes.take(), ...tab.dialog ? [tab.describeDialog()] : []];
   const parts = [...said, ...notes];
   const changes = lines && told && changesBetween(told.lines, lines);
-  if (!tab.dialog && (!changes || heading !== told?.heading)) parts.push(heading);
+  if (tab.loading) parts.push(`The tab is waiting for ${clip(tab.loading, 300)}. Use browser_wait.`);
+  else if (!tab.dialog && (!changes || heading !== told?.heading)) parts.push(heading);
   let snapshot: string | undefined;
   if (lines) {
     const focused = lines.find((line) => line.focused);

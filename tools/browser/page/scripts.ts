@@ -78,12 +78,28 @@ export function controlKind(element: Dom): "select" | "toggle" | "file" | "text"
   return toggles.includes(control.type) || toggles.includes(control.getAttribute("role")) ? "toggle" : "text";
 }
 
-/** Focuses a field with the caret after its text, unless the caret is already there. */
-export function focusAtEnd(element: Dom): void {
+/** Focuses an element, with the caret after its text unless it was already there. Says whether keys now go to it. */
+export function takeFocus(element: Dom): boolean {
   const field = element.control ?? element;
-  if (field.matches(":focus")) return;
+  const { ownerDocument } = field;
+  const hasFocus = (): boolean => field.contains(field.getRootNode().activeElement);
+  if (field.matches("html, body") || (hasFocus() && ownerDocument.hasFocus())) return true;
   field.focus();
-  field.ownerDocument.getSelection().modify("move", "forward", "documentboundary");
+  if (hasFocus() && (field.isContentEditable || field.matches("input, textarea"))) {
+    ownerDocument.getSelection().modify("move", "forward", "documentboundary");
+  }
+  return hasFocus();
+}
+
+/** What a text field holds, and its type. */
+export function fieldValue(element: Dom): { value?: string; type?: string } {
+  const { value, type } = element.control ?? element;
+  return { value, type };
+}
+
+/** A browser shows JSON and plain text inside a page of its own making. */
+export function isHtmlDocument(element: Dom): boolean {
+  return /html/.test(element.ownerDocument.contentType);
 }
 
 export function pageGeometry(): { whole: Box; viewport: Box; ratio: number } {

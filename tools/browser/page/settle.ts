@@ -29,7 +29,9 @@ export async function settled<T>(tab: Tab, signal: AbortSignal, action: () => Pr
     if (!isBusy() && traffic.count === before[0] && popup === before[1]) break;
   }
   const [late] = traffic.pendingSince(mark);
-  if (late && Date.now() >= end) notes.add(`Still loading: ${late.method()} ${late.url()}`);
+  if (late && Date.now() >= end && late.url() !== tab.loading) {
+    notes.add(`Still loading: ${late.method()} ${late.url()}`);
+  }
   if (popup && tabs.includes(popup)) {
     await popup.ready;
     instance.current = popup;

@@ -1,7 +1,7 @@
 import type { CDPSession, Dialog, FileChooser, Locator, Page } from "playwright-core";
 import { settlesWithin } from "../../../core/call/sleep.ts";
 import { ToolError } from "../../../core/tool/error.ts";
-import { briefly, isClosed } from "../engine/failures.ts";
+import { briefly, isClosed, isTimeout } from "../engine/failures.ts";
 import type { Instance } from "../engine/instance.ts";
 import { clip } from "../engine/notes.ts";
 import type { Profile } from "../engine/profile.ts";
@@ -13,6 +13,8 @@ export interface SnapshotOptions extends Omit<OutlineOptions, "refOf"> {
   boxes?: boolean;
 }
 
+const ANSWER_MS = 30_000;
+const HUNG_MS = 3000;
 const SNAPSHOT_MS = 30_000;
 const STALLED_SNAPSHOT_MS = 5000;
 
@@ -50,12 +52,9 @@ export class Tab {
 
   /** Takes a snapshot, which also renews the refs. */
   async snapshot({ within, boxes, ...detail }: SnapshotOptions = {}): Promise<Line[]> {
-    // A frame that is still waiting for its document uses up the whole timeout, and is then left empty.
-    const stalled = this.page.frames().some((frame) => frame.url() === "");
-    const options = { mode: "ai", boxes, timeout: stalled ? STALLED_SNAPSHOT_MS : SNAPSHOT_MS } as const;
     // Playwright knows only the refs of its latest snapshot, so that of the whole page comes last.
-    const part = await within?.ariaSnapshotJSON(options) as AriaNode[] | undefined;
-    const whole = await this.page.ariaSnapshotJSON(options) as AriaNode[];
+    const part = within && await this.#treeOf(within, boxes);
+    const whole = await this.#treeOf(this.page, boxes);
     const refs = this.#renewRefs(whole);
     return outline(part ?? whole, { ...detail, refOf: (node) => refs.get(node.ref)?.ref });
   }
@@ -66,8 +65,28 @@ export class Tab {
     return entry && this.page.locator(`aria-ref=${entry.own}`);
   }
 
-  async requirePage(): Promise<void> {
+  /** The request for another page that the tab is waiting on. Until it is answered, the old page answers nothing. */
+  get loading(): string | undefined {
+    const { document } = this.history;
+    return document && document.outcome === undefined ? document.request.url() : undefined;
+  }
+
+  /** Most of Playwright's queries have no timeout of their own, so calls start with this. */
+  async requireAnswer(): Promise<void> {
     this.requireNoDialog();
+    if (await settlesWithin(this.untilDialog(this.page.evaluate("0")), ANSWER_MS)) return this.requireNoDialog();
+    const message = this.loading
+      ? `The tab is still waiting for ${clip(this.loading, 300)}. Try again, or navigate elsewhere.`
+      : "A script kept the page from answering, and is being stopped. Try again, or reload.";
+    throw new ToolError("timeout", message);
+  }
+
+  async stopLoading(): Promise<void> {
+    await this.#devtools?.send("Page.stopLoading");
+  }
+
+  async requirePage(): Promise<void> {
+    await this.requireAnswer();
     const url = this.page.url();
     if (url.startsWith("chrome-error:")) {
       throw new ToolError("no_page", "The last page did not load. Open one with browser_navigate.");
@@ -110,6 +129,12 @@ export class Tab {
     });
   }
 
+  /** Work also stalls once the tab asks a slow server for another page. This then gives up on it, with nothing. */
+  async untilLoading<T>(work: Promise<T>): Promise<T | undefined> {
+    while (!await settlesWithin(work, 1000)) if (this.loading) return undefined;
+    return await work;
+  }
+
   /** Like `untilDialog`, for work whose result is needed. */
   async withoutDialog<T>(work: Promise<T>): Promise<T> {
     const finished = await this.untilDialog(work.then((value) => ({ value })));
@@ -119,8 +144,18 @@ export class Tab {
 
   /** Ends a script that keeps the page from answering. */
   async interrupt(): Promise<void> {
-    if (this.dialog || !this.#devtools || await settlesWithin(this.page.evaluate("0"), 1000)) return;
+    if (this.dialog || this.loading || !this.#devtools || await settlesWithin(this.page.evaluate("0"), HUNG_MS)) return;
     await settlesWithin(this.#devtools.send("Runtime.terminateExecution"), 1000);
+  }
+
+  async #treeOf(root: Page | Locator, boxes?: boolean): Promise<AriaNode[]> {
+    const take = (timeout: number): Promise<AriaNode[]> =>
+      root.ariaSnapshotJSON({ mode: "ai", boxes, timeout }) as Promise<AriaNode[]>;
+    // A frame that is still waiting for its document uses up the whole timeout, and is then left empty.
+    if (this.page.frames().every((frame) => frame.url() !== "")) return await take(SNAPSHOT_MS);
+    return await take(STALLED_SNAPSHOT_MS).catch((error) =>
+      isTimeout(error) ? take(SNAPSHOT_MS) : Promise.reject(error)
+    );
   }
 
   async #listen(): Promise<void> {
