@@ -79,7 +79,7 @@ export class NotebookText {
   #setText(index: number, key: string, json: string): void {
     const { start } = this.#cells[index];
     const cell = parseTree(this.#cellText(index))!;
-    const value = propertyOf(cell, key)?.children![1];
+    const value = propertyOf(cell, key)?.children?.[1];
     if (value) return this.#splice(start + value.offset, start + endOf(value), json);
     // Jupyter sorts the keys.
     const next = cell.children!.find(({ children }) => children![0].value > key) ?? cell.children!.at(-1)!;
