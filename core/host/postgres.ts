@@ -65,6 +65,8 @@ export class PostgresConnection implements PostgresQueries {
   }
 
   async query<Row = Record<string, unknown>>(sql: string, values?: readonly unknown[]): Promise<Row[]> {
+    // Above all, nothing may commit while a cancellation is on its way.
+    if (!this.usable) throw new ToolError("database_error", `The connection to ${this.name} has ended. Try again.`);
     try {
       return [await this.client.query(sql, values as unknown[])].flat().at(-1)!.rows;
     } catch (error) {

@@ -20,6 +20,7 @@ import type { Target } from "./target.ts";
 const IN_TRANSACTION = 1;
 const READ_ONLY_TRANSACTION = 1792;
 const UNPREPARABLE = 1295;
+const MAX_LIMIT_SECONDS = 1_000_000;
 /** The server cannot name the columns of these before it runs them. They too run in the read-only transaction. */
 const REPORT =
   /^(?:\s|--[^\n]*\n|#[^\n]*\n|\/\*(?!M?!)(?:[^*]|\*(?!\/))*\*\/)*(?:SHOW|EXPLAIN|DESC|DESCRIBE|HELP|CHECKSUM)\b/i;
@@ -45,7 +46,9 @@ export async function runMysql(context: ToolContext, target: Target, request: Re
   const progress: Progress = { committed: false, finished: 0 };
   let running = false;
   try {
-    for (const sql of BEGIN[mode]) await connection.query(sql, signal);
+    for (const sql of [...timeLimit(context.call.deadline.seconds), ...BEGIN[mode]]) {
+      await connection.query(sql, signal);
+    }
     for (const statement of statements) {
       if (mode === "read" && !await returnsRows(connection, statement.sql, signal)) {
         throw new ToolError("read_only", NOT_A_QUERY);
@@ -74,6 +77,13 @@ export async function runMysql(context: ToolContext, target: Target, request: Re
   } finally {
     await (running || signal.aborted ? connection.abandon(target.name) : connection.close());
   }
+}
+
+/** The server ends the statement by itself even if hanzo is killed first. MariaDB and MySQL each read one comment. */
+function timeLimit(seconds: number | null): string[] {
+  if (!seconds || seconds > MAX_LIMIT_SECONDS) return [];
+  const limit = Math.ceil(seconds) + 10;
+  return [`SET /*M! max_statement_time = ${limit}, */ /*!50708 max_execution_time = ${limit * 1000}, */ @hanzo = 0`];
 }
 
 /** Says truly what is left. A change of schema commits what came before it, even when it then fails. */

@@ -48,6 +48,7 @@ export async function runPostgres(context: ToolContext, target: Target, request:
       // Once it has run a query, a transaction can no longer be made writable.
       if (mode !== "autocommit") await connection.query(mode === "read" ? "BEGIN READ ONLY; SELECT 1" : "BEGIN");
       for (const statement of statements) {
+        context.signal.throwIfAborted();
         if (mode === "read" && !await returnsRows(connection, statement.sql)) {
           throw new ToolError("read_only", NOT_A_QUERY);
         }

@@ -53,7 +53,15 @@ export class KernelClient {
       if (!signal.aborted) await settlesWithin(kernel.launched.child.exitCode.then(() => sleep(250)), 1000);
       const reason = kernel.death?.cause ?? messageOf(error);
       await kernel.stop();
-      throw new ToolError("unavailable", `The kernel ${spec.name} did not start: ${reason}. ${kernel.#log}`.trim());
+      const { loopback, backend } = await context.processes.sandbox();
+      const hint = loopback !== "none"
+        ? ""
+        : ` With the network off, ${backend} also forbids loopback sockets, which ipykernel ` +
+          "uses inside itself. Install bubblewrap, or turn the network on.";
+      throw new ToolError(
+        "unavailable",
+        `The kernel ${spec.name} did not start: ${reason}.${hint} ${kernel.#log}`.trim(),
+      );
     }
   }
 
@@ -71,10 +79,12 @@ export class KernelClient {
     const { promise, resolve, reject } = Promise.withResolvers<Message["content"]>();
     let reply: Message["content"] | undefined;
     let idle = false;
+    const begun = Promise.withResolvers<void>();
     const listen = (message: Message): void => {
       if (message.type === "execute_reply") reply = message.content;
       else if (message.type === "status") idle = message.content.execution_state === "idle";
       else onOutput(message);
+      if (message.type === "execute_input") begun.resolve();
       if (reply && idle) resolve(reply);
     };
     this.#executing.add(id);
@@ -91,7 +101,10 @@ export class KernelClient {
     try {
       return await abortable(done, signal);
     } catch (error) {
-      if (signal.aborted) await this.interrupt(INTERRUPT_MS);
+      if (!signal.aborted) throw error;
+      // A kernel ignores an interrupt that comes before the code has begun.
+      await settlesWithin(begun.promise, INTERRUPT_MS / 3);
+      await this.interrupt(INTERRUPT_MS);
       throw error;
     }
   }

@@ -3,10 +3,13 @@ import { existsSync } from "node:fs";
 import { connect } from "../../support/mcp.ts";
 import { skipUnless } from "../../support/needs.ts";
 import { Project } from "../../support/project.ts";
+import { lacksBackend } from "../../support/sandbox.ts";
 import { isRunning, until } from "../../support/wait.ts";
 import { assertCanonical, notebookOf, PNG, PYTHON } from "./notebooks.ts";
 
 const ignore = skipUnless(!!PYTHON, "running notebooks", "ipykernel");
+const lacksBubblewrap = ignore || await lacksBackend("a sandboxed kernel", "bubblewrap");
+const lacksLandlock = ignore || await lacksBackend("a kernel under Landlock", "landlock");
 
 function projectWith(sources: string[]) {
   const project = new Project({
@@ -34,7 +37,7 @@ function projectWith(sources: string[]) {
 const endless = (mark: string) =>
   `import time; print("began", flush=True); open("${mark}", "w").close()\nwhile True: time.sleep(0.05)`;
 
-Deno.test("a sandboxed kernel, with the network off", { ignore }, async (t) => {
+Deno.test("a sandboxed kernel, with the network off", { ignore: lacksBubblewrap }, async (t) => {
   using project = projectWith([
     "x = 20\nprint('é')\nprint('two')",
     `import base64; from IPython.display import *\ndisplay(Image(base64.b64decode("${PNG}")))\nshown = display("old", display_id=True)`,
@@ -124,3 +127,18 @@ Deno.test("the command line keeps a kernel between commands, and an edit during 
   Deno.kill(Number(stdout), "SIGKILL");
   assert.match((await jupyter("execute", "a.ipynb", "--code", "x")).stderr, /kernel_died/);
 });
+
+Deno.test(
+  "under Landlock a kernel runs, and says why it cannot with the network off",
+  { ignore: lacksLandlock },
+  async () => {
+    using project = projectWith(["6 * 7"]);
+    project.configure({ sandbox_backend: "landlock" });
+    const run = async (...flags: string[]) => {
+      await using server = await connect(project, { args: ["--tools", "jupyter", ...flags] });
+      return (await server.call("jupyter_execute", { path: "a.ipynb" })).text;
+    };
+    assert.match(await run(), /^42/);
+    assert.match(await run("--no-network"), /unavailable.*Install bubblewrap/);
+  },
+);
