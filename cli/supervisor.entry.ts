@@ -2,7 +2,7 @@
 import type { Caller } from "../core/call/caller.ts";
 import { Deadline } from "../core/call/deadline.ts";
 import { Runtime } from "../core/call/runtime.ts";
-import { readChunks, writeAll } from "../core/host/stdio.ts";
+import { divertStdout, readChunks, resultStream, writeAll } from "../core/host/stdio.ts";
 import { ToolContext } from "../core/tool/context.ts";
 import { toToolError } from "../core/tool/error.ts";
 import { failure, type Outcome, success } from "../core/tool/result.ts";
@@ -17,7 +17,7 @@ const callerLeft = new AbortController();
 
 function reply(message: Reply): void {
   try {
-    if (!callerLeft.signal.aborted) writeAll(Deno.stdout, encode(message));
+    if (!callerLeft.signal.aborted) writeAll(resultStream(), encode(message));
   } catch (error) {
     if (!(error instanceof Deno.errors.BrokenPipe)) throw error;
     callerLeft.abort();
@@ -77,8 +77,7 @@ async function main(): Promise<void> {
   await stop();
 }
 
-// A library's stray print must not break the replies.
-for (const method of ["log", "info", "debug", "dir", "table"] as const) console[method] = console.error;
+divertStdout();
 main().then(() => Deno.exit(0), (thrown) => {
   reply({ type: "outcome", outcome: failure(toToolError(thrown)) });
   Deno.exit(1);

@@ -49,6 +49,13 @@ Deno.test("a graph goes on in the background, and a step starts only when the on
   assert.match(ended.output, /^\[test\] tested\n\[read\] .*from a tool/);
 });
 
+Deno.test("a supervised graph can call a plugin's tool", async () => {
+  using project = new Project();
+  await project.run(["plugin", "new", "greet"]);
+  const { data } = await project.call("dag", { commands: [{ tool: "greet_hello" }], timeout: 600 });
+  assert.equal(data.nodes[0].data.greeting, "Hello, world!");
+});
+
 Deno.test("background with ready starts a server in one call, and kill ends it", async () => {
   using project = new Project();
   const port = freePort();
