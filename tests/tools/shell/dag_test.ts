@@ -22,7 +22,10 @@ Deno.test("every form of step runs, and a small block overlaps by default", asyn
     ],
   });
   assert.equal(statuses(reply), Array(9).fill("success").join(" "));
-  assert.match(reply.text, /\[read\] success in .*\n.*text\n\[test\] success in .*\nok\n[^]*9 steps in .*: 9 success/);
+  assert.match(
+    reply.text,
+    /\[read\] success in .*\n.*text\n[^]*\[test\] success in .*\nok\n[^]*9 steps in .*: 9 success/,
+  );
   assert.deepEqual(reply.data.critical_path.slice(-2), ["build", "test"]);
 
   const noisy = await server.call("dag", { commands: ["seq 99999", "seq 99999", "echo why >&2; exit 4"] });

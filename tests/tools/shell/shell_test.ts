@@ -119,9 +119,11 @@ Deno.test("only the active shell is listed", { ignore: lacks("detection", "zsh",
       .stdout;
   };
   if (Deno.build.os === "linux") assert.equal(await detect("-A"), "dash\n");
-  // With a permission given up, /proc is closed. The login shell comes next, and then SHELL.
+  // Giving up a permission closes /proc to Deno, and another program then reads it.
+  if (Deno.build.os === "linux") assert.equal(await detect("-A --deny-net"), "dash\n");
+  // With no way to the ancestors, the login shell comes next, and then SHELL.
   const login = Deno.readTextFileSync("/etc/passwd").match(`(?:^|\n)[^:]*:[^:]*:${Deno.uid()}:.*/(\\w+)`)?.[1];
-  assert.equal(await detect("-A --deny-net"), `${shells.includes(login!) ? login : "fish"}\n`);
+  assert.equal(await detect("-A --deny-run"), `${shells.includes(login!) ? login : "fish"}\n`);
 });
 
 Deno.test("the listing of the command tools stays small", async () => {
