@@ -76,13 +76,19 @@ export class Session {
 
   async invoke(name: string, input: unknown, caller: Caller = this.terminal.caller()): Promise<Outcome> {
     const runtime = await this.runtime();
-    const stateful = await this.tools.has(name) && (await this.tools.declaration(name)).stateful;
+    const declaration = await this.tools.has(name) ? await this.tools.declaration(name) : undefined;
     const given = (key: string): boolean => ((input as Data | undefined)?.[key] ?? false) !== false;
-    const kept = typeof stateful === "object" ? stateful.some(given) : stateful;
-    if (!kept) this.narrowPermissions(runtime.scope);
-    if (!kept) return await runtime.invoke(name, input, caller);
-    const { callKeeper } = await import("./keeper/client.ts");
-    return await callKeeper(runtime.scope, this.#config, { tool: name, input }, caller);
+    const stateful = typeof declaration?.stateful === "object"
+      ? declaration.stateful.some(given)
+      : declaration?.stateful;
+    if (stateful || declaration?.joinsKeeper) {
+      const { callKeeper, callRunningKeeper } = await import("./keeper/client.ts");
+      const call = stateful ? callKeeper : callRunningKeeper;
+      const outcome = await call(runtime.scope, this.#config, { tool: name, input }, caller);
+      if (outcome) return outcome;
+    }
+    this.narrowPermissions(runtime.scope);
+    return await runtime.invoke(name, input, caller);
   }
 
   async close(): Promise<void> {

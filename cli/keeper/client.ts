@@ -2,9 +2,10 @@ import type { Caller } from "../../core/call/caller.ts";
 import { sleep } from "../../core/call/sleep.ts";
 import type { Config } from "../../core/config/settings.ts";
 import { Child, spawn } from "../../core/host/child.ts";
-import { realPath } from "../../core/host/paths.ts";
+import { heldPermissions } from "../../core/host/deno_permissions.ts";
+import { realPath, statIfPresent } from "../../core/host/paths.ts";
 import { entryCommand } from "../../core/host/self.ts";
-import { fingerprint } from "../../core/host/state.ts";
+import { fingerprint, keeperPath } from "../../core/host/state.ts";
 import type { Scope } from "../../core/policy/scope.ts";
 import { ToolError, toToolError } from "../../core/tool/error.ts";
 import type { Outcome } from "../../core/tool/result.ts";
@@ -19,6 +20,11 @@ export interface KeeperSetup {
   configFile?: string;
 }
 
+interface Call {
+  tool: string;
+  input: unknown;
+}
+
 const START_SECONDS = 30;
 /** These belong to this process, and mean nothing in another. */
 const LOCAL_METHODS = ["stdin", "waiting"];
@@ -27,13 +33,10 @@ const LOCAL_METHODS = ["stdin", "waiting"];
 export async function callKeeper(
   scope: Scope,
   config: Config,
-  call: { tool: string; input: unknown },
+  call: Call,
   caller: Caller,
 ): Promise<Outcome> {
-  const command = entryCommand("cli/keeper/keeper.entry.ts");
-  // The command names the build, so a new hanzo never talks to an old keeper.
-  const identity = JSON.stringify([config, command.program, command.args, Deno.statSync(command.program).mtime]);
-  const socket = keeperFolder(scope.home).pathOf(workspacePrefix(scope.workspace) + fingerprint(identity));
+  const socket = socketOf(scope, config);
   const configFile = scope.configFile && realPath(scope.configFile, Deno.cwd());
   const setup: KeeperSetup = {
     socket,
@@ -55,6 +58,19 @@ export async function callKeeper(
   throw new ToolError("unavailable", `The keeper process did not start in ${START_SECONDS}s. Try again.`);
 }
 
+/** Like `callKeeper`, but gives nothing when there is none. */
+export async function callRunningKeeper(
+  scope: Scope,
+  config: Config,
+  call: Call,
+  caller: Caller,
+): Promise<Outcome | undefined> {
+  if (!heldPermissions().includes("net") || !statIfPresent(keeperPath(scope.home))) return undefined;
+  using channel = await connect(socketOf(scope, config));
+  if (channel) caller.waiting?.();
+  return channel && await exchange(channel, call, caller);
+}
+
 /** Ends the keepers of a workspace, and returns their process ids once they have cleaned up. */
 export async function stopKeepers({ home, workspace }: Scope): Promise<number[]> {
   const folder = keeperFolder(home);
@@ -65,6 +81,13 @@ export async function stopKeepers({ home, workspace }: Scope): Promise<number[]>
     for await (const reply of channel?.messages() ?? []) if (reply.type === "accepted") pids.push(reply.pid);
   }
   return pids;
+}
+
+function socketOf(scope: Scope, config: Config): string {
+  const command = entryCommand("cli/keeper/keeper.entry.ts");
+  // The command names the build, so a new hanzo never talks to an old keeper.
+  const identity = JSON.stringify([config, command.program, command.args, Deno.statSync(command.program).mtime]);
+  return keeperFolder(scope.home).pathOf(workspacePrefix(scope.workspace) + fingerprint(identity));
 }
 
 async function connect(path: string): Promise<Channel<Reply, Request> | undefined> {
@@ -92,7 +115,7 @@ async function start(setup: KeeperSetup, { workspace }: Scope): Promise<void> {
 /** Gives nothing if the keeper left before it took the call, which is then safe to repeat. */
 async function exchange(
   channel: Channel<Reply, Request>,
-  call: { tool: string; input: unknown },
+  call: Call,
   caller: Caller,
 ): Promise<Outcome | undefined> {
   const functions = caller as Record<string, (...args: unknown[]) => unknown>;

@@ -21,6 +21,7 @@ export interface Declaration {
   effect: Effect;
   inputSchema: JsonSchema;
   stateful?: boolean | readonly string[];
+  joinsKeeper?: boolean;
   clientCapabilities?: readonly string[];
   /** For a proxied tool: the tool whose rules also cover it. */
   gate?: string;

@@ -4,12 +4,21 @@ import { portableSchema } from "./portable_schema.ts";
 import type { Tool } from "./tool.ts";
 
 export function declare(tool: Tool, packageName: string): Declaration {
-  const { name, description, effect, stateful, clientCapabilities } = tool;
+  const { name, description, effect, stateful, joinsKeeper, clientCapabilities } = tool;
   const inputSchema = structuredClone(tool.inputSchema) ??
     portableSchema(toJSONSchema(tool.input, { io: "input", unrepresentable: "any" }) as JsonSchema);
   if (inputSchema.type !== "object") throw new TypeError(`The input of the tool "${name}" must be an object schema.`);
   inputSchema.properties ??= {};
-  const declaration = { name, package: packageName, description, effect, inputSchema, stateful, clientCapabilities };
+  const declaration = {
+    name,
+    package: packageName,
+    description,
+    effect,
+    inputSchema,
+    stateful,
+    joinsKeeper,
+    clientCapabilities,
+  };
   if (tool.cli === false) return declaration;
   const { prepare, render, ...shape } = tool.cli ?? {};
   const operation = name.startsWith(`${packageName}_`) ? name.slice(packageName.length + 1) : name;

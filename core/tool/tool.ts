@@ -57,6 +57,8 @@ export interface Tool<Schema extends $ZodType = $ZodType> {
    * A list names the inputs that make it so.
    */
   readonly stateful?: boolean | readonly string[];
+  /** The tool gains from what a keeper holds, such as a language server, so it runs in one that is already there. */
+  readonly joinsKeeper?: boolean;
   /** `false` leaves the tool to `hanzo call`. */
   readonly cli?: (CliShape & CliHooks) | false;
   /** The paths, commands and hosts that this input needs. It must have no side effect. */

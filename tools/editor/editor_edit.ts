@@ -34,6 +34,7 @@ export const EditorEditTool = defineTool({
     "It sets the indentation, keeps a doc comment or decorators that the content lacks, and refuses to add a syntax " +
     "error. Returns the diff. undo takes it back.",
   effect: "write",
+  joinsKeeper: true,
   input,
   cli: {
     positionals: ["path", "symbol", "content"],

@@ -31,6 +31,7 @@ export const EditTool = defineTool({
   description: "Replace exact text in a file. old_string must occur once, unless replace_all. The encoding, line " +
     "endings and all other bytes are kept. Returns the diff, or the nearest lines when nothing matches.",
   effect: "write",
+  joinsKeeper: true,
   timeout: 60,
   input,
   cli: {

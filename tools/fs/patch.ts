@@ -13,6 +13,7 @@ export const PatchTool = defineTool({
   description: "Apply a patch that adds, changes, moves or deletes any number of files, all or none. It keeps " +
     "encodings and line endings.",
   effect: "write",
+  joinsKeeper: true,
   input: z.strictObject({
     patch: z.string().describe("A unified diff, or the `*** Begin Patch` format."),
     strip: z.int().min(0).optional().describe("Leading folders to drop from names. a/ and b/ go by default."),
