@@ -44,7 +44,7 @@ async function benchIndexing() {
   const venv = `${ROOT}/.build/peers/onnxruntime`;
   if (!existsSync(`${venv}/installed`)) {
     runOrThrow("python3", ["-m", "venv", venv]);
-    runOrThrow(`${venv}/bin/pip`, ["install", "--quiet", "onnxruntime==1.32.0", "tokenizers"]);
+    runOrThrow(`${venv}/bin/pip`, ["install", "--quiet", "onnxruntime==1.32.0", "tokenizers==0.23.3"]);
     Deno.writeTextFileSync(`${venv}/installed`, "");
   }
   using project = new Project();
