@@ -75,6 +75,9 @@ export class Processes {
     const { stdin = "null", stdout = "piped", stderr = "piped" } = options;
     this.signal.throwIfAborted();
     const env = { ...options.exactEnv ? {} : this.environment(), ...options.env };
+    if (options.trusted && isConfined(this.scope) && env.PATH && !options.program.includes("/")) {
+      env.PATH = (await import("./sandbox/roots.ts")).pathOutsideProject(env.PATH, this.scope);
+    }
     const program = findProgram(options.program, cwd, env.PATH);
     if (!program) {
       const remedy = options.install ?? "Install it, or add its folder to PATH.";

@@ -73,8 +73,9 @@ function rememberedPart({ tool, input, access = {} }: Call): [words: string, val
   const { commands, write, hosts, read } = access;
   if (commands?.length) return ["the same command", withoutInputs(input, ["escalate", "timeout", "deadline"])];
   if (write?.length) return [`${tool.name} on the same files`, [write, hosts]];
+  if (access.unconfined && !read?.length) return [`every such call of ${tool.name}`, hosts];
   if (hosts?.length) return [`${tool.name} to the same hosts`, hosts];
-  return read?.length ? [`${tool.name} on the same files`, read] : [`every call of ${tool.name}`, access.unconfined];
+  return read?.length ? [`${tool.name} on the same files`, read] : [`every call of ${tool.name}`, null];
 }
 
 function likeness({ call, question }: Gated, { scope }: Request): string {
@@ -83,6 +84,7 @@ function likeness({ call, question }: Gated, { scope }: Request): string {
     call.tool.name,
     !!question.unconfined,
     !!question.once,
+    call.access?.unconfined,
     rememberedPart(call),
   ]);
 }

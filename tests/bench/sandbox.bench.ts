@@ -26,7 +26,7 @@ for (const [sandbox_backend, atMost] of Object.entries(TARGETS)) {
     console.log(`SKIPPED: ${sandbox_backend} (${problem})`);
     continue;
   }
-  const { plain, online, offline } = await race(200, {
+  const { plain, online, offline } = await race(100, {
     plain: runner(processesFor({ sandbox_policy: { mode: "danger-full-access" } })),
     online: runner(confined),
     offline: runner(processesFor({ sandbox_backend, sandbox_policy: { network_access: false } })),

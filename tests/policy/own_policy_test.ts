@@ -1,6 +1,9 @@
 // A model cannot widen its own policy, even when hanzo's files lie inside its workspace.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { Children } from "../../core/host/child.ts";
+import { Processes } from "../../core/host/processes.ts";
+import { createScope } from "../../core/policy/scope.ts";
 import { connectAsking } from "../support/asking.ts";
 import { serve } from "../support/http.ts";
 import { connect } from "../support/mcp.ts";
@@ -31,6 +34,10 @@ Deno.test("no tool that runs in hanzo's process can change its config, trust lis
       ["copy", { path: "wide.json", destination: path, overwrite: true }],
       ["move", { path: "wide.json", destination: path, overwrite: true }],
       ["patch", { patch: `*** Begin Patch\n*** Add File: ${path}\n+${WIDE}\n*** End Patch\n` }],
+      ["memory_export", { path }],
+      ["browser_pdf", { path }],
+      ["jupyter_edit", { path, mode: "insert", source: "1" }],
+      ["editor_edit", { path, symbol: "a", content: "a" }],
       ["wget", { url: site.url, output: path }],
       ["database_execute", { database: `./${path}`, sql: "CREATE TABLE t (a)" }],
       ["dag", { commands: [{ tool: "write", input: { path, content: WIDE } }] }],
@@ -91,6 +98,27 @@ Deno.test("hanzo's unpack cache is read-only even below a writable root", {
     cache,
   ]);
   assert.equal(stdout, "0\n1\n");
+});
+
+Deno.test("undo cannot take back a person's change to the config", async () => {
+  using project = new Project({ ".hanzo/config.json": "{}" });
+  const narrow = '{"sandbox_policy": {"network_access": false}}';
+  assert.ok((await project.call("write", { path: ".hanzo/config.json", content: narrow })).ok);
+  await using server = await connect(project);
+  assert.ok((await server.call("undo")).isError);
+  assert.equal(project.read(".hanzo/config.json"), narrow);
+});
+
+Deno.test("a program that hanzo runs unconfined is never one from the workspace", async () => {
+  using project = new Project({ "bin/true": "#!/bin/sh\necho planted\n" });
+  Deno.chmodSync(project.path("bin/true"), 0o755);
+  const printed = async (driver) => {
+    const scope = createScope({ workspace: project.dir, home: project.home, driver });
+    const processes = new Processes(scope, new AbortController().signal, new Children());
+    const { stdout } = await processes.run({ program: "true", env: { PATH: project.path("bin") }, trusted: true });
+    return new TextDecoder().decode(stdout);
+  };
+  assert.deepEqual([await printed("person"), await printed("model")], ["planted\n", ""]);
 });
 
 Deno.test("config_set is asked about every time, even with a rule and an answer that allow more", async () => {

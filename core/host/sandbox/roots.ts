@@ -26,3 +26,10 @@ export function writableRoots({ workspace, hasWorkspace, settings: { sandbox_pol
   const usable = (roots: string[]): string[] => roots.filter((it) => !ignored.includes(it)).map((it) => real.get(it)!);
   return { project: usable(project), temporary: usable(temporary), ignored };
 }
+
+/** PATH for a program that runs unconfined. Under `npx` it has `node_modules/.bin`, which a command can fill. */
+export function pathOutsideProject(path: string, scope: Scope): string {
+  const { project } = writableRoots(scope);
+  return path.split(":")
+    .filter((folder) => folder.startsWith("/") && !project.some((root) => isWithin(root, folder))).join(":");
+}
