@@ -20,7 +20,7 @@ const input = z.strictObject({
   background: z.boolean().optional().describe("Return the agent's id at once."),
   timeout: waitSeconds,
   deadline: z.number().positive().optional().describe("Seconds of running after which the agent is stopped."),
-  model: z.string().min(1).optional().describe("PROVIDER/MODEL. The user's default if absent."),
+  model: z.string().min(1).optional().describe("PROVIDER/MODEL. By default the calling agent's, or else the user's."),
   tools: z.array(z.string().min(1)).max(200).optional()
     .describe("The only tools or packages that it may use. By default files, shell and tool search."),
   read_only: z.boolean().optional().describe("Let it change no file."),

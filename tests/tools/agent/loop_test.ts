@@ -109,6 +109,20 @@ Deno.test("a model cannot raise a configured limit, and a person can", async () 
   assert.match(nested.text, /did not finish in 2 steps/);
 });
 
+Deno.test("an agent's children use its model, unless it names another", async () => {
+  await using models = serveModels(obey);
+  using project = new Project();
+  await using runtime = runtimeFor(project, { llm: models.llm });
+  const inner = script({ text: "ok" });
+  const prompt = script(
+    call("agent_run", { prompt: inner }),
+    call("agent_run", { prompt: inner, model: "mock-openai/named" }),
+    { text: "done" },
+  );
+  await runtime.invoke("agent_run", { prompt, model: "mock-google/chosen" });
+  assert.deepEqual(models.requests.filter((it) => it.prompt === inner).map((it) => it.model), ["chosen", "named"]);
+});
+
 Deno.test("slots never let in too many, and lose none to waiters who leave", async () => {
   const property = fc.asyncProperty(fc.integer({ min: 1, max: 4 }), fc.array(fc.boolean()), async (count, leavers) => {
     const slots = new Slots(count);

@@ -158,7 +158,8 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
     parent?: Execution,
   ): Promise<boolean> {
     const sameConfig = context?.runtime === this.runtime || parent?.backend === this;
-    const plan = await planChild(this.runtime, this.options, request, sameConfig ? context : undefined);
+    const inherited = parent?.backend === this ? parent.plan.model : undefined;
+    const plan = await planChild(this.runtime, this.options, request, sameConfig ? context : undefined, inherited);
     if (!await this.store.insert(record, request.prompt)) return false;
     this.execute(record, plan, parent);
     return true;

@@ -41,12 +41,14 @@ const INSTRUCTIONS = "You are an agent with one task, and nobody watches as you 
 /**
  * Settles a child's policy, tools, model and limits, so that a bad request fails before anything starts.
  * `parent` is the call that asks, if it runs under this same config. If not, the config here caps the request.
+ * `inherited` is the model of the agent that asks, so that work given to one provider stays with it.
  */
 export async function planChild(
   runtime: Runtime,
   options: BackendOptions,
   request: AgentRequest,
   parent?: ToolContext,
+  inherited?: Model,
 ): Promise<Plan> {
   const base = parent?.scope ?? runtime.scope;
   if (!base.hasWorkspace) throw new ToolError("invalid_config", "An agent needs a workspace. Pass --workspace DIR.");
@@ -64,7 +66,9 @@ export async function planChild(
     scope,
     origin: runtime,
     offered: await tools.declarations(listed),
-    model: await resolveModel(host, request.model ?? options.model ?? set.model),
+    model: inherited && !request.model
+      ? inherited
+      : await resolveModel(host, request.model ?? options.model ?? set.model),
     system: instructions.filter(Boolean).join("\n\n"),
     prompt: request.prompt,
     maxSteps: limit(request.maxSteps, set.max_steps) ?? LIMITS.max_steps,
