@@ -194,6 +194,10 @@ function classify(model: Model, thrown: unknown): ToolError {
 
 function countUsage({ inputTokens, outputTokens }: LanguageModelUsage, prompt: Prompt, answer: string): Usage {
   if (inputTokens || outputTokens) return usageOf(inputTokens ?? 0, outputTokens ?? 0);
-  const sent = JSON.stringify([prompt.system, prompt.messages, prompt.tools]);
+  // The bytes of an image or a PDF say nothing about its tokens.
+  const sent = JSON.stringify(
+    [prompt.system, prompt.messages, prompt.tools],
+    (_key, it) => it?.type === "file" ? "" : it,
+  );
   return usageOf(Math.ceil(sent.length / 4), Math.ceil(answer.length / 4), true);
 }

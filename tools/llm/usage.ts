@@ -3,7 +3,7 @@ export interface Usage {
   input_tokens: number;
   output_tokens: number;
   total_tokens: number;
-  /** The provider gave no count, so this holds a guess of four characters a token. */
+  /** The provider gave no count, so this holds a guess of four characters of text a token. */
   estimated?: true;
 }
 

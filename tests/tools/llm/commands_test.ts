@@ -68,6 +68,14 @@ Deno.test("a cut-off answer is printed, and still fails", async () => {
   assert.match(stderr, /output_truncated/);
 });
 
+Deno.test("usage that a server leaves out is estimated from the text, and not from an image's bytes", async () => {
+  await using models = serveModels(() => ({ text: "hi", usage: [0, 0] }));
+  using project = new Project({ "a.gif": `GIF89a${"x".repeat(100_000)}` });
+  project.configure({ llm: models.llm });
+  const { usage } = (await project.json(["llm", "query", "word".repeat(100), "-f", "a.gif"])).data;
+  assert(usage.estimated && usage.input_tokens >= 100 && usage.input_tokens < 200, JSON.stringify(usage));
+});
+
 Deno.test("with a schema, stdout holds only the checked JSON", async () => {
   await using models = serveModels(() => ({ text: '{"id": 9007199254740993}' }));
   using project = new Project({ "s.json": '\ufeff{\r\n// a comment\r\n"type": "object", "required": ["id"]}' });
