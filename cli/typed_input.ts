@@ -5,18 +5,24 @@ import { ToolError } from "../core/tool/error.ts";
 import type { CliInput } from "../core/tool/tool.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;
+const HINT_AFTER_MS = 3000;
 
 /** Text that a person hands to a command. It is their argument, so no path rule applies to it. */
 export const cliInput: CliInput = {
-  async readText(path: string): Promise<string> {
+  async readText(path: string, hint?: string): Promise<string> {
     using file = path === "-" ? undefined : openFile(path);
     const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of readChunks(file ?? Deno.stdin)) {
-      if ((size += chunk.length) > MAX_BYTES) {
-        throw new ToolError("invalid_input", `${file ? path : "The input"} is over the limit of ${MAX_BYTES} bytes.`);
+    const timer = hint ? setTimeout(() => size || console.error(hint), HINT_AFTER_MS) : undefined;
+    try {
+      for await (const chunk of readChunks(file ?? Deno.stdin)) {
+        if ((size += chunk.length) > MAX_BYTES) {
+          throw new ToolError("invalid_input", `${file ? path : "The input"} is over the limit of ${MAX_BYTES} bytes.`);
+        }
+        chunks.push(chunk);
       }
-      chunks.push(chunk);
+    } finally {
+      if (timer) clearTimeout(timer);
     }
     return decodeDocument(concatBytes(chunks));
   },

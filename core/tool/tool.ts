@@ -35,8 +35,8 @@ export interface CliHooks {
 }
 
 export interface CliInput {
-  /** A file that the person named on the command line, or stdin for `-`. */
-  readText(path: string): Promise<string>;
+  /** A file that the person named on the command line, or stdin for `-`. `hint` is shown if nothing comes soon. */
+  readText(path: string, hint?: string): Promise<string>;
   stdinIsTerminal: boolean;
 }
 

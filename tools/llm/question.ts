@@ -49,7 +49,9 @@ export function promptFor(files: Files, question: Question): Prompt {
 /** Lets `git diff | hanzo llm query "Review this"` send both. */
 export async function withPipedInput(input: Data, terminal: CliInput): Promise<Data> {
   const piped = input.input === "-" || (input.input === undefined && !terminal.stdinIsTerminal);
-  return piped ? { ...input, input: await terminal.readText("-") || undefined } : input;
+  // A slow command looks just like a pipe that never closes, and giving up on it would drop its text.
+  const hint = "Waiting for text on stdin. If none will come, run this with </dev/null.";
+  return piped ? { ...input, input: await terminal.readText("-", hint) || undefined } : input;
 }
 
 function attachment(path: string, bytes: Uint8Array): Exclude<UserContent, string>[number] {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { connect } from "../../support/mcp.ts";
 import { serveModels } from "../../support/models.ts";
 import { Project } from "../../support/project.ts";
+import { until } from "../../support/wait.ts";
 
 Deno.test("llm query prints the answer while it is still arriving", async () => {
   const seen = Promise.withResolvers<void>();
@@ -19,6 +20,21 @@ Deno.test("llm query prints the answer while it is still arriving", async () => 
   assert.match(await new Response(child.stderr).text(), /11 tokens in, 7 out/);
   assert.equal((await child.status).code, 0);
   assert.equal(models.requests[0].prompt, "piped text\n\nSummarize");
+});
+
+Deno.test("llm query says that it waits for a silent pipe, and still takes what comes late", async () => {
+  await using models = serveModels(() => ({ text: "hi" }));
+  using project = new Project();
+  project.configure({ llm: models.llm });
+  await using child = project.spawn(["llm", "query", "Summarize"]);
+  let said = "";
+  const heard = child.stderr.pipeThrough(new TextDecoderStream())
+    .pipeTo(new WritableStream({ write: (text) => void (said += text) }));
+  await until("the hint", () => said.includes("</dev/null"));
+  await new Blob(["late text"]).stream().pipeTo(child.stdin);
+  assert.equal(await new Response(child.stdout).text(), "hi\n");
+  await heard;
+  assert.equal(models.requests[0].prompt, "late text\n\nSummarize");
 });
 
 Deno.test("one key is enough, and it shows in no output and no log", async () => {
