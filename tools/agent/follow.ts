@@ -66,8 +66,8 @@ async function relayQuestion(context: ToolContext, link: Link, seen: AgentSnapsh
   };
   const answered = async (): Promise<void> => {
     const answer = await context.call.deadline.paused(() => context.caller.ask!(question, signal));
-    // A question that was only withdrawn from this caller stays open for the next.
-    if (answer || !signal.aborted) await backend.answer(seen.agent_id, requester, question.request_id, answer);
+    // A question that was only withdrawn from this caller stays open for the next. A terminal reports that as "abort".
+    if (!signal.aborted) await backend.answer(seen.agent_id, requester, question.request_id, answer);
   };
   try {
     // Someone else may answer first, or the agent may be stopped.

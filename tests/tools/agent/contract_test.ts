@@ -153,6 +153,11 @@ for (const [name, open] of Object.entries(BACKENDS)) {
       const { agent_id } = (await parent.invoke("agent_run", { prompt, background: true }, { ask })).data;
       // A caller who cannot ask is told of the question, and leaves it open.
       assert.match((await parent.invoke("agent_wait", { agent_id })).data.question.detail, /touch yes/);
+      // So does one who is interrupted while it is shown.
+      const leaving = new AbortController();
+      const leave = () => (leaving.abort(), Promise.resolve({ decision: "abort" }));
+      const left = await parent.invoke("agent_wait", { agent_id }, { ask: leave, signal: leaving.signal });
+      assert.equal(left.error.code, "cancelled");
       assert.match((await parent.invoke("agent_wait", { agent_id }, { ask })).text, /permission_denied/);
       assert.match(asked.join(), /touch yes[^]*touch no/);
       assert.deepEqual(["yes", "no"].map((it) => existsSync(project.path(it))), [true, false]);
