@@ -11,7 +11,9 @@ export type Request =
 /** From the keeper. `method` names a function of the command line's `Caller`. */
 export type Reply =
   | { type: "accepted"; pid: number }
-  | { type: "method"; id: number; method: string; args: unknown[] }
+  | { type: "method"; id: number; method: string; args: unknown[]; signalAt: number }
+  /** The signal among that method's arguments has aborted. */
+  | { type: "withdraw"; id: number }
   | { type: "outcome"; outcome: Outcome };
 
 const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;

@@ -122,7 +122,9 @@ async function exchange(
   const methods = Object.keys(caller).filter((it) =>
     typeof functions[it] === "function" && !LOCAL_METHODS.includes(it)
   );
-  const answer = async ({ id, method, args }: Extract<Reply, { type: "method" }>): Promise<void> => {
+  const withdrawals = new Map<number, AbortController>();
+  const answer = async ({ id, method, args, signalAt }: Extract<Reply, { type: "method" }>): Promise<void> => {
+    if (signalAt >= 0) args[signalAt] = withdrawals.set(id, new AbortController()).get(id)!.signal;
     try {
       await channel.send({
         type: "answer",
@@ -140,6 +142,7 @@ async function exchange(
   for await (const reply of channel.messages()) {
     if (reply.type === "accepted") accepted = true;
     else if (reply.type === "method") answer(reply);
+    else if (reply.type === "withdraw") withdrawals.get(reply.id)?.abort();
     else if (reply.outcome.ok || !caller.signal?.aborted) return reply.outcome;
     else return { ...reply.outcome, exitCode: toToolError(caller.signal.reason).exitCode };
   }

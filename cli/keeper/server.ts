@@ -45,11 +45,15 @@ async function serveConnection(runtime: Runtime, channel: Channel<Request, Reply
   let lastId = 0;
   const forward = (method: string) => (...args: unknown[]) => {
     const id = ++lastId;
-    channel.send({ type: "method", id, method, args });
+    const signal = args.find((arg) => arg instanceof AbortSignal);
+    channel.send({ type: "method", id, method, args, signalAt: signal ? args.indexOf(signal) : -1 });
     if (NOTIFICATIONS.includes(method)) return;
     if (cancel.signal.aborted) return Promise.reject(cancel.signal.reason);
     questions.set(id, Promise.withResolvers());
-    return questions.get(id)!.promise;
+    const withdraw = (): void => void channel.send({ type: "withdraw", id });
+    if (signal?.aborted) withdraw();
+    signal?.addEventListener("abort", withdraw);
+    return questions.get(id)!.promise.finally(() => signal?.removeEventListener("abort", withdraw));
   };
 
   for await (const request of channel.messages()) {

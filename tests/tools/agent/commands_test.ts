@@ -8,7 +8,7 @@ import { Project } from "../../support/project.ts";
 import { NO_TEMPORARY } from "../../support/sandbox.ts";
 import { KEYS, onTerminal } from "../../support/terminal.ts";
 import { isRunning, until } from "../../support/wait.ts";
-import { call, confinedTest, lingering, obey, pidIn, script, UNCONFINABLE } from "./harness.ts";
+import { call, confinedTest, lingering, obey, pidIn, runtimeFor, script, UNCONFINABLE } from "./harness.ts";
 
 for (const api of APIS) {
   confinedTest(
@@ -118,6 +118,32 @@ Deno.test("an agent's approval reaches the terminal that runs it, or that later 
   await using starter = onTerminal(project, ["agent", "run", prompt, "--background", "--json"]);
   await approve("wait", JSON.parse((await starter.result()).stdout).data.agent_id);
   assert.equal(project.read("log"), "approved\napproved\n");
+});
+
+Deno.test("a question that is answered elsewhere leaves the terminal, and the next one is shown", {
+  ignore: lacks("an agent's prompts", "script"),
+}, async () => {
+  await using models = serveModels(obey);
+  using project = new Project();
+  project.configure({ llm: models.llm });
+  const ask = (which: string) =>
+    call("ask_question", { questions: [{ id: "name", kind: "text", prompt: `${which} name?` }] });
+  const prompt = script(ask("First"), ask("Last"), { text: "$0 $1" });
+  // With a timeout the agent runs in the keeper.
+  await using terminal = onTerminal(project, ["agent", "run", prompt, "--timeout", "600", "--description", "names"]);
+  await terminal.on("  First name?");
+  await using runtime = runtimeFor(project, {});
+  const [{ agent_id }] = (await runtime.invoke("agent_list", {})).data.agents;
+  const leaving = new AbortController();
+  await runtime.invoke("agent_wait", { agent_id }, {
+    signal: leaving.signal,
+    ask({ questions }) {
+      if (questions[0].prompt !== "First name?") leaving.abort();
+      return Promise.resolve({ status: "answered", answers: { name: "Ada" } });
+    },
+  });
+  await terminal.on("  Last name?", "Lovelace", KEYS.enter);
+  assert.match((await terminal.result()).stdout, /Ada[^]*Lovelace/);
 });
 
 confinedTest("over MCP an agent's questions reach the client, and a person sees the client's agents", async () => {
