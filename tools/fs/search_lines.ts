@@ -1,4 +1,5 @@
 import { characterStart } from "../../core/call/bounds.ts";
+import { settlesWithin } from "../../core/call/sleep.ts";
 import { decode, isMostlyUtf8 } from "../../core/host/encoding.ts";
 import { type FileTree, withoutDot } from "../../core/host/file_tree.ts";
 import { concatBytes } from "../../core/host/stdio.ts";
@@ -9,6 +10,7 @@ const WINDOW_BYTES = 500;
 const LEAD_BYTES = 150;
 /** Keeps one command line well within what the system takes. */
 const BATCH_LENGTH = 60_000;
+const EXIT_MS = 20;
 
 export interface FileCount {
   name: string;
@@ -126,7 +128,8 @@ async function* printedLines(tree: FileTree, flags: string[], names: string[]): 
     }
     finished = true;
   } finally {
-    if (!finished) await child.stop();
+    // With its output closed it ends by itself, unless it is deep in a large file.
+if (!finished && !await settlesWithin(child.exitCode, EXIT_MS)) await child.stop();
   }
   const exitCode = await child.exitCode;
   tree.context.signal.throwIfAborted();
