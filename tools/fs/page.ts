@@ -7,6 +7,9 @@ const RESERVED_BYTES = 500;
 const PERSON_BYTES = 64 * 1024 * 1024;
 const READ_BYTES_FOR_A_PERSON = 4 * 1024 * 1024;
 
+/** A control character, as JSON escapes it. */
+export const LARGEST_UNIT_BYTES = 6;
+
 export interface Paging {
   limit?: number;
   offset?: number;
@@ -31,7 +34,7 @@ export function fittingLength(text: string, room: number): number {
 }
 
 function unitSize(unit: number): number {
-  if (unit < 32) return unit === 9 || unit === 10 || unit === 13 ? 2 : 6;
+  if (unit < 32) return unit === 9 || unit === 10 || unit === 13 ? 2 : LARGEST_UNIT_BYTES;
   return unit < 128 ? (unit === 34 || unit === 92 ? 2 : 1) : unit < 0x800 ? 2 : 3;
 }
 

@@ -4,7 +4,7 @@ import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { ToolResult, ToolReturn } from "../../core/tool/result.ts";
 import { LineFile, readHead } from "./line_file.ts";
-import { fittingLength, pageBytes, replySize } from "./page.ts";
+import { fittingLength, LARGEST_UNIT_BYTES, pageBytes, replySize } from "./page.ts";
 import type { ReadInput } from "./read.ts";
 import { imageType, readImage } from "./read_image.ts";
 
@@ -145,10 +145,12 @@ function fit(
   room: number,
 ): { shown: string[]; length: number; cut: boolean } {
   const shown: string[] = [];
+  // Measuring is most of the work of a small read, which fits whatever it holds.
+  const surelyFits = text.length * LARGEST_UNIT_BYTES + Math.min(limit, text.length) * NUMBER_BYTES <= room;
   let length = 0;
   while (length < text.length && shown.length < limit) {
     const line = text.slice(length, text.indexOf(terminator, length) + 1 || text.length);
-    const size = replySize(line) + NUMBER_BYTES;
+    const size = surelyFits ? 0 : replySize(line) + NUMBER_BYTES;
     if (size > room && shown.length > 0) break;
     if (size > room) {
       const part = line.slice(0, fittingLength(line, room - NUMBER_BYTES));

@@ -129,7 +129,7 @@ async function* printedLines(tree: FileTree, flags: string[], names: string[]): 
     finished = true;
   } finally {
     // With its output closed it ends by itself, unless it is deep in a large file.
-if (!finished && !await settlesWithin(child.exitCode, EXIT_MS)) await child.stop();
+    if (!finished && !await settlesWithin(child.exitCode, EXIT_MS)) await child.stop();
   }
   const exitCode = await child.exitCode;
   tree.context.signal.throwIfAborted();
