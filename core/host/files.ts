@@ -121,6 +121,11 @@ export class Files {
     return await (await import("./changes/engine.ts")).writeStream(this, { path, expectedSha256 }, chunks);
   }
 
+  /** Removes a file, link or folder, and keeps no copy. */
+  async removePermanently(path: string): Promise<Changed> {
+    return await (await import("./changes/engine.ts")).removePermanently(this, path);
+  }
+
   /** Takes back a change, by default the last. */
   async undo(id?: number, options: ChangeOptions = {}): Promise<Undone> {
     return await (await import("./changes/engine.ts")).undo(this, id, options);

@@ -1,5 +1,5 @@
 import ignore, { type Ignore } from "ignore";
-import { childOf, lstatIfPresent, parentOf, relativeWithin, statIfPresent } from "./paths.ts";
+import { childOf, ifPresent, parentOf, relativeWithin } from "./paths.ts";
 
 /** A name that only a rule for everything matches. */
 const ANY_NAME = "\u0001";
@@ -11,7 +11,7 @@ export class IgnoreRules {
   readonly #above?: IgnoreRules;
 
   constructor(readonly folder: string, above?: IgnoreRules) {
-    const isTop = lstatIfPresent(childOf(folder, ".git")) !== undefined;
+    const isTop = ifReadable(() => Deno.lstatSync(childOf(folder, ".git"))) !== undefined;
     this.#above = isTop || folder === "/" ? undefined : above ?? new IgnoreRules(parentOf(folder));
     this.inRepository = isTop || (this.#above?.inRepository ?? false);
     this.#own = readRules(childOf(folder, ".gitignore"));
@@ -35,11 +35,15 @@ export class IgnoreRules {
 }
 
 function readRules(path: string): Ignore | undefined {
+  const rules = ifReadable(() => Deno.statSync(path).isFile && Deno.readTextFileSync(path));
+  return rules ? ignore({ ignorecase: false, allowRelativePaths: true }).add(rules) : undefined;
+}
+
+/** git and ripgrep also go on without what they may not read. */
+function ifReadable<T>(lookUp: () => T): T | undefined {
   try {
-    if (!statIfPresent(path)?.isFile) return undefined;
-    return ignore({ ignorecase: false, allowRelativePaths: true }).add(Deno.readTextFileSync(path));
+    return ifPresent(lookUp);
   } catch (error) {
-    // git and ripgrep also go on without rules that they cannot read.
     if (error instanceof Deno.errors.PermissionDenied) return undefined;
     throw error;
   }

@@ -37,12 +37,12 @@ export class TextFile {
   /** The bytes after these edits, or after the text has become the given one. */
   async edited(change: string | readonly TextEdit[]): Promise<Uint8Array> {
     const edits = typeof change === "string" ? await editsBetween(this.text, change) : sorted(change, this.text);
-    const ending = firstEnding(this.text);
+    const withLocalEndings = localEndings(this.text);
     const pieces = [this.bytes.subarray(0, this.encoding.bom)];
     let [expected, index, offset] = ["", 0, this.encoding.bom];
     for (const edit of edits) {
       const kept = this.text.slice(index, edit.start);
-      const inserted = edit.exact ? edit.text : withLocalEndings(this.text, edit, ending);
+      const inserted = edit.exact ? edit.text : withLocalEndings(edit);
       const keptEnd = this.#endOf(kept, offset);
       pieces.push(this.bytes.subarray(offset, keptEnd), await encode(inserted, this.encoding.name));
       expected += kept + inserted;
@@ -98,18 +98,23 @@ export function withoutEnding(line: string): string {
   return line.slice(0, line.length - (line.endsWith("\r\n") ? 2 : Number(line.endsWith("\n") || line.endsWith("\r"))));
 }
 
-/** The replaced text's endings are used again in order, so that a file with mixed ones keeps them. */
-function withLocalEndings(whole: string, { start, end, text }: TextEdit, first: LineEnding): string {
-  if (!text.includes("\n")) return text;
-  if (first === "\r") return text.replace(/\r?\n/g, "\r");
-  const replaced = whole.slice(start, end).match(/\r?\n/g) ?? [];
-  const next = whole.indexOf("\n", end);
-  const local = replaced.at(-1) ?? (whole[(next === -1 ? whole.lastIndexOf("\n") : next) - 1] === "\r" ? "\r\n" : "\n");
-  let count = 0;
-  return text.replace(/\r?\n/g, (given, at) => {
-    const ending = replaced[count++] ?? local;
-    return given === "\r\n" || (at === 0 && whole[start - 1] === "\r") ? given : ending;
-  });
+/** Gives each edit, in order, the endings of the text that it replaces, so that a file with mixed ones keeps them. */
+function localEndings(whole: string): (edit: TextEdit) => string {
+  const onlyCr = firstEnding(whole) === "\r";
+  const last = whole.lastIndexOf("\n");
+  let next = -1;
+  return ({ start, end, text }) => {
+    if (!text.includes("\n")) return text;
+    if (onlyCr) return text.replace(/\r?\n/g, "\r");
+    if (next < end) next = end > last ? last : whole.indexOf("\n", end);
+    const replaced = whole.slice(start, end).match(/\r?\n/g) ?? [];
+    const local = replaced.at(-1) ?? (whole[next - 1] === "\r" ? "\r\n" : "\n");
+    let count = 0;
+    return text.replace(/\r?\n/g, (given, at) => {
+      const ending = replaced[count++] ?? local;
+      return given === "\r\n" || (at === 0 && whole[start - 1] === "\r") ? given : ending;
+    });
+  };
 }
 
 function sorted(edits: readonly TextEdit[], text: string): TextEdit[] {

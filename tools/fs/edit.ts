@@ -36,6 +36,12 @@ export const EditTool = defineTool({
   input,
   cli: {
     positionals: ["path", "old_string", "new_string"],
+    flags: {
+      old: { type: "string", description: "OLD_STRING, as a flag." },
+      new: { type: "string", description: "NEW_STRING, as a flag." },
+    },
+    rename: { old: "old_string", new: "new_string" },
+    prepare: (input, flags) => ({ old_string: flags.old, new_string: flags.new, ...input }),
     examples: [
       "hanzo fs edit config.ini 'port = 80' 'port = 8080'",
       "hanzo fs edit a.ts oldName newName --replace-all --preview",

@@ -17,7 +17,7 @@ export function describeNearest(lines: readonly string[], wanted: readonly strin
   if (start === undefined) return "Nothing in it is close. Read the file again.";
   const differing = want.findIndex((line, index) => line !== have[start + index]);
   const finding = within !== -1 || differing === -1
-    ? "These lines differ from it only in whitespace"
+    ? "These lines differ from it only in whitespace or in how accents are composed"
     : `The nearest lines, which first differ at line ${start + differing + 1}`;
   const first = start + Math.max(0, differing - SHOWN_LINES / 2);
   const shown = lines.slice(first, Math.min(first + SHOWN_LINES, start + wanted.length));
@@ -33,7 +33,7 @@ function numbered(line: string, index: number): string {
 }
 
 function squeeze(line: string): string {
-  return line.replace(/\s+/g, "");
+  return line.replace(/\s+/g, "").normalize();
 }
 
 /** Where the most text lines up, or else where the longest wanted line has its closest likeness. */

@@ -14,13 +14,13 @@ export const RemoveTool = defineTool({
     permanent: z.boolean().optional().describe("Keep no copy for undo."),
   }),
   cli: { positionals: ["path"], aliases: { r: "recursive" }, examples: ["hanzo fs remove build"] },
-  access: ({ path, permanent }, scope) => accessFor([{ kind: "remove", path, permanent }], scope),
+  access: ({ path }, scope) => accessFor([{ kind: "remove", path }], scope),
   async call({ files }, { path, recursive, permanent }) {
     if (!recursive && files.statEntry(path)?.isDirectory && files.list(path).length > 0) {
       throw new ToolError("not_empty", `${path} is not empty, and recursive is false.`);
     }
-    const changed = await files.change([{ kind: "remove", path, permanent }]);
+    const changed = await (permanent ? files.removePermanently(path) : files.change([{ kind: "remove", path }]));
     const [removed] = changed.files;
-    return changeResult(permanent ? { ...changed, id: undefined } : changed, describeFile(removed), removed);
+    return changeResult(changed, describeFile(removed), removed);
   },
 });

@@ -26,8 +26,6 @@ export interface Edit extends Guarded {
 /** Removes a file, a link or a whole folder. */
 export interface Remove extends Guarded {
   kind: "remove";
-  /** Keep no copy. The change cannot be undone. */
-  permanent?: boolean;
 }
 
 export interface Transfer extends Guarded {

@@ -78,12 +78,11 @@ class Commit {
   }
 
   async #apply(step: Exclude<Step, Put>, index: number, before?: Step): Promise<void> {
-    const { saved, token, crossing, draft } = scratchOf(this.journal, this.entry, index);
+    const { saved, token, crossing } = scratchOf(this.journal, this.entry, index);
     const copied = (): void => Deno.writeTextFileSync(crossing, "");
     if (step.kind === "mkdir") return Deno.mkdirSync(step.path);
     if (step.kind === "rmdir") return Deno.removeSync(step.path);
     if (step.kind === "remove") {
-      if (step.permanent) return Deno.renameSync(step.path, draft);
       if (!step.replaced) return await disk.relocate(step.path, saved, token, copied);
       return disk.tryLink(step.path, saved) ? undefined : await disk.copyMissing(step.path, saved);
     }

@@ -1,7 +1,7 @@
 import { formatPatch, type StructuredPatchHunk } from "diff";
 import type { Files } from "../files.ts";
 import { lstatIfPresent } from "../paths.ts";
-import { TextFile } from "../text_file.ts";
+import { firstEnding, TextFile } from "../text_file.ts";
 import type { ObservedFile } from "./change.ts";
 import { changedRuns, type Run } from "./line_runs.ts";
 import type { Content, PlannedStep } from "./step.ts";
@@ -13,11 +13,13 @@ export interface Described {
   diff: string;
   /** The text files that the steps write. */
   texts: ObservedFile[];
+  /** Which files a write gives another encoding or line ending. A model sees neither. */
+  notes: string[];
 }
 
 /** It reads what the steps will replace, so it must run before they do. */
 export async function describeSteps(steps: readonly PlannedStep[], files: Files): Promise<Described> {
-  const described: Described = { diff: "", texts: [] };
+  const described: Described = { diff: "", texts: [], notes: [] };
   for (const step of steps) {
     const name = files.display(step.path);
     if (step.kind === "mkdir" && !step.implied) described.diff += `Make the folder ${name}\n`;
@@ -37,11 +39,19 @@ export async function describeSteps(steps: readonly PlannedStep[], files: Files)
       ? { isGit, isCreate: before === undefined, oldMode: gitMode(step.previous_mode), newMode: gitMode(step.mode) }
       : {};
     const names = headers(before === undefined ? undefined : name, after === undefined ? undefined : name);
-    const patch = formatPatch({ ...names, ...modes, hunks: hunksBetween(before ?? "", after ?? "") });
+    const patch = formatPatch({ ...names, ...modes, hunks: hunksBetween(before?.text ?? "", after?.text ?? "") });
     described.diff += patch.replace(/^=+\n/, "");
-    if (after !== undefined) described.texts.push({ path: step.path, before, after });
+    if (after) described.texts.push({ path: step.path, before: before?.text, after: after.text });
+    const rewritten = step.content instanceof Uint8Array && !step.encoding && before && after;
+    if (rewritten && formOf(before) !== formOf(after)) {
+      described.notes.push(`${name} goes from ${formOf(before)} to ${formOf(after)}.`);
+    }
   }
   return described;
+}
+
+function formOf({ encoding: { name, bom }, text }: TextFile): string {
+  return name + (bom ? " with a byte order mark" : "") + (firstEnding(text) === "\r\n" ? " (CRLF)" : "");
 }
 
 function gitMode(mode?: number): string | undefined {
@@ -58,13 +68,13 @@ function headers(
 }
 
 /** `null` for a folder, a link, and a file that is binary or too large. */
-async function textOf(content?: Content, encoding?: string): Promise<string | null | undefined> {
+async function textOf(content?: Content, encoding?: string): Promise<TextFile | null | undefined> {
   if (content === undefined) return undefined;
   if (typeof content === "string") {
     const info = lstatIfPresent(content);
     return info?.isFile && info.size <= MAX_DIFFED_BYTES ? await textOf(Deno.readFileSync(content), encoding) : null;
   }
-  return content.length > MAX_DIFFED_BYTES ? null : (await TextFile.from(content, encoding))?.text ?? null;
+  return content.length > MAX_DIFFED_BYTES ? null : await TextFile.from(content, encoding) ?? null;
 }
 
 function hunksBetween(before: string, after: string): StructuredPatchHunk[] {

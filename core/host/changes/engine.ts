@@ -17,14 +17,14 @@ import {
 } from "./change.ts";
 import { commit } from "./commit.ts";
 import { describeSteps } from "./diff.ts";
-import { discard, draftBeside, hasCode, nearestFolder, newToken } from "./disk.ts";
+import { draftBeside, hasCode, nearestFolder, newToken } from "./disk.ts";
 import { isSha256 } from "./fingerprint.ts";
 import { type Entry, Journal, JOURNAL_LIMITS } from "./journal.ts";
 import { lockFolders, withJournalLock } from "./locks.ts";
 import { Plan } from "./plan.ts";
 import { checkWrite, planChanges, type StagedWrite } from "./plan_changes.ts";
 import { planUndo } from "./plan_undo.ts";
-import { rollBack, scratchOf } from "./roll_back.ts";
+import { rollBack } from "./roll_back.ts";
 import { pathsOf, type PlannedStep, type Step } from "./step.ts";
 
 const OBSERVER_MS = 5000;
@@ -95,6 +95,14 @@ export async function writeStream(
   });
 }
 
+/** It goes round the journal, so that it works on a full disk. */
+export async function removePermanently(files: Files, path: string): Promise<Changed> {
+  const plan = new Plan(files, false);
+  await planChanges(plan, [{ kind: "remove", path }]);
+  await Deno.remove(plan.steps[0].path, { recursive: true });
+  return { files: summarize(plan.steps, files), diff: "", notes: [] };
+}
+
 export async function undo(files: Files, id: number | undefined, { preview = false }: ChangeOptions): Promise<Undone> {
   const revert = async (journal: Journal, interrupted?: Entry): Promise<Outcome & Undone> => {
     // That was the last change, so to go on would take back one too many.
@@ -150,10 +158,21 @@ function exclusively<T>(files: Files, work: (journal: Journal, interrupted?: Ent
   return explainingFullDisk(() => {
     const journal = Journal.open(files.scope);
     return withJournalLock(journal, files.signal, async () => {
+      if (journal.spare) checkPending(journal, files);
       journal.removeOrphanedDrafts();
       return await work(journal, await rollBack(journal));
     });
   });
+}
+
+/** A record that others could have written is followed only within this call's own rights. */
+function checkPending(journal: Journal, files: Files): void {
+  const id = journal.pending();
+  const entry = id === undefined ? undefined : journal.read(id);
+  if (entry && !/^[\da-f]+$/.test(entry.token)) {
+    throw new ToolError("damaged_state", `${journal.folder.path} is damaged.`);
+  }
+  for (const path of entry?.steps.flatMap(pathsOf) ?? []) files.resolveEntry(path, "write");
 }
 
 async function explainingFullDisk<T>(work: () => Promise<T>): Promise<T> {
@@ -179,8 +198,8 @@ async function carryOut(
   undoing?: Pick<Entry, "reverts" | "backward">,
 ): Promise<Outcome> {
   const steps = planned.filter((step) => !isIdle(step));
-  const { diff, texts } = await describeSteps(steps, files);
-  const outcome: Outcome = { files: summarize(planned, files), diff, notes: [], texts: journal ? texts : [] };
+  const { diff, texts, notes } = await describeSteps(steps, files);
+  const outcome: Outcome = { files: summarize(planned, files), diff, notes, texts: journal ? texts : [] };
   if (!journal || (steps.length === 0 && !undoing)) return outcome;
   const entry = await commit(
     journal,
@@ -192,12 +211,9 @@ async function carryOut(
     outcome.notes.push("This change is larger than the journal, so it can be undone only until the next one.");
   }
   try {
-    for (const [index, step] of steps.entries()) {
-      if (step.kind === "remove" && step.permanent) discard(scratchOf(journal, entry, index).draft);
-    }
     journal.prune(entry);
   } catch (error) {
-    outcome.notes.push(`The change was made, but clearing up after it failed: ${messageOf(error)}`);
+    outcome.notes.push(`The change was made, but the journal could not be pruned: ${messageOf(error)}`);
   }
   return { ...outcome, id: String(entry.id) };
 }

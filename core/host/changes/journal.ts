@@ -28,23 +28,24 @@ export interface Entry {
 
 /** One workspace's changes: a numbered folder each, with a record and what the change replaced. */
 export class Journal {
-  private constructor(readonly folder: StateFolder) {}
+  /** `spare`: it lies in the temporary folder, where confined commands can write too. */
+  private constructor(readonly folder: StateFolder, readonly spare: boolean) {}
 
   /** It is kept in the temporary folder when hanzo's own cannot be written, as inside a sandbox. */
   static open({ home, workspace }: Scope): Journal {
     try {
-      return Journal.#openIn(home, workspace);
+      return Journal.#openIn(home, workspace, false);
     } catch (error) {
       if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR", "ENOENT")) throw error;
       const spare = new StateFolder(`${Deno.env.get("TMPDIR") || "/tmp"}/hanzo-${Deno.uid()}`).create();
       const { uid, mode, isDirectory } = Deno.lstatSync(spare.path);
       if (!isDirectory || uid !== Deno.uid() || mode! & 0o022) throw error;
-      return Journal.#openIn(spare.path, workspace);
+      return Journal.#openIn(spare.path, workspace, true);
     }
   }
 
-  static #openIn(home: string, workspace: string): Journal {
-    const journal = new Journal(journalFolder(home, workspace));
+  static #openIn(home: string, workspace: string, spare: boolean): Journal {
+    const journal = new Journal(journalFolder(home, workspace), spare);
     if (!journal.folder.stat("lock")) removeAbandoned(new StateFolder(parentOf(journal.folder.path)));
     journal.openLock().close();
     return journal;

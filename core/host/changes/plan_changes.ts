@@ -104,9 +104,7 @@ async function planRemove(plan: Plan, change: Remove): Promise<void> {
   const found = existing(plan, change.path, path);
   refuseRoot(plan, change.path, path);
   await checkEntryDigest(plan, change, found);
-  const size = await plan.checkTree(found, [path]);
-  const { permanent } = change;
-  plan.steps.push({ kind: "remove", path, permanent, previous: found.content, saved: permanent ? 0 : size });
+  plan.steps.push({ kind: "remove", path, previous: found.content, saved: await plan.checkTree(found, [path]) });
 }
 
 async function planTransfer(plan: Plan, change: Transfer): Promise<void> {

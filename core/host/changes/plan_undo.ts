@@ -66,11 +66,7 @@ class UndoPlanner {
   #saved(path: string, index: number): string {
     const saved = this.journal.folder.pathOf(this.journal.slot(this.id, index));
     if (lstatIfPresent(saved)) return saved;
-    const name = this.plan.files.display(path);
-    throw new ToolError(
-      "nothing_to_undo",
-      `Change ${this.id} cannot be undone: no copy of ${name} was kept. Give the id of an earlier change.`,
-    );
+    throw new ToolError("damaged_state", `The journal has lost its copy of ${this.plan.files.display(path)}.`);
   }
 
   async #unchanged(path: string, after?: string): Promise<Found> {

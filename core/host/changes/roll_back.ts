@@ -48,7 +48,6 @@ export async function rollBack(journal: Journal): Promise<Entry | undefined> {
 
 function removeDrafts(journal: Journal, entry: Entry): void {
   for (const [index, step] of entry.steps.entries()) {
-    if (step.kind === "remove" && step.permanent) continue;
     for (const path of pathsOf(step)) disk.discard(disk.draftBeside(path, scratchOf(journal, entry, index).token));
   }
 }
@@ -67,7 +66,7 @@ async function revert(step: Step, scratch: Scratch, journal: Journal): Promise<b
       return await revertPut(step, scratch);
     case "remove":
       if (step.replaced && lstatIfPresent(path)) return await isSameFile(path, scratch.saved);
-      return await bringBack(path, step.permanent ? scratch.draft : scratch.saved, scratch);
+      return await bringBack(path, scratch.saved, scratch);
     case "restore":
       return await bringBack(journal.folder.pathOf(step.from), path, scratch);
     case "move":

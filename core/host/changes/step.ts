@@ -4,7 +4,7 @@ export type Step =
   | { kind: "rmdir"; path: string }
   | Put
   /** `replaced`: the next step renames a file over this one, so the name is never empty. */
-  | { kind: "remove"; path: string; replaced?: boolean; permanent?: boolean }
+  | { kind: "remove"; path: string; replaced?: boolean }
   /** `from` is where the journal holds what was removed. */
   | { kind: "restore"; path: string; from: string; after?: string }
   /** In these two, `after` is absent for a folder whose content other steps may change. */

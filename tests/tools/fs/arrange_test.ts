@@ -60,7 +60,7 @@ Deno.test("undo takes a chosen change, can itself be undone, and refuses once a 
   }
   await fs.ok("remove", { path: "d", permanent: true });
   assert.deepEqual((await fs.ok("glob", { pattern: "**/f" })).matches, ["e/f", "m/f"]);
-  assert.match(await fs.refuses("nothing_to_undo", "undo"), /no copy of d/);
+  assert.equal((await fs.ok("undo", { list: true })).changes[0].tool, "mkdir");
 });
 
 Deno.test("the journal forgets by age and size, and leaves a newer format alone", async () => {

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import fc from "fast-check";
 import iconv from "iconv-lite";
+import { createScope } from "../../../core/policy/scope.ts";
+import { EditTool } from "../../../tools/fs/edit.ts";
 import { Project } from "../../support/project.ts";
 import { open, sha256 } from "./session.ts";
 import { latin1, snapshot } from "./tree.ts";
@@ -88,7 +90,7 @@ Deno.test("an edit that is unclear, stale or impossible is refused, with the lin
   await refuses("old_string_not_unique", "aa");
   assert.match(
     await refuses("old_string_not_found", "def g():\n\treturn 1"),
-    /only in whitespace:\n4\tdef g\(\):\n5\t {4}return 1/,
+    /only in whitespace.*:\n4\tdef g\(\):\n5\t {4}return 1/,
   );
   assert.match(await refuses("old_string_not_found", "timeout = compute(limits)"), /7\ttimeout = compute\(limit\)/);
   await refuses("invalid_input", "");
@@ -111,6 +113,8 @@ Deno.test("several edits apply in order, and a preview shows the same diff witho
   const input = { path: "f", edits, expected_sha256: sha256("a\nb\na\n") };
   const { diff } = await fs.ok("edit", { ...input, preview: true });
   assert.equal(diff, "--- a/f\n+++ b/f\n@@ -1,3 +1,3 @@\n-a\n+c\n b\n-a\n+d\n");
+  const access = await EditTool.access!(input, createScope({ workspace: fs.project.dir, home: fs.project.home }));
+  assert.deepEqual([access.write, await access.preview!()], [["f"], diff]);
   const done = await fs.ok("edit", input);
   assert.deepEqual([fs.project.read("f"), done.replacements, done.diff], ["c\nb\nd\n", 3, diff]);
 });
@@ -164,6 +168,8 @@ Deno.test("write makes folders, and keeps to the digest that it expects", async 
   assert.equal((await fs.ok("write", { ...input, expected_sha256: made.sha256 })).operation, "overwritten");
   assert.deepEqual(fs.bytes("a/b/c.txt"), Uint8Array.of(0, 255));
   assert.equal((await fs.ok("write", input)).change_id, undefined);
+  fs.project.write("old", latin1("caf\xe9\r\n"));
+  assert.match((await fs.ok("write", { path: "old", content: "thé\n" })).reply, /from windows-1252 \(CRLF\) to utf-8/);
 });
 
 Deno.test("write copies stdin byte for byte, even when hanzo's own folder cannot be made", async () => {
@@ -184,5 +190,6 @@ Deno.test("write copies stdin byte for byte, even when hanzo's own folder cannot
     (await project.run(["fs", "edit", "v", "1", "2", "--preview", "--sandbox", "read-only"])).stdout,
     /\+2\.0/,
   );
-  assert.equal(project.read("v"), "1.0");
+  assert.equal((await project.run(["fs", "edit", "v", "--old-string", ".0", "--new-string", ""])).code, 0);
+  assert.equal(project.read("v"), "1");
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import fc from "fast-check";
+import { ifPresent, statIfPresent } from "../../../core/host/paths.ts";
 import { HANZO, Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { open, sha256 } from "./session.ts";
@@ -20,10 +21,12 @@ function digests({ dir }: Project) {
 async function killAt(project: Project, args: string[], stdin: string, hasCome: () => boolean) {
   const child = project.spawn(args);
   let ended = false;
-  const output = child.output().finally(() => ended = true);
+  const output = child.output();
+  child.status.then(() => ended = true);
   await new Blob([stdin]).stream().pipeTo(child.stdin);
   while (!ended && !hasCome()) await new Promise((resolve) => setTimeout(resolve));
-  if (!ended) child.kill("SIGKILL");
+  // It may end at any moment, and so be gone already.
+  if (!ended) ifPresent(() => child.kill("SIGKILL"));
   await output;
 }
 
@@ -41,14 +44,14 @@ Deno.test("a writer killed at any point leaves each file old or new, and recover
   const after = digests(project);
   await fs.ok("undo");
   const pending = `${journalOf(project)}/pending`;
-  const progress = () => existsSync(`${pending}/progress`) ? Deno.statSync(`${pending}/progress`).size : 0;
+  const progress = () => statIfPresent(`${pending}/progress`)?.size ?? 0;
   const moments = fc.sample(fc.record({ steps: fc.nat(7), polls: fc.nat(6) }), { seed: 3, numRuns: ROUNDS });
   for (let { steps, polls } of moments) {
     await killAt(
       project,
       ["fs", "patch"],
       patch,
-      () => existsSync(pending) && (steps ? safely(progress) >= steps : polls-- <= 0),
+      () => existsSync(pending) && (steps ? progress() >= steps : polls-- <= 0),
     );
     for (const name of ["a", "b", "c"]) assert.ok([before[name], after[name]].includes(digests(project)[name]));
     assert.ok(!(await fs.ok("ls")).reply.includes(".hanzo-"));
@@ -61,15 +64,6 @@ Deno.test("a writer killed at any point leaves each file old or new, and recover
     assert.deepEqual(digests(project), before);
   }
 });
-
-function safely(look: () => number) {
-  try {
-    return look();
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return 0;
-    throw error;
-  }
-}
 
 Deno.test("a hard-linked file that was half written is recovered before it is read, unless someone has changed it", async () => {
   for (const [found, expected] of [["NEW NEd old", "old old old"], ["the user's", "the user's"]]) {
@@ -101,6 +95,8 @@ Deno.test("a write that runs out of room fails, and leaves every file as it was"
   using project = new Project({ small: "old\n", linked: "old\n", big: "x".repeat(3_000_000) });
   Deno.linkSync(project.path("linked"), project.path("twin"));
   const before = digests(project);
+  // The limit below must not reach the cache that other tests share.
+  project.env.HANZO_CACHE_DIR = `${project.root}/cache`;
   await project.run(["--version"]);
   const large = `+${"y".repeat(3_000_000)}\n`;
   const runs = [
