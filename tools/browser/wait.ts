@@ -43,7 +43,7 @@ export const BrowserWaitTool = defineTool({
       for (const end = Date.now() + 1000 * wanted.timeout;; await sleep(POLL_MS, context.signal)) {
         const looking = tab.loading ? undefined : tab.untilLoading(tab.withoutDialog(firstUnmet(tab, wanted)));
         const unmet = await looking ?? "the page";
-        if (!unmet) return await report(context, instance);
+        if (!unmet) return await report(context, instance, { said: ["Done waiting."] });
         if (Date.now() < end) continue;
         const message = `After ${wanted.timeout}s, ${unmet} is ${wanted.gone && !tab.loading ? "still" : "not"} there.`;
         throw new ToolError("timeout", message, await report(context, instance));

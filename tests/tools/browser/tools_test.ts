@@ -163,7 +163,7 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     assert.match(await open("/home"), /Hello cy/);
     project.write("newer.json", '{"version": 2}');
     await fails("newer_format", "configure", { load_state: "newer.json" });
-    project.write("other.json", '{"cookies": 1}');
+    project.write("other.json", '{"cookies": [{"name": "a", "value": "b;c", "domain": "localhost", "path": "/"}]}');
     await fails("invalid_input", "configure", { load_state: "other.json" });
     assert.match(await ok("read", { format: "cookies" }), /^user=cy/);
   });

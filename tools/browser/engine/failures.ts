@@ -8,7 +8,7 @@ const OBSTACLE = /element is (not|outside) .*|<.*intercepts pointer events|did n
 
 /** The first line of a Playwright error, without the name of the method. */
 export function briefly(error: unknown): string {
-  return plain(error).split("\n")[0].replace(/^\w+\.\w+: (Error: )?/, "").replace(/\.$/, "");
+  return plain(error).replace(/^(.*:)\n/, "$1 ").split("\n")[0].replace(/^\w+\.\w+: (Error: )?/, "").replace(/\.$/, "");
 }
 
 export function isTimeout(error: unknown): boolean {

@@ -8,8 +8,18 @@ import { ToolError } from "../../../core/tool/error.ts";
 
 const VERSION = 1;
 
+const cookieText = z.string().regex(/^[^;\p{Cc}]*$/u, "must hold no semicolon or control character");
+
+/** Checked here, since the browser drops the current login before it finds fault with the new one. */
 const stateSchema = z.looseObject({
-  cookies: z.array(z.looseObject({ name: z.string(), value: z.string(), domain: z.string(), path: z.string() })),
+  cookies: z.array(z.looseObject({
+    name: cookieText,
+    value: cookieText,
+    domain: z.string().min(1),
+    path: z.string().startsWith("/"),
+    expires: z.number().optional(),
+    sameSite: z.enum(["Strict", "Lax", "None"]).optional(),
+  })),
   origins: z.array(z.looseObject({
     origin: z.url({ protocol: /^https?$/ }),
     localStorage: z.array(z.object({ name: z.string(), value: z.string() })).default([]),
