@@ -70,8 +70,11 @@ export function childOf(folder: string, name: string): string {
 }
 
 function absolutePath(path: string, base: string): string {
-  if (path === "" || path.includes("\0") || path.length > MAX_PATH_LENGTH) {
-    throw new ToolError("invalid_path", `A path must have 1 to ${MAX_PATH_LENGTH} characters, none of them NUL.`);
+  if (path.trim() === "") {
+    throw new ToolError("invalid_path", 'The path is blank. Put "./" before a name that is only spaces.');
+  }
+  if (path.includes("\0") || path.length > MAX_PATH_LENGTH) {
+    throw new ToolError("invalid_path", `A path may have at most ${MAX_PATH_LENGTH} characters, none of them NUL.`);
   }
   const home = path === "~" || path.startsWith("~/") ? Deno.env.get("HOME") : undefined;
   if (home) return home + path.slice(1);
