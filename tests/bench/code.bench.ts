@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { Connection } from "../../tools/lsp/connection.ts";
-import { Child, spawn } from "../../core/host/child.ts";
 import { PLATFORM } from "../../core/host/assets.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { npmPeer, race, report, runOrThrow } from "./measure.ts";
@@ -55,40 +53,53 @@ for (const name of globSync("src/*.ts", { cwd: project.dir })) {
   if (Number(name.match(/\d+/)) >= 500) Deno.removeSync(project.path(name));
 }
 project.write("deno.json", "{}");
-const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
-const direct = new Connection(
-  "deno",
-  new Child(spawn({ program: Deno.execPath(), args: ["lsp"], ...options, ...streams })),
-);
-const { signal } = new AbortController();
 const textDocument = { uri: pathToFileURL(project.path("src/m1.ts")).href };
 const line = module(1).split("\n").length - 1;
-direct.rpc.listen();
-await direct.request("initialize", {
+await using direct = openLanguageServer();
+await direct.send("initialize", {
   rootUri: pathToFileURL(project.dir).href,
   capabilities: { textDocument: { diagnostic: {} } },
   initializationOptions: { enable: true },
-}, signal);
-direct.notify("initialized", {});
-direct.notify("textDocument/didOpen", {
-  textDocument: { ...textDocument, version: 1, languageId: "typescript", text: module(1) },
 });
+await direct.send("initialized", {}, false);
+const opened = { ...textDocument, version: 1, languageId: "typescript", text: module(1) };
+await direct.send("textDocument/didOpen", { textDocument: opened }, false);
 const query = { action: "definition", path: "src/m1.ts" };
 const expectFound = (reply: unknown) => assert.match(JSON.stringify(reply), /src\/m0\.ts/);
 const warm = await race(100, {
   direct: async () =>
     expectFound(
-      await direct.request(
-        "textDocument/definition",
-        { textDocument, position: { line: line - 1, character: 0 } },
-        signal,
-      ),
+      await direct.send("textDocument/definition", { textDocument, position: { line: line - 1, character: 0 } }),
     ),
   position: async () => expectFound(await server.call("lsp_query", { ...query, line, column: 1 })),
   name: async () => expectFound(await server.call("lsp_query", { ...query, line, symbol: "first" })),
 }, 20);
-await direct.close();
 for (const form of ["position", "name"] as const) {
   const detail = `${warm[form].toFixed(1)} ms against ${warm.direct.toFixed(1)} ms`;
   report(`a warm definition by ${form} over MCP adds`, warm[form] - warm.direct, " ms", { atMost: 10 }, detail);
+}
+
+/** The thinnest client, so that none of hanzo's own cost counts as the server's. */
+function openLanguageServer() {
+  const streams = { stdin: "piped", stdout: "piped", stderr: "null" } as const;
+  const child = new Deno.Command(Deno.execPath(), { args: ["lsp"], ...options, ...streams }).spawn();
+  const [writer, reader] = [child.stdin.getWriter(), child.stdout.getReader()];
+  let lastId = 0;
+  return {
+    async send(method: string, params: object, answered = true) {
+      const body = JSON.stringify({ jsonrpc: "2.0", id: answered ? ++lastId : undefined, method, params });
+      await writer.write(new TextEncoder().encode(`Content-Length: ${body.length}\r\n\r\n${body}`));
+      let received = "";
+      while (answered && !new RegExp(`"id":${lastId}\\b`).test(received)) {
+        const { value, done } = await reader.read();
+        if (done) throw new Error(`deno lsp ended during ${method}.`);
+        received += new TextDecoder().decode(value);
+      }
+      return received;
+    },
+    async [Symbol.asyncDispose]() {
+      child.kill();
+      await child.status;
+    },
+  };
 }

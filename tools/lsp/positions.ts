@@ -25,3 +25,8 @@ export function rangeAt(lines: Lines, start: number, end: number): Range {
 export function offsetAt(lines: Lines, { line, character }: Position): number {
   return Math.min(lines.startOf(line) + character, lines.endOf(line));
 }
+
+/** Equal for one place, however the server has spelled its URI. */
+export function placeKey(uri: string, { line, character }: Position): string {
+  return `${pathOf(uri) ?? uri}:${line}:${character}`;
+}

@@ -3,6 +3,7 @@ import type * as lsp from "vscode-languageserver-protocol";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { offsetAt } from "./positions.ts";
+import { reachesTsserver, tsserverDiagnostics } from "./tsserver.ts";
 
 export const SEVERITIES = ["error", "warning", "information", "hint"] as const;
 
@@ -17,27 +18,18 @@ export interface Problem {
   text: string;
 }
 
-interface TsserverDiagnostic {
-  start: { line: number; offset: number };
-  end: { line: number; offset: number };
-  text: string;
-  code: number;
-  category: string;
-}
-
 /** A push that names no version may be one of several, so it counts once the server has fallen silent. */
 const QUIET_MS = 400;
 /** Some servers send nothing about a file that has no problems. */
 const FIRST_PUSH_MS = 15_000;
 const MAX_LINE = 200;
-const TSSERVER_REQUEST = "typescript.tsserverRequest";
 
 /** `compiled` also waits for the compiler that some servers run on what is saved. */
 export async function diagnose(inquiry: Inquiry, documents: Document[], compiled = false): Promise<lsp.Diagnostic[][]> {
-  const { spec, activity, abilities } = inquiry.session;
+  const { spec, activity } = inquiry.session;
   await inquiry.loaded();
   const pushed = ({ path }: Document): lsp.Diagnostic[] => activity.published.get(path)?.diagnostics ?? [];
-  const usesTsserver = spec.asksTsserver && abilities.executeCommandProvider?.commands.includes(TSSERVER_REQUEST);
+  const usesTsserver = reachesTsserver(inquiry);
   if (!usesTsserver && !inquiry.can("diagnosticProvider", "textDocument/diagnostic")) {
     await awaitPublished(inquiry, documents, true);
     return documents.map(pushed);
@@ -46,7 +38,7 @@ export async function diagnose(inquiry: Inquiry, documents: Document[], compiled
   if (withCompiler) await awaitCompiler(inquiry, documents[0]);
   const all = [];
   for (const document of documents) {
-    const pulled = usesTsserver ? await askTsserver(inquiry, document) : await pull(inquiry, document);
+    const pulled = usesTsserver ? await tsserverDiagnostics(inquiry, document.uri) : await pull(inquiry, document);
     all.push(withCompiler ? merged(pushed(document), pulled) : pulled);
   }
   return all;
@@ -118,25 +110,6 @@ async function pull(inquiry: Inquiry, { uri }: Document): Promise<lsp.Diagnostic
     textDocument: { uri },
   });
   return report?.items ?? [];
-}
-
-async function askTsserver(inquiry: Inquiry, { uri }: Document): Promise<lsp.Diagnostic[]> {
-  const position = ({ line, offset }: TsserverDiagnostic["start"]): lsp.Position => ({
-    line: line - 1,
-    character: offset - 1,
-  });
-  const found: TsserverDiagnostic[] = [];
-  for (const kind of ["syntactic", "semantic", "suggestion"]) {
-    const params = { command: TSSERVER_REQUEST, arguments: [`${kind}DiagnosticsSync`, { file: uri }] };
-    found.push(...(await inquiry.ask<{ body?: TsserverDiagnostic[] }>("workspace/executeCommand", params))?.body ?? []);
-  }
-  return found.map(({ start, end, text, code, category }) => ({
-    range: { start: position(start), end: position(end) },
-    message: text,
-    code,
-    source: "typescript",
-    severity: category === "error" ? 1 : category === "warning" ? 2 : 4,
-  }));
 }
 
 /** The server and its compiler often find the same fault. */

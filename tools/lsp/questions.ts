@@ -7,7 +7,7 @@ import type { Inquiry } from "./inquiry.ts";
 import { inSourceOrder, type Labelled, type LocationAnswer, locationsOf } from "./locations.ts";
 import { rangeAt } from "./positions.ts";
 import { kindName, reportedSymbols } from "./symbols.ts";
-import { positionParams, type Spot } from "./target.ts";
+import { definingSpot, positionParams, type Spot } from "./target.ts";
 
 type Question = (inquiry: Inquiry, spot: Spot) => Promise<Labelled[]>;
 
@@ -29,7 +29,7 @@ function calls(direction: "incoming" | "outgoing"): Question {
     const items = await inquiry.askIfAble<lsp.CallHierarchyItem[]>(
       "callHierarchyProvider",
       prepare,
-      positionParams(spot),
+      positionParams(await definingSpot(inquiry, spot)),
     );
     if (!items?.length) {
       throw new ToolError("symbol_not_found", `${inquiry.server} sees no function at "${spot.word}".`);

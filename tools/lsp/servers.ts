@@ -34,8 +34,6 @@ export interface ServerSpec {
   optionsFor?(files: string[]): Record<string, unknown>;
   /** The progress token of the compiler that it runs after a save. */
   saveCheck?: RegExp;
-  /** Its pushed diagnostics never say that they are final, but tsserver can be asked. */
-  asksTsserver?: boolean;
   /** At a use of an imported name it would only add an alias. */
   renamesAtDefinition?: boolean;
   /** It refuses by itself to rename into a name that is taken. */
@@ -90,7 +88,6 @@ const BUILT_IN: readonly ServerSpec[] = [
     command: ["typescript-language-server", "--stdio"],
     // The syntax server would answer from one file while the project loads.
     initialization_options: { disableAutomaticTypingAcquisition: true, tsserver: { useSyntaxServer: "never" } },
-    asksTsserver: true,
   },
   {
     ...TYPESCRIPT,
@@ -104,7 +101,12 @@ const BUILT_IN: readonly ServerSpec[] = [
     command: ["pyright-langserver", "--stdio"],
     organizeCommand: "pyright.organizeimports",
   },
-  { ...PYTHON, name: "basedpyright", command: ["basedpyright-langserver", "--stdio"] },
+  {
+    ...PYTHON,
+    name: "basedpyright",
+    command: ["basedpyright-langserver", "--stdio"],
+    install: "pip install basedpyright",
+  },
   {
     name: "gopls",
     command: ["gopls"],

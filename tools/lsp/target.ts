@@ -8,7 +8,7 @@ import { ToolError } from "../../core/tool/error.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { locationsOf } from "./locations.ts";
-import { positionAt } from "./positions.ts";
+import { offsetAt, pathOf, placeKey, positionAt } from "./positions.ts";
 import { definedIn } from "./symbols.ts";
 import { nameAround, occurrences } from "./words.ts";
 
@@ -109,23 +109,43 @@ function areAlike(symbols: Choice[]): boolean {
 /** The first occurrence, provided that the server traces them all to one definition. */
 async function soleMeaning(inquiry: Inquiry, document: Document, name: string, offsets: number[]): Promise<number> {
   if (offsets.length === 1) return offsets[0];
-  const meanings = new Map<string, number>();
+  // An import or a shorthand may lead to several places. Occurrences that share any place mean one thing.
+  let meanings: { offset: number; places: string[] }[] = [];
   for (const offset of offsets.slice(0, MAX_OCCURRENCES)) {
-    const params = positionParams({ document, offset, word: name });
-    const [found] = locationsOf(await inquiry.askIfAble("definitionProvider", "textDocument/definition", params));
-    const key = found && JSON.stringify([found.uri, found.range.start.line, found.range.start.character]);
-    if (key && !meanings.has(key)) meanings.set(key, offset);
+    const found = await definitionsAt(inquiry, { document, offset, word: name });
+    if (!found.length) continue;
+    const places = [
+      placeKey(document.uri, positionAt(document.lines, offset)),
+      ...found.map(({ uri, range }) => placeKey(uri, range.start)),
+    ];
+    const same = meanings.filter((it) => it.places.some((place) => places.includes(place)));
+    const merged = { offset: same[0]?.offset ?? offset, places: [...places, ...same.flatMap((it) => it.places)] };
+    meanings = [...meanings.filter((it) => !same.includes(it)), merged].sort((a, b) => a.offset - b.offset);
   }
-  if (meanings.size <= 1) return [...meanings.values(), ...offsets][0];
+  if (meanings.length <= 1) return meanings[0]?.offset ?? offsets[0];
   const path = inquiry.context.files.display(document.path);
-  const candidates = [...meanings.values()].map((offset) => ({ path, ...document.lines.placeOf(offset) }));
+  const candidates = meanings.map(({ offset }) => ({ path, ...document.lines.placeOf(offset) }));
   throw new ToolError(
     "ambiguous_symbol",
-    `"${name}" names ${meanings.size} symbols. Give the line and column of one.`,
+    `"${name}" names ${meanings.length} symbols. Give the line and column of one.`,
     {
       text: candidates.map(({ line, column }) => `${path}:${line}:${column}: ${document.lines.textOf(line - 1).trim()}`)
         .join("\n"),
       data: { candidates },
     },
   );
+}
+
+/** The definition of an imported name, if it lies in the project under that same name. Otherwise the spot itself. */
+export async function definingSpot(inquiry: Inquiry, spot: Spot): Promise<Spot> {
+  const [found] = await definitionsAt(inquiry, spot);
+  const path = found && pathOf(found.uri);
+  if (!path || path === spot.document.path || !inquiry.session.watch.has(path)) return spot;
+  const document = await inquiry.open(path);
+  const offset = offsetAt(document.lines, found.range.start);
+  return nameAround(document.lines.text, offset) === spot.word ? { document, offset, word: spot.word } : spot;
+}
+
+export async function definitionsAt(inquiry: Inquiry, spot: Spot): Promise<lsp.Location[]> {
+  return locationsOf(await inquiry.askIfAble("definitionProvider", "textDocument/definition", positionParams(spot)));
 }

@@ -1,9 +1,12 @@
 import { languageOf } from "../../core/syntax/languages.ts";
+import type { Lines } from "../../core/syntax/lines.ts";
 import { kindOf, parse } from "../../core/syntax/parser.ts";
 import type { Document } from "./documents.ts";
 
 export const NAME = /[#$\p{ID_Continue}]+/gu;
 const REACH = 500;
+/** Parsing a file again would take longer than the server takes to answer. */
+const known = new WeakMap<Lines, Map<string, number[]>>();
 
 /** The name that touches an offset, or an empty text. */
 export function nameAround(text: string, offset: number): string {
@@ -13,7 +16,14 @@ export function nameAround(text: string, offset: number): string {
 }
 
 /** Where a name stands in a file: outside strings and comments, if the language has a grammar. */
-export function occurrences({ path, lines: { text } }: Pick<Document, "path" | "lines">, name: string): number[] {
+export function occurrences({ path, lines }: Pick<Document, "path" | "lines">, name: string): number[] {
+  if (!known.has(lines)) known.set(lines, new Map());
+  const byName = known.get(lines)!;
+  if (!byName.has(name)) byName.set(name, search(path, lines.text, name));
+  return byName.get(name)!;
+}
+
+function search(path: string, text: string, name: string): number[] {
   const language = languageOf(path, text);
   if (!language) return [...text.matchAll(NAME)].filter(([found]) => found === name).map(({ index }) => index);
   return parse(language, text).findAll({ rule: { regex: `^${name.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$` } })

@@ -4,6 +4,7 @@ import { ToolError } from "../../core/tool/error.ts";
 import type { Document } from "../lsp/documents.ts";
 import type { Inquiry } from "../lsp/inquiry.ts";
 import { rangeAt } from "../lsp/positions.ts";
+import { reachesTsserver, tsserverRefactoring } from "../lsp/tsserver.ts";
 import type { Draft } from "./draft.ts";
 
 /** These open a page or a panel in an editor. */
@@ -62,6 +63,10 @@ export function addAction(draft: Draft, offered: lsp.CodeAction, preview?: boole
     if (edit) return [edit];
     if (!command || !executeCommandProvider?.commands.includes(command.command)) {
       throw new ToolError("unsupported", `"${title}" gives no edit, and needs an editor.`);
+    }
+    // The command would create the new file by itself, even for a preview.
+    if (kind?.startsWith("refactor.move") && reachesTsserver(inquiry)) {
+      return [await tsserverRefactoring(inquiry, command.arguments?.[0])];
     }
     if (preview && !kind?.startsWith("refactor")) {
       throw new ToolError("unsupported", `"${title}" runs a command of the server, which cannot be previewed.`);

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { findSpot, requireTarget, targetInput } from "../lsp/target.ts";
+import { definingSpot, findSpot, requireTarget, targetInput } from "../lsp/target.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
-import { addRename, definingSpot, nameInput, refuseCapture, requireDeclarations } from "./renaming.ts";
+import { addRename, nameInput, refuseCapture, requireDeclarations } from "./renaming.ts";
 
 export const RefactorRenameTool = defineTool({
   ...REFACTORING,

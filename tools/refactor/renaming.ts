@@ -2,11 +2,10 @@ import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
 import { refuseNewFaults } from "../../core/syntax/errors.ts";
 import { ToolError } from "../../core/tool/error.ts";
-import type { Inquiry } from "../lsp/inquiry.ts";
 import { locationsOf } from "../lsp/locations.ts";
-import { offsetAt, pathOf } from "../lsp/positions.ts";
-import { positionParams, type Spot } from "../lsp/target.ts";
-import { nameAround, occurrences } from "../lsp/words.ts";
+import { pathOf, placeKey } from "../lsp/positions.ts";
+import { definitionsAt, positionParams, type Spot } from "../lsp/target.ts";
+import { occurrences } from "../lsp/words.ts";
 import type { Draft, Revision } from "./draft.ts";
 import { importEdits, updatesImports } from "./import_edits.ts";
 
@@ -47,16 +46,6 @@ export async function requireDeclarations(draft: Draft, spot: Spot): Promise<voi
   }
 }
 
-/** The definition of an imported name, if it lies in the project under that same name. Otherwise the spot itself. */
-export async function definingSpot(inquiry: Inquiry, spot: Spot): Promise<Spot> {
-  const [found] = await definitionsAt(inquiry, spot);
-  const path = found && pathOf(found.uri);
-  if (!path || path === spot.document.path || !inquiry.session.watch.has(path)) return spot;
-  const document = await inquiry.open(path);
-  const offset = offsetAt(document.lines, found.range.start);
-  return nameAround(document.lines.text, offset) === spot.word ? { document, offset, word: spot.word } : spot;
-}
-
 /**
  * Most servers will rename into a name that is taken, and the code may then still build and mean something else.
  * That shows as a renamed place and an untouched one that lead to the same definition.
@@ -74,7 +63,7 @@ export async function refuseCapture(draft: Draft, newName: string): Promise<void
     );
     const meanings = async (offset: number): Promise<string[]> =>
       (await definitionsAt(inquiry, { document, offset, word: newName }))
-        .map(({ uri, range: { start } }) => `${uri} ${start.line} ${start.character}`);
+        .map(({ uri, range }) => placeKey(uri, range.start));
     const taken = new Map<string, number>();
     for (const offset of untouched.slice(0, MAX_COMPARED)) {
       for (const meaning of await meanings(offset)) if (!taken.has(meaning)) taken.set(meaning, offset);
@@ -99,8 +88,4 @@ function isWritten({ last }: Revision, offset: number): boolean {
     shift += text.length - (end - start);
     return from <= offset && offset < from + text.length;
   });
-}
-
-async function definitionsAt(inquiry: Inquiry, spot: Spot): Promise<lsp.Location[]> {
-  return locationsOf(await inquiry.ask("textDocument/definition", positionParams(spot)));
 }

@@ -90,6 +90,13 @@ for (const { name, needs, marker, build, disabled } of SERVERS) {
       );
     });
 
+    await t.step("an imported name that is used in several ways is one symbol", async () => {
+      project.write("short.ts", `import { total } from "./cart.ts";\nexport const all = { total, none: total([]) };\n`);
+      assert.deepEqual(await places("definition", "short.ts", { symbol: "total" }), ["cart.ts:12"]);
+      assert.ok((await places("callers", "short.ts", { symbol: "total" })).includes("main.ts:5"));
+      Deno.removeSync(project.path("short.ts"));
+    });
+
     await t.step("a rename leaves alone a shadowing local, a string and an unrelated symbol", async () => {
       await changes(
         "refactor_rename",
@@ -158,6 +165,13 @@ for (const { name, needs, marker, build, disabled } of SERVERS) {
       });
       return;
     }
+
+    await t.step("an action that makes a file leaves none behind after a preview or an undo", async () => {
+      const move = { path: "cart.ts", line: 5, end_line: 9, title: "new file" };
+      await ok("refactor_action", { ...move, preview: true });
+      assert.throws(() => project.read("Item.ts"), Deno.errors.NotFound);
+      await changes("refactor_action", move, () => assert.match(project.read("Item.ts"), /export class Item/));
+    });
 
     await t.step("code is extracted under the given name, and inlined", async () => {
       await changes("refactor_extract", { ...product, kind: "variable" }, () => {
