@@ -7,7 +7,7 @@ import type { Source, Sources } from "./sources.ts";
 
 export const searchInput = {
   pattern: z.string().trim().min(1).max(20_000)
-    .describe("One piece of code, such as `fetch($URL, $$$REST)`. $NAME matches one node, and $$$NAME any number."),
+    .describe("One piece of code, such as `log($LEVEL, $$$REST)`. $NAME matches one node, and $$$NAME any number."),
   path: z.string().default(".").describe("A file or a folder."),
   language: z.enum(LANGUAGES).optional().describe(
     "Only this language. By default, each in which the pattern is valid.",

@@ -84,7 +84,7 @@ export class Pool implements ChangeObserver {
       notes.push(
         await slot.inTurn(context.signal, async () => {
           await slot.session?.refresh(context.files);
-          if (!slot.session?.usable) return undefined;
+          if (!slot.session?.usable) return "The change was not checked, since its language server has to restart.";
           using inquiry = new Inquiry(context, slot.session);
           return await introducedErrors(inquiry, served);
         }),

@@ -90,20 +90,32 @@ while chunk := os.read(0, 1 << 16):
   });
 });
 
-Deno.test({ name: "commands share a warm server, which ends with the keeper", ignore }, async () => {
-  using project = new Project(FILES);
-  const env = { HANZO_KEEPER_IDLE: "600" };
-  const status = async (...flags: string[]) => running((await project.json(["lsp", "status", ...flags], { env })).data);
-  const found = await project.run(["lsp", "query", "definition", "b.go", "Total"], { env });
-  assert.equal(found.stdout, "a.go:3:6: func Total(n int) int { return n }\n");
-  const [{ pid }] = await status();
-  const preview = await project.json(["refactor", "rename", "b.go", "Sum", "All", "--preview"], { env });
-  assert.match(preview.data.diff, /^\+var All = /m);
-  assert.equal(project.read("b.go"), FILES["b.go"]);
-  assert.deepEqual((await status()).map((it) => it.pid), [pid]);
-  await project.run(["keeper", "stop"]);
-  await until("the server to end", () => !isRunning(pid));
-});
+Deno.test(
+  { name: "commands share a warm server, which checks their edits and ends with the keeper", ignore },
+  async () => {
+    using project = new Project(FILES);
+    const env = { HANZO_KEEPER_IDLE: "600" };
+    const status = async (...flags: string[]) =>
+      running((await project.json(["lsp", "status", ...flags], { env })).data);
+    const found = await project.run(["lsp", "query", "definition", "b.go", "Total"], { env });
+    assert.equal(found.stdout, "a.go:3:6: func Total(n int) int { return n }\n");
+    const [{ pid }] = await status();
+    const preview = await project.json(["refactor", "rename", "b.go", "Sum", "All", "--preview"], { env });
+    assert.match(preview.data.diff, /^\+var All = /m);
+    assert.equal(project.read("b.go"), FILES["b.go"]);
+    assert.deepEqual((await status()).map((it) => it.pid), [pid]);
+    const checked = await until("a checked edit", async () => {
+      project.write("a.go", FILES["a.go"]);
+      const { stdout } = await project.run(["editor", "edit", "a.go", "Total", "func Total() int { return 0 }"], {
+        env,
+      });
+      return !stdout.includes("not checked") && stdout;
+    }, 300);
+    assert.match(checked, /1 new error:\nb\.go:3:\d+: error: too many arguments/);
+    await project.run(["keeper", "stop"]);
+    await until("the server to end", () => !isRunning(pid));
+  },
+);
 
 Deno.test("a server that is missing or broken is unavailable, with the way to get it", async () => {
   const servers = {
