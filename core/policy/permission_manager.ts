@@ -102,10 +102,11 @@ export class PermissionManager {
   isDenied(real: string, isDirectory?: boolean): boolean {
     if (this.#isGuarded(this.#guard.hidden, real)) return true;
     // A pattern is read from each enclosing root, so allowing a folder inside `.git` does not open it.
+    // An accent can be spelled as one character or as two, and nobody can see which, so both sides are composed.
     const names = this.#allowed.filter((root) => root !== real && isWithin(root, real))
-      .map((root) => relativeWithin(root, real));
+      .map((root) => relativeWithin(root, real).normalize());
     const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
-    const matcher = this.#deny.matcher ??= ignore(options).add(this.#deny.patterns);
+    const matcher = this.#deny.matcher ??= ignore(options).add(this.#deny.patterns.map((it) => it.normalize()));
     return names.some((name) =>
       matcher.ignores(name) || (isDirectory !== false && matcher.ignores(`${name}/`) && (isDirectory ?? isFolder(real)))
     );

@@ -61,3 +61,14 @@ Deno.test("realPath agrees with the kernel on any path through links", () => {
   );
   assert.ok(compared > 30);
 });
+
+Deno.test("a deny pattern covers a name however either spells its accents", () => {
+  using project = new Project();
+  for (const form of ["NFC", "NFD"]) {
+    const denyPatterns = ["privé", "clé-*", "!clé-publiée"].map((pattern) => pattern.normalize(form));
+    const permissions = new PermissionManager({ base: project.dir, denyPatterns });
+    const spellings = (names) => names.flatMap((name) => [name.normalize("NFC"), name.normalize("NFD")]);
+    const [open, shut] = [spellings(["prive/a", "clé-publiée"]), spellings(["privé/a", "sub/clé-1"])];
+    assert.deepEqual([...open, ...shut].filter((path) => permissions.isPathAllowed(path)), open);
+  }
+});
