@@ -42,6 +42,12 @@ Deno.test("lines get one prefix each, however the stream is cut", () => {
   fc.assert(property, { seed: 2, numRuns: 500 });
 });
 
+Deno.test("a progress bar keeps its prefix, and CRLF is one line end", () => {
+  let printed = "";
+  new PrefixedLines("[a] ", (bytes) => printed += decode(bytes)).write(encode("1%\r2%\r\r\nok\r\n"));
+  assert.equal(printed, "[a] 1%\r[a] 2%\r\r\n[a] ok\r\n");
+});
+
 Deno.test("a launcher's marks are found in any bytes, however the stream is cut", () => {
   const output = fc.array(fc.constantFrom(0xff, 0x74, 10, 0), { maxLength: 8 });
   const property = fc.property(fc.array(output), sizes, (outputs, sizes) => {

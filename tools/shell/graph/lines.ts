@@ -1,8 +1,11 @@
 const NEWLINE = 10;
+const RETURN = 13;
 /** A longer line is broken, so that a step which prints no newline cannot fill the memory. */
 const MAX_LINE_BYTES = 1024 * 1024;
+/** A line up to this long is emitted in one piece. */
+const WHOLE_LINE_BYTES = 128 * 1024;
 /** Shared by all, since each one's bytes are written out before the next runs. */
-const scratch = new Uint8Array(256 * 1024);
+const scratch = new Uint8Array(2 * WHOLE_LINE_BYTES);
 
 /** Turns a stream into whole lines with a prefix, so that steps which run at once never share a line. */
 export class PrefixedLines {
@@ -31,15 +34,18 @@ export class PrefixedLines {
     this.#partial = [];
     this.#partialBytes = 0;
     let used = 0;
-    let atStart = true;
+    let previous = NEWLINE;
     for (const piece of pieces) {
       for (let at = 0; at < piece.length; at++) {
-        if (used + prefix.length >= scratch.length) {
+        const byte = piece[at];
+        // A progress bar goes back to the start of its line, and would write over the prefix.
+        const atStart = previous === NEWLINE || (previous === RETURN && byte !== NEWLINE && byte !== RETURN);
+        if (used + prefix.length >= scratch.length || (atStart && used > WHOLE_LINE_BYTES)) {
           this.emit(scratch.subarray(0, used));
           used = 0;
         }
         if (atStart) { for (let index = 0; index < prefix.length; index++) scratch[used++] = prefix[index]; }
-        atStart = (scratch[used++] = piece[at]) === NEWLINE;
+        previous = scratch[used++] = byte;
       }
     }
     this.emit(scratch.subarray(0, used));
