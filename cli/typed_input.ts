@@ -35,5 +35,7 @@ export const cliInput: CliInput = {
 function openFile(path: string): Deno.FsFile {
   const file = ifPresent(() => Deno.openSync(path));
   if (!file) throw new ToolError("path_not_found", `${path} does not exist.`);
-  return file;
+  if (!file.statSync().isDirectory) return file;
+  file.close();
+  throw new ToolError("not_a_file", `${path} is a folder, not a file.`);
 }

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { Stream } from "../../core/host/child_output.ts";
 import { writeAll } from "../../core/host/stdio.ts";
 import type { Outcome } from "../../core/tool/result.ts";
@@ -15,6 +16,8 @@ interface Group {
 }
 
 const COPY_BYTES = 256 * 1024;
+/** The runner obeys these only at the start of a line. A step's own `::group::` would end the step's group. */
+const WORKFLOW_COMMAND = /^\s*::(add-mask|error|warning|notice|debug)(::| .*::)/;
 
 /** A folding group for each step. Groups cannot overlap, so one step prints as it goes and the others wait their turn. */
 export class GithubView extends LinesView {
@@ -52,13 +55,30 @@ export class GithubView extends LinesView {
   /** Everything goes to stdout, since the runner does not keep the order between two streams. */
   protected override print(id: string, _stream: Stream, content: Uint8Array | string): void {
     const group = this.#groups.get(id);
-    if (!group || group === this.#open) return this.terminal.write("stdout", content);
-    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    if (!group) return this.terminal.write("stdout", content);
+    const bytes = typeof content === "string" ? Buffer.from(content) : this.#withBareCommands(content, group);
+    if (group === this.#open) return this.terminal.write("stdout", bytes);
     writeAll(this.#spool ??= unnamedFile(), bytes);
     const last = group.held.at(-1);
     if (last?.[1] === this.#spooled) last[1] += bytes.length;
     else group.held.push([this.#spooled, this.#spooled + bytes.length]);
     this.#spooled += bytes.length;
+  }
+
+  /** Takes the prefix off workflow commands. A mask is printed at once, ahead of any step that could show the secret. */
+  #withBareCommands(content: Uint8Array, { label }: Group): Uint8Array {
+    const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
+    if (!bytes.includes("::")) return content;
+    // Latin-1 gives every byte back as it was.
+    const prefix = Buffer.from(this.prefix(label, "stdout")).toString("latin1");
+    const lines = bytes.toString("latin1").split(/(?<=\n)/).map((line) => {
+      const bare = line.slice(prefix.length);
+      const command = line.startsWith(prefix) && WORKFLOW_COMMAND.exec(bare)?.[1];
+      if (command !== "add-mask") return command ? bare : line;
+      this.terminal.write("stdout", Buffer.from(bare, "latin1"));
+      return "";
+    });
+    return Buffer.from(lines.join(""), "latin1");
   }
 
   #takeTurns(): void {

@@ -9,6 +9,8 @@ import type { Labels, RunData, View } from "./view.ts";
 /** A larger graph's summary lists its failures and its slowest steps. */
 const MAX_LISTED = 50;
 const SLOWEST = 10;
+/** A longer name does not widen the other rows. */
+const MAX_NAME_WIDTH = 32;
 
 /** Each line of output under its step's name, on the stream that the step wrote it to, and then a summary. */
 export class LinesView implements View {
@@ -30,7 +32,8 @@ export class LinesView implements View {
     const { nodes, duration_ms, critical_path } = run;
     const slowest = new Set(nodes.toSorted((a, b) => b.duration_ms - a.duration_ms).slice(0, SLOWEST));
     const listed = nodes.filter((it) => nodes.length <= MAX_LISTED || it.status === "failed" || slowest.has(it));
-    const width = listed.reduce((widest, { id }) => Math.max(widest, labels.get(id)!.length), 0);
+    const width = listed.map(({ id }) => labels.get(id)!.length).filter((length) => length <= MAX_NAME_WIDTH)
+      .reduce((widest, length) => Math.max(widest, length), 0);
     const rows = listed.map((it) => `  ${labels.get(it.id)!.padEnd(width)}  ${this.paint(it.status, describe(it))}\n`);
     const summary = summaryOf(nodes, duration_ms, critical_path.map((id) => labels.get(id)!));
     this.terminal.write("stderr", `\n${rows.join("")}${summary}\n`);

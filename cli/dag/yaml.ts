@@ -1,4 +1,15 @@
-import { isMap, isNode, isPair, isScalar, type Node, parseDocument, visit } from "yaml";
+import {
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  type Node,
+  parseDocument,
+  visit,
+  type YAMLMap,
+  type YAMLSeq,
+} from "yaml";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
 import { type Parsed, placeIn } from "./file.ts";
 
@@ -6,6 +17,8 @@ import { type Parsed, placeIn } from "./file.ts";
 const TYPED = new Set(
   "parallel jobs keep_going dry_run timeout deadline background pty detach retries allow_failure ready port".split(" "),
 );
+const STEP_LISTS = new Set(["commands", "parallel", "serial"]);
+const QUOTING = 'A command with ": ", or that starts with punctuation, needs quotes.';
 const MAX_ALIASES = 10_000;
 
 export function parseYaml(text: string, name: string): Parsed {
@@ -15,11 +28,18 @@ export function parseYaml(text: string, name: string): Parsed {
   };
   for (const { pos, message, code } of [...document.errors, ...document.warnings]) {
     const problem = code === "MULTIPLE_DOCS" ? "it holds more than one document" : message;
-    fail(pos[0], `not valid YAML: ${problem}. A command with ": ", or that starts with punctuation, needs quotes.`);
+    fail(pos[0], `not valid YAML: ${problem}. ${QUOTING}`);
   }
   visit(document, {
     Alias(_key, alias) {
       if (!alias.resolve(document)) fail(alias.range![0], `no anchor is named ${alias.source}. A glob needs quotes.`);
+    },
+    Collection(key, collection, ancestors) {
+      const holder = ancestors.filter(isPair).map((pair) => String(pair.key));
+      const isStep = typeof key === "number" && !holder.includes("input") &&
+        (holder.length === 0 || STEP_LISTS.has(holder.at(-1)!));
+      if (!isStep || !isMisreadCommand(collection)) return;
+      fail(collection.range![0], `YAML does not read this step as a command. ${QUOTING}`);
     },
     Scalar(key, scalar, ancestors) {
       // YAML would drop the `!` of `! grep …`, and turn the step into its opposite.
@@ -43,4 +63,13 @@ export function parseYaml(text: string, name: string): Parsed {
   } catch (error) {
     return fail(0, `its aliases cannot be expanded: ${messageOf(error).split("\n")[0]}`);
   }
+}
+
+/** To YAML, `[ -f x ]` is a list of the command `-f x`, and `echo done: ok` and `{ a & b }` are maps. */
+function isMisreadCommand(step: YAMLMap | YAMLSeq): boolean {
+  if (step.items.length !== 1) return false;
+  const [only] = step.items;
+  if (!isSeq(step)) return isPair(only) && /\s/.test(String(only.key));
+  // The shell's `[` has a space after it.
+  return step.flow === true && isScalar(only) && only.type === "PLAIN" && only.range![0] > step.range![0] + 1;
 }

@@ -28,6 +28,8 @@ Deno.test("a file runs with prefixed lines and a summary, however it was saved",
       /^\[build\] warning\n[^]*build +success in \d[^]*3 success\nCritical path: true → build → end\n$/,
     );
   }
+  const lists = "- [echo a]\n- { id: b, run: 'true' }\n- { run: 'true', after: [ b ] }\n- serial: [ echo c ]\n";
+  assert.equal((await project.run(["dag", "-f", "-"], { stdin: `#\n${lists}` })).stdout, "[echo a] a\n[echo c] c\n");
   const jsonc = await project.run(["dag", "-f", "-"], { stdin: '// steps\n["echo a", /* more */ ["echo b",],]' });
   assert.equal(jsonc.stdout, "[echo a] a\n[echo b] b\n");
   const typed = await project.run(["dag", '[ "a" = a ]', "{ true & true }", '{"id": "j", "run": "echo json"}']);
@@ -45,6 +47,9 @@ Deno.test("a mistake in a file is reported with its line", async () => {
     "syntax.json": ['["a"\n"b"]', /syntax.json:2:1: not valid JSON/],
     "syntax.yaml": ["- a\n- run: echo a: b\n", /syntax.yaml:2:\d+: not valid YAML/],
     "not.yaml": ["- a\n- ! grep x f\n", /not.yaml:2:\d+: .*needs quotes/],
+    "test.yaml": ["- a\n- [ -f x ]\n", /test.yaml:2:3: .*needs quotes/],
+    "colon.yaml": ["commands:\n- serial:\n  - echo done: ok\n", /colon.yaml:3:5: .*needs quotes/],
+    "blank.yaml": ["- a\n-\n", /blank.yaml:2:\d+: .*must be a command/],
     "empty.yaml": ["# nothing\n", /empty.yaml:1: expected a list/],
   } as const;
   using project = new Project();
@@ -54,6 +59,7 @@ Deno.test("a mistake in a file is reported with its line", async () => {
     assert.match(stderr, expected);
     assert.equal(code, 2);
   }
+  assert.match((await project.run(["dag", "-f", "."])).stderr, /\. is a folder/);
 });
 
 Deno.test("--dry-run and --graph run nothing, and --only runs what a step needs", async () => {
@@ -92,6 +98,21 @@ Deno.test("under GitHub Actions, steps that overlap get a group each", async () 
     stdout,
     /^::group::a\n\[a\] a1\n\[a\] a2\n::endgroup::\n::group::b\n\[b\] b1\n\[b\] failed.*\n::endgroup::\n::error::b failed.*\n$/,
   );
+});
+
+Deno.test("under GitHub Actions, a step's masks and annotations reach the runner", async () => {
+  using project = new Project();
+  const commands = "echo ::add-mask::sécret; echo '::warning file=a::old'; echo ::endgroup::; echo std::error::Error";
+  const steps = [
+    { id: "open", run: `${waitFor("told")}; echo sécret` },
+    { id: "é", run: commands },
+    { id: "tell", run: "touch told", after: ["é"] },
+  ].map((step) => JSON.stringify(step));
+  const { stdout } = await project.run(["dag", "-p", ...steps], { env: { GITHUB_ACTIONS: "true" } });
+  assert.deepEqual(stdout.split("\n").slice(0, 9), [
+    ...["::group::open", "::add-mask::sécret", "[open] sécret", "::endgroup::"],
+    ...["::group::é", "::warning file=a::old", "[é] ::endgroup::", "[é] std::error::Error", "::endgroup::"],
+  ]);
 });
 
 Deno.test("--events streams the protocol's exec events, through a supervisor too", async () => {

@@ -42,7 +42,7 @@ const step: z.ZodType<Step> = z.union([
     parallel: z.array(z.lazy(() => step)).optional(),
     serial: z.array(z.lazy(() => step)).optional(),
   }),
-]);
+], "must be a command, a list of steps, or an object with run, tool, parallel or serial");
 
 const MAX_NESTING = 200;
 
