@@ -2,7 +2,7 @@ import type { Answer, AskRequest } from "../core/call/ask.ts";
 import type { Caller, LogLevel } from "../core/call/caller.ts";
 import { readChunks, resultStream, writeAll } from "../core/host/stdio.ts";
 import { ToolError } from "../core/tool/error.ts";
-import type { Outcome } from "../core/tool/result.ts";
+import type { Failure, Outcome } from "../core/tool/result.ts";
 
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 /** What a shell reports for a program that SIGPIPE ended. */
@@ -100,7 +100,7 @@ export class Terminal {
       return this.write("stdout", `${JSON.stringify({ ok, error: ok ? undefined : outcome.error, data })}\n`);
     }
     this.write("stdout", outcome.text === "" || outcome.text.endsWith("\n") ? outcome.text : `${outcome.text}\n`);
-    if (!outcome.ok) {
+    if (!outcome.ok && !isPlainExit(outcome)) {
       this.write("stderr", `${this.#label("error", `error (${outcome.error.code})`)}${outcome.error.message}\n`);
     }
   }
@@ -108,4 +108,9 @@ export class Terminal {
   #label(level: keyof typeof COLOURS, text: string): string {
     return this.decorated ? `\x1b[${COLOURS[level]}m${text}:\x1b[0m ` : `${text}: `;
   }
+}
+
+/** A single command that exited with an error has spoken for itself, and hanzo exits with its code. */
+function isPlainExit({ error, data, exitCode }: Failure): boolean {
+  return error.code === "command_failed" && data?.exit_code === exitCode && data.nodes === undefined;
 }

@@ -30,9 +30,9 @@ Deno.test("the command line passes on bytes, stdin, the folder, variables and th
   const command = "cat; printf '\\377\\033[1m'; ls; echo $A >&2; exit 9";
   const run = await project.run(["shell", command, "--cwd", "sub", "--env", "A=b c"], { stdin: "in" });
   assert.deepEqual([run.code, [...run.bytes]], [9, [105, 110, 255, 27, 91, 49, 109, 120, 10]]);
-  assert.match(run.stderr, /^b c\n/);
+  assert.equal(run.stderr, "b c\n");
   const supervised = await project.run(["shell", "cat; echo e >&2; exit 4", "--timeout", "600"], { stdin: "in" });
-  assert.deepEqual([supervised.code, supervised.stdout, supervised.stderr.slice(0, 2)], [4, "in", "e\n"]);
+  assert.deepEqual([supervised.code, supervised.stdout, supervised.stderr], [4, "in", "e\n"]);
   const large = await project.json(["shell", "seq 500000"]);
   assert.equal(large.data.stdout.split("\n").length, 500_001);
 });
