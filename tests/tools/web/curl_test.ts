@@ -21,6 +21,14 @@ Deno.test("curl sends headers and JSON as typed, and prints binary bodies whole"
   assert.deepEqual([seen.method, seen.body, seen.headers["x-note"]], ["POST", body, "a=b: c"]);
   assert.equal(seen.headers["content-type"], "application/json");
   assert.deepEqual((await project.run(["curl", `${site.url}/bin`])).bytes, bytes);
+  project.write("body.json", body);
+  for (const flag of ["-d", "--json-body"]) {
+    assert.equal(JSON.parse((await project.run(["curl", site.url, flag, "@body.json"])).stdout).body, body);
+  }
+  assert.equal(
+    JSON.parse((await project.call("curl", { url: site.url, data: "@body.json" })).data.body).body,
+    "@body.json",
+  );
 });
 
 Deno.test("curl keeps credentials within an origin and drops them on leaving it", async () => {

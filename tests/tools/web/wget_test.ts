@@ -73,7 +73,16 @@ Deno.test("a mirror takes the pages below its start with their assets, and stays
   symlinkSync("../../elsewhere", project.path("copy/docs/linked"));
   let strayed = 0;
   await using other = serve(() => new Response(String(++strayed)));
-  const links = ["guide", "guide/deep#top", "../up", other.url, "away", "..%2F..%2F..%2Fescape", "linked/x"];
+  const links = [
+    "index.html",
+    "guide",
+    "guide/deep#top",
+    "../up",
+    other.url,
+    "away",
+    "..%2F..%2F..%2Fescape",
+    "linked/x",
+  ];
   const pages = {
     "/docs/": `<link rel=stylesheet href="/site.css">${links.map((it) => `<a href="${it}">x</a>`).join("")}`,
     "/docs/guide/deep": '<a href="deeper">too deep</a><img src="pic.png">',
@@ -95,4 +104,12 @@ Deno.test("a mirror takes the pages below its start with their assets, and stays
   ]);
   assert.deepEqual([error.code, data.failed.map(({ url }) => url)], ["incomplete", [`${site.url}/docs/linked/x`]]);
   assert.deepEqual([readdirSync(project.path("elsewhere")), strayed], [["keep"], 0]);
+});
+
+Deno.test("wget does not take - for a file's name", async () => {
+  using project = new Project();
+  await using site = serve(() => new Response("a"));
+  const { code, stderr } = await project.run(["wget", site.url, "-O", "-"]);
+  assert.match(stderr, /use curl/);
+  assert.deepEqual([code, readdirSync(project.dir)], [2, []]);
 });

@@ -40,6 +40,14 @@ export const CurlTool = defineTool({
       "hanzo curl https://example.com --markdown",
       `hanzo curl localhost:3000/items -H 'Authorization: Bearer TOKEN' --json-body '{"name": "a"}'`,
     ],
+    // As in curl, which people expect. Sending the name in place of the content would look like a success.
+    async prepare(given, _flags, terminal) {
+      for (const key of ["data", "json"] as const) {
+        const body = given[key];
+        if (typeof body === "string" && body.startsWith("@")) given[key] = await terminal.readText(body.slice(1));
+      }
+      return given;
+    },
   },
   access: ({ url }) => ({ hosts: [parseUrl(url).host] }),
   async call(context, given) {

@@ -62,7 +62,8 @@ export async function mirror(
       result.failed.push({ url: url.href, error: toToolError(thrown).message });
     }
   }
-  return result;
+  // `/docs/` and `/docs/index.html` are one file.
+  return { ...result, files: [...new Map(result.files.map((file) => [file.path, file])).values()] };
 }
 
 /** Saves one response, and returns the links in it. */

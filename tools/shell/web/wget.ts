@@ -17,6 +17,7 @@ const input = z.strictObject({
 });
 
 function outputOf({ url, output, recursive }: z.output<typeof input>): string {
+  if (output === "-") throw new ToolError("invalid_input", "wget only saves files. To print the body, use curl.");
   return output ?? `./${recursive ? parseUrl(url).hostname : defaultName(url)}`;
 }
 
