@@ -3,6 +3,7 @@ import { type JsonSchema, summaryOf, typesOf } from "../core/tool/declaration.ts
 import { ToolError } from "../core/tool/error.ts";
 import type { Data } from "../core/tool/result.ts";
 import { type Command, COMMON_FLAGS, type CommonFlags } from "./command.ts";
+import { findCommand } from "./plain_arguments.ts";
 
 export type Parsed = { command: Command; values: Data; common: CommonFlags } | { help: string };
 
@@ -33,8 +34,7 @@ export async function parseArguments(
   packages: readonly Group[],
 ): Promise<Parsed> {
   if (args[0] === "help") args = [...args.slice(1), "--help"];
-  const command =
-    commands.filter(({ path }) => startsWith(args, path)).sort((a, b) => b.path.length - a.path.length)[0];
+  const command = findCommand(args, commands);
   const path = command?.path ?? (commands.some(({ path }) => path[0] === args[0]) ? [args[0]] : []);
   const below = commands.filter((it) => it !== command && startsWith(it.path, path));
   let parsed: Parsed | undefined;

@@ -3,7 +3,7 @@ import { failure, type Outcome, success } from "../core/tool/result.ts";
 import { VERSION } from "../core/version.ts";
 import { createToolSet } from "../tools/catalog.ts";
 import { commandsFor, pluginLoader } from "./all_commands.ts";
-import { parseArguments } from "./parser.ts";
+import { readPlainArguments } from "./plain_arguments.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -31,7 +31,9 @@ async function dispatch(args: readonly string[], terminal: Terminal): Promise<Ou
     );
   }
   const tools = createToolSet(pluginLoader);
-  const parsed = await parseArguments(args, await commandsFor(args, tools), tools.packages);
+  const commands = await commandsFor(args, tools);
+  const parsed = readPlainArguments(args, commands) ??
+    await (await import("./parser.ts")).parseArguments(args, commands, tools.packages);
   if ("help" in parsed) return success(parsed.help);
   const session = new Session(parsed.common, tools, terminal);
   try {
