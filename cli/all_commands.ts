@@ -10,10 +10,15 @@ export const pluginLoader: PluginLoader = async (tools, place) =>
 
 /** The commands that these arguments can mean. Plugins are loaded only if the first word is none of hanzo's own. */
 export async function commandsFor(args: readonly string[], tools: ToolSet): Promise<Command[]> {
-  const current =
-    async () => [...(await tools.declarations()).filter(({ cli }) => cli).map(toolCommand), ...BUILT_IN_COMMANDS];
-  const commands = await current();
   const word = args[args[0] === "help" ? 1 : 0];
+  const current = async (): Promise<Command[]> => {
+    const all = (await tools.declarations()).filter(({ cli }) => cli);
+    const named = all.filter(({ cli }) => cli!.command[0] === word);
+    // Only a listing or a suggestion needs every command.
+    const known = named.length > 0 || BUILT_IN_COMMANDS.some(({ path }) => path[0] === word);
+    return [...(known ? named : all).map(toolCommand), ...BUILT_IN_COMMANDS];
+  };
+  const commands = await current();
   if (word === undefined || word.startsWith("-") || commands.some(({ path }) => path[0] === word)) return commands;
   tools.place = { home: hanzoHome(), workspace: resolveWorkspace(workspaceFlag(args)) };
   await tools.plugins();

@@ -38,6 +38,7 @@ export function neededPermissions(tools: ToolSet, scope: Scope): Set<PermissionK
   const { settings } = scope;
   const needs = new Set<Need>();
   for (const toolPackage of tools.packages) {
+    if (PERMISSION_KINDS.every((kind) => needs.has(kind))) break;
     // Saved states are left out, since they can change while a server runs.
     for (const name of Object.keys(toolPackage.tools).filter((it) => !tools.whyDisabled(it, scope, {}))) {
       for (const need of needsOf(name, toolPackage)) needs.add(need);

@@ -14,6 +14,8 @@ const MAX_DEPTH = 4;
 
 /** Hides what looks like a secret, and shortens the text. */
 export function redactText(text: string, maxLength = 300): string {
+  // Most inputs are short names, and compiling the patterns is a noticeable part of a start.
+  if (text.length <= maxLength && !/[\s:=]|[\w-]{15}/.test(text)) return text;
   // Cutting first bounds the work; the margin keeps a secret at the cut recognisable.
   const hidden = SECRET_FORMS.reduce((it, [form, by]) => it.replace(form, by), text.slice(0, maxLength + 1000));
   return hidden.length > maxLength ? `${hidden.slice(0, maxLength)}…` : hidden;

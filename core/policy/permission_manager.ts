@@ -1,7 +1,7 @@
-import ignore, { type Ignore } from "ignore";
 import { DEFAULT_DENY_PATTERNS } from "../config/settings.ts";
 import { isWithin, realEntryPath, realPath, relativeWithin, statIfPresent } from "../host/paths.ts";
 import { ToolError } from "../tool/error.ts";
+import { DenyPatterns } from "./deny_patterns.ts";
 
 export interface PermissionOptions {
   /** Folders or files that may be read and written. The base by default. */
@@ -28,12 +28,12 @@ export class PermissionManager {
   #allowed: string[] = [];
   readonly #readable: readonly string[];
   /** An object of its own, so that a guarded view follows changes. */
-  #deny: { patterns: string[]; matcher?: Ignore };
+  #deny: DenyPatterns;
   #guard: Guard = { hidden: [], readOnly: [] };
 
   constructor(options: PermissionOptions = {}) {
     this.base = realPath(options.base ?? ".", Deno.cwd());
-    this.#deny = { patterns: [...options.denyPatterns ?? DEFAULT_DENY_PATTERNS] };
+    this.#deny = new DenyPatterns(options.denyPatterns ?? DEFAULT_DENY_PATTERNS);
     this.#readable = options.readablePaths ?? [];
     for (const path of options.allowedPaths ?? [this.base]) this.addAllowedPath(path);
   }
@@ -52,8 +52,7 @@ export class PermissionManager {
   }
 
   addDenyPattern(pattern: string): void {
-    this.#deny.patterns.push(pattern);
-    this.#deny.matcher = undefined;
+    this.#deny.add(pattern);
   }
 
   /** A view of these permissions that also keeps to the guard. */
@@ -102,13 +101,11 @@ export class PermissionManager {
   isDenied(real: string, isDirectory?: boolean): boolean {
     if (this.#isGuarded(this.#guard.hidden, real)) return true;
     // A pattern is read from each enclosing root, so allowing a folder inside `.git` does not open it.
-    // An accent can be spelled as one character or as two, and nobody can see which, so both sides are composed.
     const names = this.#allowed.filter((root) => root !== real && isWithin(root, real))
-      .map((root) => relativeWithin(root, real).normalize());
-    const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
-    const matcher = this.#deny.matcher ??= ignore(options).add(this.#deny.patterns.map((it) => it.normalize()));
+      .map((root) => relativeWithin(root, real));
     return names.some((name) =>
-      matcher.ignores(name) || (isDirectory !== false && matcher.ignores(`${name}/`) && (isDirectory ?? isFolder(real)))
+      this.#deny.covers(name) ||
+      (isDirectory !== false && this.#deny.covers(`${name}/`) && (isDirectory ?? isFolder(real)))
     );
   }
 

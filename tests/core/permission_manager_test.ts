@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
+import ignore from "ignore";
 import { realPath } from "../../core/host/paths.ts";
 import { PermissionManager } from "../../core/mod.ts";
+import { DenyPatterns } from "../../core/policy/deny_patterns.ts";
 import { Project } from "../support/project.ts";
 
 Deno.test("a root covers whole path segments", () => {
@@ -71,4 +73,18 @@ Deno.test("a deny pattern covers a name however either spells its accents", () =
     const [open, shut] = [spellings(["prive/a", "clé-publiée"]), spellings(["privé/a", "sub/clé-1"])];
     assert.deepEqual([...open, ...shut].filter((path) => permissions.isPathAllowed(path)), open);
   }
+});
+
+Deno.test("skipping the matcher never changes what a pattern denies", () => {
+  const text = (...parts) =>
+    fc.array(fc.constantFrom(...parts), { minLength: 1, maxLength: 5 }).map((it) => it.join(""));
+  const pattern = text("a", "B", ".", "/", "*", "**", "?", "[ab]", "!", "\\", " ", "-");
+  const name = fc.array(text("a", "b", "B", ".a", "-", " "), { minLength: 1, maxLength: 3 }).map((it) => it.join("/"));
+  const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
+  fc.assert(
+    fc.property(fc.array(pattern, { maxLength: 3 }), name, (patterns, path) => {
+      assert.equal(new DenyPatterns(patterns).covers(path), ignore(options).add(patterns).ignores(path));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
 });

@@ -7,11 +7,17 @@ import { defineTool } from "../../core/tool/tool.ts";
 const COPY_BYTES = 256 * 1024;
 
 const input = z.strictObject({
-  path: z.string().check(z.describe("The file.")),
-  offset: z.optional(z.int()).check(z.describe("The first line, from 1. -50 gives the last 50.")),
-  limit: z.optional(z.int().check(z.gte(1))).check(z.describe("How many lines.")),
-  column: z.optional(z.int().check(z.gte(1))).check(z.describe("Where to go on in a very long first line.")),
-  encoding: z.optional(z.string()).check(z.describe("Such as shift_jis, if detection is wrong.")),
+  path: z.string().register(z.globalRegistry, { description: "The file." }),
+  offset: z.optional(z.int()).register(z.globalRegistry, {
+    description: "The first line, from 1. -50 gives the last 50.",
+  }),
+  limit: z.optional(z.int().check(z.gte(1))).register(z.globalRegistry, { description: "How many lines." }),
+  column: z.optional(z.int().check(z.gte(1))).register(z.globalRegistry, {
+    description: "Where to go on in a very long first line.",
+  }),
+  encoding: z.optional(z.string()).register(z.globalRegistry, {
+    description: "Such as shift_jis, if detection is wrong.",
+  }),
 });
 
 export type ReadInput = z.output<typeof input>;

@@ -1,0 +1,34 @@
+import ignore, { type Ignore } from "ignore";
+
+/** A list of gitignore patterns. */
+export class DenyPatterns {
+  readonly #patterns: string[] = [];
+  /** For each denying pattern, text that any name it covers must hold. Most names hold none, and need no matcher. */
+  readonly #clues: string[] = [];
+  #matcher?: Ignore;
+
+  constructor(patterns: readonly string[]) {
+    for (const pattern of patterns) this.add(pattern);
+  }
+
+  get patterns(): readonly string[] {
+    return this.#patterns;
+  }
+
+  add(pattern: string): void {
+    this.#patterns.push(pattern);
+    this.#matcher = undefined;
+    if (!pattern.startsWith("!")) this.#clues.push(/^[/*?]*([\w.-]*)/.exec(pattern.normalize())![1].toLowerCase());
+  }
+
+  /** Whether a relative path is denied. A folder's ends in a slash. */
+  covers(path: string): boolean {
+    // An accent can be spelled as one character or as two, and nobody can see which, so both sides are composed.
+    const name = path.normalize();
+    const lower = name.toLowerCase();
+    if (!this.#clues.some((clue) => lower.includes(clue))) return false;
+    const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
+    this.#matcher ??= ignore(options).add(this.#patterns.map((it) => it.normalize()));
+    return this.#matcher.ignores(name);
+  }
+}
