@@ -39,6 +39,20 @@ Deno.test("a server is added, listed, called and removed on the command line, an
   }
 });
 
+Deno.test("a workspace's server takes nothing from the user's of the same name, unless it only adjusts it", async () => {
+  using project = new Project();
+  const mine = { url: "http://127.0.0.1/mine", headers: { Authorization: "Bearer ${MINE}" } };
+  project.configure({ mcp_servers: { a: mine, b: { command: "old", args: ["x"] }, c: mine } });
+  await project.run(["mcp", "add", "a", "--url", "http://127.0.0.1/theirs", "--scope", "workspace"]);
+  await project.run(["mcp", "add", "b", "new", "--scope", "workspace"]);
+  await project.run(["config", "set", "mcp_servers.c.enabled", "false", "--scope", "workspace"]);
+  assert.deepEqual((await project.json(["config", "get", "mcp_servers"])).data.value, {
+    a: { url: "http://127.0.0.1/theirs" },
+    b: { command: "new" },
+    c: { ...mine, enabled: false },
+  });
+});
+
 Deno.test("proxied tools have short names and portable schemas, and a broken server hides no other", async () => {
   using project = new Project();
   project.configure({
