@@ -11,7 +11,7 @@ import { ToolError } from "../../core/tool/error.ts";
 import { success } from "../../core/tool/result.ts";
 import type { CommonFlags, Run } from "../command.ts";
 import { CLIENTS, type McpClient } from "./clients.ts";
-import { editToml } from "./toml_edit.ts";
+import { editToml, parseToml } from "./toml_edit.ts";
 
 const NAME = "hanzo";
 
@@ -84,8 +84,16 @@ function serverArguments(flags: CommonFlags, tools?: string): string[] {
 
 /** Keys that the user has added to the entry, such as `env`, stay. */
 function withEntry(text: string, { section }: McpClient, entry: Record<string, unknown>, file: string): string {
-  if (file.endsWith(".toml")) return editToml(text, section, NAME, entry, file);
-  const current = Object(parseJsonc(text, file, "invalid_config"))[section]?.[NAME];
+  const isToml = file.endsWith(".toml");
+  const current = Object(isToml ? parseToml(text, file) : parseJsonc(text, file, "invalid_config"))[section]?.[NAME];
+  // With both a URL and a command, a client would ignore one or refuse the file.
+  if (current?.url || current?.httpUrl) {
+    throw new ToolError(
+      "already_exists",
+      `${file} already reaches ${NAME} by a URL. Remove or rename that entry first.`,
+    );
+  }
+  if (isToml) return editToml(text, section, NAME, entry, file);
   return Object.entries(entry).filter(([key, value]) => JSON.stringify(current?.[key]) !== JSON.stringify(value))
     .reduce((edited, [key, value]) => editJsonc(edited, [section, NAME, key], value, file), text);
 }

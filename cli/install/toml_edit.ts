@@ -5,16 +5,16 @@ import { ToolError } from "../../core/tool/error.ts";
 
 type Table = Record<string, unknown>;
 
+export function parseToml(text: string, file: string): Table {
+  const result = parsed(text);
+  if (!(result instanceof TomlError)) return result;
+  const [problem] = result.message.split("\n");
+  throw new ToolError("invalid_config", `${file}:${result.line}:${result.column}: ${problem}. Mend it and try again.`);
+}
+
 /** Sets keys of the table `[section.name]`, which is added if need be. */
 export function editToml(text: string, section: string, name: string, values: Table, file: string): string {
-  const before = parsed(text);
-  if (before instanceof TomlError) {
-    const [problem] = before.message.split("\n");
-    throw new ToolError(
-      "invalid_config",
-      `${file}:${before.line}:${before.column}: ${problem}. Mend it and try again.`,
-    );
-  }
+  const before = parseToml(text, file);
   const others = before[section] as Record<string, Table> | undefined;
   const wanted = { ...before, [section]: { ...others, [name]: { ...others?.[name], ...values } } };
   const isWanted = (candidate: string) => isDeepStrictEqual(plain(parsed(candidate)), plain(wanted));

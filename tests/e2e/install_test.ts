@@ -57,3 +57,15 @@ Deno.test("install keeps the user's own keys, and leaves a broken file alone", a
   await install(project, "gemini", "--print");
   assert.equal(existsSync(project.path("../user/.gemini")), false);
 });
+
+Deno.test("install adds no command to an entry that has a URL", async () => {
+  const files = {
+    ".codex/config.toml": '[mcp_servers.hanzo]\nurl = "http://127.0.0.1:8080/mcp"\n',
+    ".gemini/settings.json": '{"mcpServers": {"hanzo": {"httpUrl": "http://127.0.0.1:8080/mcp"}}}',
+  };
+  using project = new Project(files);
+  for (const client of ["codex", "gemini"]) {
+    assert.equal((await install(project, client, "--scope", "workspace")).error.code, "already_exists");
+  }
+  for (const [name, text] of Object.entries(files)) assert.equal(project.read(name), text);
+});
