@@ -3,7 +3,7 @@ import { Runtime } from "../call/runtime.ts";
 import { loadConfig } from "../config/load.ts";
 import { hanzoHome } from "../host/environment.ts";
 import type { PermissionManager } from "../policy/permission_manager.ts";
-import { readStates } from "../registry/states.ts";
+import { readStates, type ToolStates } from "../registry/states.ts";
 import { ToolSet } from "../registry/tool_set.ts";
 import type { Declaration, JsonSchema } from "../tool/declaration.ts";
 import { declare } from "../tool/declare.ts";
@@ -32,17 +32,27 @@ interface FirstSdkRequest extends Pick<ClientRequest, "signal" | "_meta"> {
   sendRequest(request: object, resultSchema: z.ZodType, options: object): Promise<unknown>;
 }
 
+/** What the SDK returns for a tool. `update` also tells the client that the list has changed. */
+interface Listing {
+  enabled: boolean;
+  update(changes: { enabled: boolean }): void;
+  remove(): void;
+}
+
 /** The tools on one server under one `PermissionManager`. They share a runtime, so that one can call another. */
 class Hosted {
   readonly tools = new ToolSet([]);
-  readonly #listed = new Map<string, { remove(): void }>();
+  readonly #listed = new Map<string, { listing: Listing; packageName: string }>();
   #runtime?: Promise<Runtime>;
 
   constructor(readonly server: HostServer, readonly permissions?: PermissionManager) {
     whenClosed(server.server, () => this.#close());
+    const reference = new WeakRef(this);
+    everyHosted.add(reference);
+    forgetting.register(this, reference);
   }
 
-  list({ name, description, effect, inputSchema }: Declaration): void {
+  list({ name, package: packageName, description, effect, inputSchema }: Declaration): void {
     const config = { description, inputSchema: listedAs(inputSchema), annotations: annotationsOf(effect) };
     const handler = async (input: unknown, extra: { mcpReq: ClientRequest } | FirstSdkRequest) => {
       try {
@@ -54,15 +64,22 @@ class Hosted {
         return toReply(failure(toToolError(error)));
       }
     };
-    this.#listed.set(name, this.server.registerTool(name, config as never, handler as never) as { remove(): void });
+    const listing = this.server.registerTool(name, config as never, handler as never) as Listing;
+    this.#listed.set(name, { listing, packageName });
+  }
+
+  followStates(states: ToolStates): void {
+    for (const [name, { listing, packageName }] of this.#listed) {
+      const enabled = isEnabled(states, name, packageName);
+      if (listing.enabled !== enabled) listing.update({ enabled });
+    }
   }
 
   /** Takes what the config files disable off the list. They cannot be read in the same turn as a tool is added. */
   async unlistDisabled(): Promise<void> {
     const { scope } = await this.runtime();
-    const enabled = this.tools.enabled(scope);
-    for (const [name, listing] of this.#listed) {
-      if (!enabled.includes(name) && this.#listed.delete(name)) listing.remove();
+    for (const [name, { listing }] of this.#listed) {
+      if (this.tools.whyDisabled(name, scope, {}) && this.#listed.delete(name)) listing.remove();
     }
   }
 
@@ -93,6 +110,19 @@ class Hosted {
 }
 
 const hosted = new WeakMap<HostServer, Map<PermissionManager | undefined, Hosted>>();
+const everyHosted = new Set<WeakRef<Hosted>>();
+// A program may make a server for each request.
+const forgetting = new FinalizationRegistry<WeakRef<Hosted>>((reference) => everyHosted.delete(reference));
+
+/** Hides the tools that are now disabled from every server's list, and shows those that are enabled again. */
+export function relistOnServers(): void {
+  const states = readStates(hanzoHome());
+  for (const reference of everyHosted) reference.deref()?.followStates(states);
+}
+
+function isEnabled(states: ToolStates, name: string, packageName: string): boolean {
+  return states[name] !== false && states[packageName] !== false;
+}
 
 export function hostedOn(server: HostServer, permissions?: PermissionManager): Hosted {
   if (!hosted.has(server)) hosted.set(server, new Map());
@@ -117,9 +147,7 @@ function registerLoaded(toolPackage: ToolPackage, tools: readonly Tool[], unlist
     const { name: packageName, summary } = toolPackage;
     const chosen = tools.filter(({ name }) => (enabled[name] ?? enabled[packageName]) !== false);
     const states = readStates(hanzoHome());
-    const listed = chosen.filter(({ name }) =>
-      !unlisted.includes(name) && ![states[name], states[packageName]].includes(false)
-    );
+    const listed = chosen.filter(({ name }) => !unlisted.includes(name) && isEnabled(states, name, packageName));
     const host = hostedOn(server, permissions);
     const declarations = listed.map((tool) => declare(tool, packageName));
     host.tools.add({ ...toolPackage, ...packageOf(packageName, summary, chosen) }, declarations);

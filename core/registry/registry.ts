@@ -1,5 +1,5 @@
 import { hanzoHome } from "../host/environment.ts";
-import { type HostServer, registerOnServer } from "../mcp/register.ts";
+import { type HostServer, registerOnServer, relistOnServers } from "../mcp/register.ts";
 import type { Tool } from "../tool/tool.ts";
 import { readStates, setState } from "./states.ts";
 
@@ -8,6 +8,7 @@ export class ToolRegistry {
   /** `name` is a tool or a package. */
   static setToolEnabled(name: string, enabled: boolean, persist = true): void {
     setState(hanzoHome(), name, enabled, persist);
+    relistOnServers();
   }
 
   static isToolEnabled(name: string): boolean {

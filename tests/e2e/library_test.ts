@@ -79,7 +79,17 @@ for (const sdk of Object.keys(SDKS)) {
     using project = outsideProject({ pid: "" });
     const closing = `server.server.onclose = () => Deno.writeTextFileSync("pid", "closed");
       server.registerTool("close", {}, () => (setTimeout(() => server.close()), { content: [{ type: "text", text: "" }] }));`;
-    await using server = await serve(project, sdk, ["packages.ts", "weather.ts", "read_file.ts"], closing);
+    const toggling = `import { ToolRegistry } from "@hanzo/tools/core";
+      server.registerTool("toggle", {}, () => {
+        for (const name of ["fs", "get_weather"]) ToolRegistry.setToolEnabled(name, !ToolRegistry.isToolEnabled(name));
+        return { content: [{ type: "text", text: "" }] };
+      });`;
+    await using server = await serve(project, sdk, ["packages.ts", "weather.ts", "read_file.ts"], closing + toggling);
+    for (const expected of [["bash"], ["read", "bash", "get_weather"]]) {
+      await server.call("toggle");
+      const names = (await server.tools()).map(({ name }) => name);
+      assert.deepEqual(["read", "bash", "get_weather"].filter((name) => names.includes(name)), expected);
+    }
     assert.equal(await server.call("get_weather", { location: "Oslo" }), "Weather in Oslo: 72°F, sunny");
     assert.equal(await server.call("read_file", { path: "src/a.txt" }), "one\ntwo\n");
     assert.match(await server.call("read_file", { path: ".env" }), /Access denied/);
