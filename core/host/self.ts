@@ -13,7 +13,9 @@ export interface SelfCommand {
 /** The hidden first argument that runs a `*.entry.ts` module in place of a command. */
 export const ENTRY_ARGUMENT = "__entry";
 /** Nothing in the user's folder may configure the Deno that runs the bundle. */
-export const DENO_FLAGS = ["--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-prompt"];
+const ISOLATION = ["--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-prompt"];
+/** Without the last, `mcp --http` would print a notice of Deno's at its first request. */
+export const DENO_FLAGS = [...ISOLATION, "--unstable-no-legacy-abort"];
 /** Variables that would change how Deno itself runs. The packed form's header has the same list. */
 const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
 

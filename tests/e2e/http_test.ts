@@ -29,6 +29,7 @@ Deno.test("the HTTP server checks the token, the Host, the Origin and the size",
     assert.equal(client.getProtocolEra(), mode === "auto" ? "modern" : "legacy");
     assert.match((await client.callTool({ name: "read", arguments: { path: "a.txt" } })).content[0].text, /over http/);
   }
+  assert.doesNotMatch(server.printed(), /Deno/);
   const accept = "application/json, text/event-stream";
   for (
     const [headers, status] of [
