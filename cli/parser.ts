@@ -49,9 +49,33 @@ export async function parseArguments(
   }, { help: HELP });
   let [help, problem] = ["", ""];
   const process = { stdout: { write: (it: string) => help += it }, stderr: { write: (it: string) => problem += it } };
-  await stricli.run(application, args.slice(path.length), { process });
-  if (problem) throw new ToolError("invalid_input", `${problem.trim()}\nSee: ${name} --help`);
+  await stricli.run(application, withLetterFlags(args.slice(path.length), command), { process });
+  if (problem) throw new ToolError("invalid_input", `${explained(problem.trim(), command)}\nSee: ${name} --help`);
   return parsed ?? { help };
+}
+
+/** An unknown flag is often an argument, or a value, that starts with a dash. */
+function explained(problem: string, command?: Command): string {
+  const text = problem.replace(/^No (?:alias|flag) registered for /gm, "There is no flag ");
+  if (text === problem || !command) return text;
+  const escape = command.positionals?.length ? "Put -- before arguments that start with a dash. " : "";
+  return `${text}\n${escape}Write a flag's value that starts with a dash as --flag=VALUE.`;
+}
+
+/** Stricli takes `--n` for an argument, so a flag of one letter is read through its alias. */
+function withLetterFlags(words: string[], command?: Command): string[] {
+  const letters = command ? letterFlags(command) : {};
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  const isLetterFlag = (word: string) => /^--.(=|$)/.test(word) && Object.hasOwn(letters, word[2]);
+  return words.map((word, index) => index < end && isLetterFlag(word) ? word.slice(1) : word);
+}
+
+/** The parameters whose flag is one letter, by that letter. */
+function letterFlags(command: Command): Record<string, string> {
+  const { parameters, positionals = [], aliases = {} } = command;
+  const flags = Object.keys(parameters).filter((key) => !positionals.includes(key))
+    .map((key) => [flagName(command, key), key]);
+  return Object.fromEntries(flags.filter(([name, key]) => /^[a-z]$/i.test(name) && (aliases[name] ?? key) === key));
 }
 
 /** The flag for a parameter, without its dashes. */
@@ -79,7 +103,8 @@ function buildCommand(command: Command, subcommands: Command[], done: (parsed: P
     ...flagKeys.map((key) => [idOf(key), flagOf(parameters[key], required.includes(key))]),
     ...Object.entries(COMMON_FLAGS).map(([key, schema]) => [camelCase(key), flagOf(schema, false)]),
   ]);
-  const aliases = Object.fromEntries(Object.entries(command.aliases ?? {}).map(([letter, key]) => [letter, idOf(key)]));
+  const letters = { ...letterFlags(command), ...command.aliases };
+  const aliases = Object.fromEntries(Object.entries(letters).map(([letter, key]) => [letter, idOf(key)]));
   const func = (given: Data, ...words: string[]): void => {
     const values = [
       ...flagKeys.map((key) => [key, flagValue(given[idOf(key)], parameters[key])]),

@@ -4,6 +4,9 @@ import { type Command, COMMON_FLAGS } from "./command.ts";
 import type { Session } from "./session.ts";
 import { cliInput } from "./typed_input.ts";
 
+/** A plugin's input may have one of these names. */
+const TAKEN_FLAGS = [...Object.keys(COMMON_FLAGS), "help", "h"];
+
 /** The command that a tool's declaration describes. */
 export function toolCommand(declaration: Declaration): Command {
   const { description, inputSchema: { properties = {}, required = [] } } = declaration;
@@ -11,8 +14,7 @@ export function toolCommand(declaration: Declaration): Command {
   const inputs = Object.entries(properties).filter(([key]) => !omit.includes(key));
   return {
     ...shape,
-    // A plugin's input may have the name of a common flag.
-    rename: { ...Object.fromEntries(Object.keys(COMMON_FLAGS).map((key) => [key, `input_${key}`])), ...shape.rename },
+    rename: { ...Object.fromEntries(TAKEN_FLAGS.map((key) => [key, `input_${key}`])), ...shape.rename },
     path,
     description,
     parameters: { ...Object.fromEntries(inputs), ...flags },

@@ -37,6 +37,16 @@ Deno.test("exit codes tell failure, misuse and denial apart, and --json is one o
   assert.match((await project.call("read", { path: "a.txt" })).data.content, /^a\n?$/);
 });
 
+Deno.test("an unknown flag's error tells how to pass a word that starts with a dash", async () => {
+  using project = new Project();
+  for (const flag of ["-y", "--yes"]) {
+    const { code, stderr } = await project.run(["mcp", "add", "x", "npx", flag, "server"]);
+    assert.equal(code, 2);
+    assert.match(stderr, new RegExp(`There is no flag ${flag}\\b.*\nPut -- before`));
+  }
+  assert.doesNotMatch((await project.run(["todo", "list", "-y"])).stderr, /Put --/);
+});
+
 Deno.test("tools disable and enable are saved, listed and checked", async () => {
   using project = new Project();
   const disabled = async () =>
