@@ -12,7 +12,11 @@ export async function addPlugins(tools: ToolSet, place: PluginPlace): Promise<Pl
   divertStdout();
   const { default: process } = await import("node:process");
   process.stdout.write = (...args: unknown[]) => Reflect.apply(process.stderr.write, process.stderr, args);
-  // A promise that a plugin forgets must not end a server.
+  // A callback that throws, or a promise that a plugin forgets, must not end a server.
+  addEventListener("error", (event) => {
+    event.preventDefault();
+    console.error(`warning: an error was thrown and nothing caught it: ${messageOf(event.error)}`);
+  });
   addEventListener("unhandledrejection", (event) => {
     event.preventDefault();
     console.error(`warning: a promise failed and nothing waited for it: ${messageOf(event.reason)}`);

@@ -53,6 +53,23 @@ Deno.test("a plugin's tool has the policy, a deadline, its own files and the kee
   await project.run(["keeper", "stop"]);
 });
 
+Deno.test("an input of one letter is a flag like any other", async () => {
+  const fields = `input: z.object({ n: z.int(), x: z.int(), h: z.int(), words: z.array(z.string()) }),
+    cli: { positionals: ["words"] }, call: (_, input) => JSON.stringify(input)`;
+  using project = new Project({ "../home/plugins/short/mod.ts": plugin("short", fields) });
+  const { stdout, stderr } = await project.run(["short", "--n", "1", "--x=-2", "--input-h", "3", "a", "--", "--n"]);
+  assert.equal(stdout, '{"n":1,"x":-2,"h":3,"words":["a","--n"]}\n', stderr);
+});
+
+Deno.test("an error in a plugin's callback is reported, and ends nothing", async () => {
+  const call =
+    'call: () => new Promise((end) => setTimeout(() => { setTimeout(end, 0, "ran"); throw Error("late"); }))';
+  using project = new Project({ "../home/plugins/late/mod.ts": plugin("late", call) });
+  const { stdout, stderr } = await project.run(["late"]);
+  assert.equal(stdout, "ran\n", stderr);
+  assert.match(stderr, /^warning: .*late/);
+});
+
 Deno.test("a broken or clashing plugin is reported and skipped, and no other command loads any", async () => {
   const problems = {
     syntax: ["export default (", /SyntaxError|Unexpected|Expression expected|could not be parsed/],
