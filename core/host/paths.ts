@@ -19,7 +19,14 @@ export function ifPresent<T>(lookUp: () => T): T | undefined {
 }
 
 export function statIfPresent(path: string): Deno.FileInfo | undefined {
-  return ifPresent(() => Deno.statSync(path));
+  // Every call looks for files that are usually absent, and a stack trace costs more than the look-up.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return ifPresent(() => Deno.statSync(path));
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
