@@ -47,10 +47,28 @@ export function linesOf(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
+/** Python writes NaN and Infinity bare, which JSON does not allow. */
+export function replaceNonFinite(text: string, replacement: (word: string) => string): string {
+  let inString = false;
+  return text.replace(/\\.|"|NaN|-?Infinity/g, (token) => {
+    if (token === '"') inString = !inString;
+    return inString || token === '"' || token[0] === "\\" ? token : replacement(token);
+  });
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // Few notebooks need this pass, and any other fault comes up again.
+    return JSON.parse(replaceNonFinite(text, (word) => `"${word}"`));
+  }
+}
+
 export function parseNotebook(text: string, path: string): Notebook {
   let value: { nbformat?: unknown } | null;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text) as typeof value;
   } catch (error) {
     const reason = /^<{7} /m.test(text) ? "it has merge conflict markers" : messageOf(error);
     throw new ToolError("invalid_notebook", `${path} is not a notebook: ${reason}. Mend it as text.`);

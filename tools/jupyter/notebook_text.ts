@@ -1,5 +1,5 @@
 import { type Node, parseTree } from "jsonc-parser";
-import { type CellType, linesOf, type Notebook, parseNotebook } from "./notebook.ts";
+import { type CellType, linesOf, type Notebook, parseNotebook, replaceNonFinite } from "./notebook.ts";
 
 /** A notebook that is changed by splicing its text, so that every byte outside a change stays as it was. */
 export class NotebookText {
@@ -16,7 +16,7 @@ export class NotebookText {
     const [, newline = "", indent = ""] = /^\s*\{(\r?\n)([ \t]*)/.exec(text) ?? [];
     this.#newline = newline;
     this.#indent = indent;
-    const list = propertyOf(parseTree(text)!, "cells")!.children![1];
+    const list = propertyOf(treeOf(text), "cells")!.children![1];
     this.#open = list.offset + 1;
     this.#cells = list.children!.map((node) => ({ start: node.offset, end: endOf(node) }));
   }
@@ -54,7 +54,7 @@ export class NotebookText {
   /** Lines that are unchanged keep their spelling, such as `\u00e9` for `é`. */
   setSource(index: number, source: string): void {
     const text = this.#cellText(index);
-    const old = propertyOf(parseTree(text)!, "source")!.children![1];
+    const old = propertyOf(treeOf(text), "source")!.children![1];
     if (old.type === "string") return old.value === source ? undefined : this.set(index, "source", source);
     if (old.children!.map(({ value }) => value).join("") === source) return;
     const spellings = new Map(old.children!.map((line) => [line.value, text.slice(line.offset, endOf(line))]));
@@ -67,7 +67,7 @@ export class NotebookText {
   }
 
   unset(index: number, key: string): void {
-    const cell = parseTree(this.#cellText(index))!;
+    const cell = treeOf(this.#cellText(index));
     const property = propertyOf(cell, key);
     if (!property) return;
     const siblings = cell.children!;
@@ -78,7 +78,7 @@ export class NotebookText {
 
   #setText(index: number, key: string, json: string): void {
     const { start } = this.#cells[index];
-    const cell = parseTree(this.#cellText(index))!;
+    const cell = treeOf(this.#cellText(index));
     const value = propertyOf(cell, key)?.children?.[1];
     if (value) return this.#splice(start + value.offset, start + endOf(value), json);
     // Jupyter sorts the keys.
@@ -118,6 +118,11 @@ export class NotebookText {
   #format(value: unknown, depth: number): string {
     return JSON.stringify(value, sortKeys, this.#indent).replaceAll("\n", this.#break(depth));
   }
+}
+
+/** Digits of the same length stand in for a bare NaN, so that every offset holds. */
+function treeOf(text: string): Node {
+  return parseTree(replaceNonFinite(text, (word) => "1".repeat(word.length)))!;
 }
 
 function propertyOf(object: Node, key: string): Node | undefined {

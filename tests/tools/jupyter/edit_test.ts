@@ -58,6 +58,18 @@ Deno.test("changing one line of a cell changes one line of the file, however it 
   }
 });
 
+Deno.test("Python's bare NaN and Infinity are read, and outlast an edit", async () => {
+  const notebook = notebookOf(['x = "NaN\\\\" # -Infinity', "y = 1"]);
+  notebook.cells[0].outputs.push({ output_type: "display_data", metadata: {}, data: { "application/json": "@" } });
+  const before = JSON.stringify(notebook, null, 1).replace('"@"', "[NaN, Infinity, -Infinity]")
+    .replaceAll('"metadata": {}', '"metadata": {"loss": NaN}');
+  using project = new Project({ "a.ipynb": before });
+  const { stdout } = await project.run(["jupyter", "read", "a.ipynb"]);
+  assert.ok(stdout.includes(`${notebook.cells[0].source}\n--- output\n["NaN","Infinity","-Infinity"]`), stdout);
+  await project.call("jupyter_edit", { path: "a.ipynb", mode: "replace", cell: 2, source: "y = 2" });
+  assert.equal(project.read("a.ipynb"), before.replace("y = 1", "y = 2"));
+});
+
 Deno.test("created and edited notebooks pass nbformat's validator", {
   ignore: skipUnless(!!PYTHON, "notebook validation", "nbformat"),
 }, async () => {
