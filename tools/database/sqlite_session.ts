@@ -10,6 +10,7 @@ const REPORTING_PRAGMA = /^(table_(x?info|list)|index_(x?info|list)|foreign_key_
 const FILE_PRAGMA = /^(temp|data)_store_directory$/;
 /** SQLite ignores or refuses these inside a transaction. */
 const CONNECTION_PRAGMA = /^(foreign_keys|journal_mode|synchronous)$/;
+const PRAGMA_ON = /^(on|yes|true|0*[1-9]\d*)$/i;
 /** A script's own transaction nests in ours, so that the whole script still succeeds or fails as one. */
 const NESTED: Record<string, string> = {
   BEGIN: "SAVEPOINT script",
@@ -21,7 +22,7 @@ const FILLER = /[ \t\n\f\r\ufeff;]+|--[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
 /** What the authorizer learnt about the statement in hand. */
 interface Seen {
   transaction?: string;
-  connectionPragma?: string;
+  connectionPragma?: { name: string; value: string };
   inserts?: boolean;
   refusal?: string;
 }
@@ -74,7 +75,7 @@ export class SqliteSession {
       if (reading ? !REPORTING_PRAGMA.test(name) : FILE_PRAGMA.test(name)) {
         seen.refusal = `Setting ${name} is not authorized.`;
       }
-      if (CONNECTION_PRAGMA.test(name)) seen.connectionPragma = name;
+      if (CONNECTION_PRAGMA.test(name)) seen.connectionPragma = { name, value: second };
     }
     return !seen.refusal;
   }
@@ -112,11 +113,7 @@ export class SqliteSession {
     const bindings = bindingsFor(statement.sourceSQL, params);
     const columns = statement.columns().map(({ name }) => name);
     if (mode === "transaction") {
-      if (connectionPragma && database.isTransaction) {
-        this.#results.notes.push(
-          `PRAGMA ${connectionPragma} had no effect. Put it first, before the transaction begins.`,
-        );
-      }
+      if (connectionPragma && database.isTransaction) this.#cameTooLate(connectionPragma);
       if (!connectionPragma && !database.isTransaction) database.exec("BEGIN IMMEDIATE");
       if (transaction) {
         database.exec(NESTED[transaction]);
@@ -139,6 +136,17 @@ export class SqliteSession {
     // changes() keeps its value through statements that change no rows.
     set.rows_affected = after === before ? 0 : Number(changes);
     if (inserts && set.rows_affected && rowid) set.last_insert_id = toValue(rowid);
+  }
+
+  /** A migration turns foreign keys off to rebuild a table. With them still on, its DROP TABLE would cascade. */
+  #cameTooLate({ name, value }: { name: string; value: string }): void {
+    const remedy = "Put it first, before the transaction begins, or set transaction to false.";
+    if (name === "foreign_keys") {
+      const enforced = Boolean(this.database.prepare("PRAGMA foreign_keys").get()!.foreign_keys);
+      if (enforced === PRAGMA_ON.test(value)) return;
+      if (enforced) throw new ToolError("invalid_input", `PRAGMA foreign_keys = OFF comes too late. ${remedy}`);
+    }
+    this.#results.notes.push(`PRAGMA ${name} had no effect. ${remedy}`);
   }
 
   #counters(): bigint[] {

@@ -42,6 +42,21 @@ Deno.test("rows keep their order, and an error after some rows is an error", () 
   assert.throws(() => run(`SELECT json(value) FROM json_each('[1, "x"]')`), /malformed JSON/);
 });
 
+Deno.test("a migration that turns foreign keys off too late is refused, and loses no rows to a cascade", async () => {
+  using project = new Project();
+  const execute = (sql: string) => project.json(["database", "execute", "a.db", sql]);
+  await execute(
+    `CREATE TABLE users (id INTEGER PRIMARY KEY); CREATE TABLE posts (user REFERENCES users ON DELETE CASCADE);
+    INSERT INTO users VALUES (1); INSERT INTO posts VALUES (1)`,
+  );
+  const migration = `PRAGMA defer_foreign_keys=ON; PRAGMA foreign_keys=OFF;
+    CREATE TABLE new_users (id INTEGER PRIMARY KEY, name); INSERT INTO new_users (id) SELECT id FROM users;
+    DROP TABLE users; ALTER TABLE new_users RENAME TO users; SELECT * FROM posts`;
+  assert.match((await execute(migration)).error.message, /Statement 2 failed: .*Put it first.*rolled back/);
+  const { data } = await execute(`PRAGMA foreign_keys=OFF; ${migration}`);
+  assert.deepEqual([data.rows, data.notes], [[[1]], []]);
+});
+
 Deno.test("a dump with its own transaction, pragma and trigger loads, or fails as a whole", async () => {
   using project = new Project();
   const dump = `\ufeffPRAGMA foreign_keys=OFF;\r\nBEGIN TRANSACTION;
