@@ -21,6 +21,12 @@ export function redactText(text: string, maxLength = 300): string {
   return hidden.length > maxLength ? `${hidden.slice(0, maxLength)}…` : hidden;
 }
 
+/** In a database's address that is not a URL, there is no telling where the password lies. */
+function isSecret(key: string, value: unknown): boolean {
+  const isOddAddress = key === "database" && typeof value === "string" && /[@=]/.test(value) && !value.includes("://");
+  return isOddAddress || SECRET_NAME.test(key);
+}
+
 /** A small copy of a value that is safe to log. */
 export function redact(value: unknown, depth = 0): unknown {
   if (typeof value === "string") return redactText(value);
@@ -31,7 +37,7 @@ export function redact(value: unknown, depth = 0): unknown {
   return Object.fromEntries(
     Object.entries(value).slice(0, MAX_ITEMS).map(([key, item]) => [
       key.slice(0, 100),
-      SECRET_NAME.test(key) ? HIDDEN : PAYLOAD_NAME.test(key) ? "…" : redact(item, depth + 1),
+      isSecret(key, item) ? HIDDEN : PAYLOAD_NAME.test(key) ? "…" : redact(item, depth + 1),
     ]),
   );
 }

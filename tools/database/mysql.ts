@@ -7,6 +7,7 @@ import {
   aftermath,
   type Answer,
   exactInteger,
+  failedAt,
   NOT_A_QUERY,
   type Request,
   Results,
@@ -70,10 +71,7 @@ export async function runMysql(context: ToolContext, target: Target, request: Re
     const outcome = fatal
       ? "The connection was lost, so check whether the change was committed."
       : await rollBack(connection, progress);
-    throw new ToolError(
-      "database_error",
-      `${progress.finished ? `Statement ${progress.finished + 1} failed: ` : ""}${message} ${outcome}`,
-    );
+    throw new ToolError("database_error", `${failedAt(progress.finished)}${message} ${outcome}`);
   } finally {
     await (running || signal.aborted ? connection.abandon(target.name) : connection.close());
   }

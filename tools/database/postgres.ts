@@ -7,6 +7,7 @@ import {
   aftermath,
   type Answer,
   exactInteger,
+  failedAt,
   NOT_A_QUERY,
   ONE_STATEMENT,
   type Request,
@@ -36,6 +37,7 @@ export async function runPostgres(context: ToolContext, target: Target, request:
   const { mode, statements } = request;
   const results = new Results(request);
   const tags: string[] = [];
+  let committing = false;
   connection.client.on("notice", ({ severity, message }) => results.notes.push(`${severity}: ${message}`));
   try {
     await connection.until(context.signal, async () => {
@@ -54,6 +56,7 @@ export async function runPostgres(context: ToolContext, target: Target, request:
         }
         if (!await stream(connection, statement, mode === "read", results, tags)) return await connection.abandon();
       }
+      committing = tags.length > 0;
       if (mode !== "read") await commit(connection, mode, tags);
     });
   } catch (thrown) {
@@ -69,10 +72,7 @@ export async function runPostgres(context: ToolContext, target: Target, request:
       ? "The connection was lost, so check whether the change was committed."
       : aftermath(tags.includes("COMMIT") || (mode === "autocommit" && tags.length > 0 && statements.length > 1));
     const remedy = state === ACTIVE_TRANSACTION ? " Run it alone, with transaction set to false." : "";
-    throw new ToolError(
-      code,
-      `${tags.length ? `Statement ${tags.length + 1} failed: ` : ""}${message} ${outcome}${remedy}`,
-    );
+    throw new ToolError(code, `${failedAt(tags.length, committing)}${message} ${outcome}${remedy}`);
   }
   return results;
 }

@@ -1,6 +1,15 @@
 import { constants, type DatabaseSync, type StatementSync } from "node:sqlite";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { aftermath, NOT_A_QUERY, ONE_STATEMENT, type Request, Results, type Statement, toValue } from "./results.ts";
+import {
+  aftermath,
+  failedAt,
+  NOT_A_QUERY,
+  ONE_STATEMENT,
+  type Request,
+  Results,
+  type Statement,
+  toValue,
+} from "./results.ts";
 import { bindingsFor } from "./sqlite_parameters.ts";
 import { RowReader } from "./sqlite_rows.ts";
 
@@ -44,8 +53,10 @@ export class SqliteSession {
 
   run(): Results {
     const { database, request: { mode, statements } } = this;
+    let committing = false;
     try {
       for (const statement of statements) this.#runScript(statement);
+      committing = true;
       if (database.isTransaction) database.exec("COMMIT");
       return this.#results;
     } catch (error) {
@@ -56,8 +67,10 @@ export class SqliteSession {
       }
       const code = error instanceof ToolError ? error.code : "database_error";
       if (mode === "read") throw new ToolError(code, reason);
-      const where = done ? `Statement ${done + 1} failed: ` : "";
-      throw new ToolError(code, `${where}${reason} ${aftermath(mode === "autocommit" && done > 0)}`);
+      throw new ToolError(
+        code,
+        `${failedAt(done, committing)}${reason} ${aftermath(mode === "autocommit" && done > 0)}`,
+      );
     }
   }
 

@@ -25,6 +25,10 @@ const SERVERS = new Map<string, Engine>([
   ["mariadb", "mysql"],
 ]);
 
+/** A mistyped URL, or another client's way to name a database. A path that starts with `.` or `/` is never one. */
+const CONNECTION_STRING =
+  /^(?![./])(?:\W*(?:postgres(?:ql)?|mysql|mariadb|file):|[^]*:\/\/|[^/:]*:[^]*@|(?:[^]*[\s;])?(?:host|server|dbname|password|pwd)\s*=)/i;
+
 /** What a configured name, a URL or a path stands for, in that order. */
 export function resolveTarget(given: string, { settings }: Scope): Target {
   const { databases = {} } = settings;
@@ -41,6 +45,11 @@ function locate(text: string): Pick<Target, "engine" | "location" | "name"> {
   const scheme = /^([a-z][\w+:]*):\/\//i.exec(text)?.[1].toLowerCase();
   if (!scheme || scheme === "sqlite") {
     const path = text.replace(/^sqlite:(\/\/)?/i, "");
+    // As a path, it would show its password in errors, and a write would go to a new file of that name.
+    if (CONNECTION_STRING.test(path)) {
+      const forms = "postgres://USER:PASSWORD@HOST/DATABASE, the same with mysql://, or a SQLite path such as ./app.db";
+      throw new ToolError("invalid_input", `The database's address cannot be read. Write ${forms}.`);
+    }
     return { engine: "sqlite", location: path, name: path };
   }
   const engine = SERVERS.get(scheme);

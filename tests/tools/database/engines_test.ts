@@ -238,6 +238,8 @@ Deno.test("PostgreSQL", { ignore: lacksPostgres("database on PostgreSQL") }, asy
   await t.step("a script's own COMMIT is not reported as rolled back", async () => {
     const run = (sql: string, more = {}) => project.call("database_execute", { database: postgres.url, sql, ...more });
     assert.match((await run("DELETE FROM posts; COMMIT; SELECT 1 / 0")).error.message, /already committed/);
+    const deferred = "CREATE TABLE d (a int UNIQUE DEFERRABLE INITIALLY DEFERRED); INSERT INTO d VALUES (1), (1)";
+    assert.match((await run(deferred)).error.message, /^The commit failed: .* rolled back/s);
     assert.match((await run("VACUUM")).error.message, /transaction set to false/);
     assert.equal((await run("VACUUM", { transaction: false })).ok, true);
   });

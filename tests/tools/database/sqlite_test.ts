@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { DatabaseSync } from "node:sqlite";
 import fc from "fast-check";
 import { SqliteSession } from "../../../tools/database/sqlite_session.ts";
+import { connect } from "../../support/mcp.ts";
 import { Project } from "../../support/project.ts";
 
 function run(sql: string, params?: unknown[]) {
@@ -40,6 +41,12 @@ Deno.test("every style of placeholder binds in order, and an integer stays an in
 Deno.test("rows keep their order, and an error after some rows is an error", () => {
   assert.deepEqual(run("SELECT value FROM json_each('[1, 3, 2]') ORDER BY 1 DESC -- c").sets[0].rows, [[3], [2], [1]]);
   assert.throws(() => run(`SELECT json(value) FROM json_each('[1, "x"]')`), /malformed JSON/);
+});
+
+Deno.test("a deferred constraint fails the commit, and not a statement that is not there", () => {
+  const sql =
+    "CREATE TABLE t (a PRIMARY KEY, b REFERENCES t DEFERRABLE INITIALLY DEFERRED); INSERT INTO t VALUES (1, 2)";
+  assert.throws(() => run(sql), /The commit failed: FOREIGN KEY/);
 });
 
 Deno.test("a migration that turns foreign keys off too late is refused, and loses no rows to a cascade", async () => {
@@ -80,6 +87,31 @@ Deno.test("the command line prints a table or CSV", async () => {
     (await project.run(["database", "query", ":memory:", sql, ...flags])).stdout;
   assert.equal(await print("--csv"), 'id,text,none,word,empty,blob\n1,"a,""b""\n",,NULL,"",\\x00ff\n');
   assert.equal((await print()).split("\n")[2], String.raw`1  | "a,\"b\"\n" | NULL | "NULL" | ""    | \x00ff`);
+});
+
+Deno.test("a connection string that is not a URL is not taken for a file, and its password is not shown", async () => {
+  using project = new Project();
+  await using server = await connect(project, { args: ["--tools", "database"] });
+  const create = (database: string) => server.call("database_execute", { database, sql: "CREATE TABLE t (a)" });
+  for (
+    const database of [
+      "host=db user=ada password=s3cret dbname=app",
+      "Server=db;Uid=ada;Pwd=s3cret",
+      "postgres:/ada:s3cret@db/app",
+      '"mysql://ada:s3cret@db/app"',
+      "ada:s3cret@tcp(db)/app",
+      "file:dev.db",
+    ]
+  ) {
+    const { text } = await create(database);
+    assert.match(text, /address cannot be read/, database);
+    assert.doesNotMatch(text, /s3cret/);
+  }
+  assert.doesNotMatch(project.read(`${project.home}/mcp/logs/calls.log`), /s3cret/);
+  assert.deepEqual([...Deno.readDirSync(project.dir)].filter(({ isFile }) => isFile), []);
+  for (const database of [":memory:", "./host=db", "ada@home.db", "2026-01-01T09:00.db"]) {
+    assert.equal((await create(database)).isError, false, database);
+  }
 });
 
 Deno.test("a database file is under the path rules, and bad input is named", async () => {
