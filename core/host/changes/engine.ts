@@ -25,6 +25,7 @@ import { Plan } from "./plan.ts";
 import { checkWrite, planChanges, type StagedWrite } from "./plan_changes.ts";
 import { planUndo } from "./plan_undo.ts";
 import { rollBack } from "./roll_back.ts";
+import { checkRights } from "./spare_journal.ts";
 import { pathsOf, type PlannedStep, type Step } from "./step.ts";
 
 const OBSERVER_MS = 5000;
@@ -158,21 +159,13 @@ function exclusively<T>(files: Files, work: (journal: Journal, interrupted?: Ent
   return explainingFullDisk(() => {
     const journal = Journal.open(files.scope);
     return withJournalLock(journal, files.signal, async () => {
-      if (journal.spare) checkPending(journal, files);
+      const id = journal.spare ? journal.pending() : undefined;
+      const untrusted = id === undefined ? undefined : journal.read(id);
+      if (untrusted) checkRights(journal.folder.pathOf(String(id)), untrusted, files);
       journal.removeOrphanedDrafts();
       return await work(journal, await rollBack(journal));
     });
   });
-}
-
-/** A record that others could have written is followed only within this call's own rights. */
-function checkPending(journal: Journal, files: Files): void {
-  const id = journal.pending();
-  const entry = id === undefined ? undefined : journal.read(id);
-  if (entry && !/^[\da-f]+$/.test(entry.token)) {
-    throw new ToolError("damaged_state", `${journal.folder.path} is damaged.`);
-  }
-  for (const path of entry?.steps.flatMap(pathsOf) ?? []) files.resolveEntry(path, "write");
 }
 
 async function explainingFullDisk<T>(work: () => Promise<T>): Promise<T> {

@@ -4,6 +4,7 @@ import { journalFolder } from "../files.ts";
 import { ifPresent, lstatIfPresent, parentOf } from "../paths.ts";
 import { StateFolder } from "../state.ts";
 import { discard, draftBeside, flush, hasCode } from "./disk.ts";
+import { checkEntry, refuseLinks } from "./spare_journal.ts";
 import type { Step } from "./step.ts";
 
 export const JOURNAL_LIMITS = { bytes: 512 * 1024 * 1024, changes: 500, days: 14 };
@@ -46,6 +47,10 @@ export class Journal {
 
   static #openIn(home: string, workspace: string, spare: boolean): Journal {
     const journal = new Journal(journalFolder(home, workspace), spare);
+    if (spare) {
+      refuseLinks(parentOf(journal.folder.path));
+      refuseLinks(journal.folder.path, (name) => name === PENDING);
+    }
     if (!journal.folder.stat("lock")) removeAbandoned(new StateFolder(parentOf(journal.folder.path)));
     journal.openLock().close();
     return journal;
@@ -61,7 +66,9 @@ export class Journal {
   }
 
   read(id: number): Entry | undefined {
-    return this.folder.readRecord<Entry>(`${id}/${RECORD}`, VERSION);
+    const entry = this.folder.readRecord<Entry>(`${id}/${RECORD}`, VERSION);
+    if (entry && this.spare) checkEntry(this.folder.pathOf(String(id)), id, entry);
+    return entry;
   }
 
   /** The changes that are complete and within the age limit, newest first. */

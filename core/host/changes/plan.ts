@@ -90,7 +90,8 @@ export class Plan {
     } catch (error) {
       if (!(error instanceof ToolError) || error.code !== "permission_denied") throw error;
       const cause = `That would touch a denied path inside ${this.files.display(top)}, so nothing was changed.`;
-      throw new ToolError(error.code, `${cause} The user can change deny_patterns.`);
+      const hint = "Listings hide such paths, which by default are git's own folder and dotenv files.";
+      throw new ToolError(error.code, `${cause} ${hint} The user can change deny_patterns.`);
     }
   }
 }

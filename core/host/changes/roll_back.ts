@@ -1,6 +1,6 @@
 import { lstatIfPresent, parentOf } from "../paths.ts";
 import * as disk from "./disk.ts";
-import { fingerprint, hasFingerprint } from "./fingerprint.ts";
+import { fingerprint, hasFingerprint, walkTree } from "./fingerprint.ts";
 import type { Entry, Journal } from "./journal.ts";
 import { pathsOf, type Put, type Step } from "./step.ts";
 
@@ -104,6 +104,10 @@ async function bringBack(home: string, away: string, { token, crossing }: Scratc
   if (!lstatIfPresent(crossing)) return false;
   // The copy was whole, and the original was partly removed.
   if (!lstatIfPresent(home)!.isDirectory && !await hasFingerprint(home, await fingerprint(away))) return false;
+  // A folder that someone has since replaced with a link or a file cannot be filled again.
+  for await (const { below, info } of walkTree(away)) {
+    if (info.isDirectory && lstatIfPresent(home + below)?.isDirectory === false) return false;
+  }
   await disk.copyMissing(away, home);
   disk.discard(away);
   return true;

@@ -108,7 +108,9 @@ Deno.test("a recursive operation checks every path, under its old name and its n
   for (
     const [tool, input] of [["remove", {}], ["move", { destination: "x" }], ["copy", { destination: "x" }]] as const
   ) {
-    assert.doesNotMatch(await fs.refuses("permission_denied", tool, { path: "app", ...input }), /\.env/);
+    const refusal = await fs.refuses("permission_denied", tool, { path: "app", ...input });
+    assert.match(refusal, /inside app.*Listings hide.*dotenv.*deny_patterns/);
+    assert.doesNotMatch(refusal, /\.env/);
   }
   await fs.refuses("permission_denied", "move", { path: "plain", destination: "vault" });
   await fs.refuses("permission_denied", "copy", { path: "plain", destination: "app", overwrite: true });
