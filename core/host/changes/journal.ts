@@ -34,15 +34,21 @@ export class Journal {
 
   /** It is kept in the temporary folder when hanzo's own cannot be written, as inside a sandbox. */
   static open({ home, workspace }: Scope): Journal {
-    try {
-      return Journal.#openIn(home, workspace, false);
-    } catch (error) {
-      if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR", "ENOENT")) throw error;
-      const spare = new StateFolder(`${Deno.env.get("TMPDIR") || "/tmp"}/hanzo-${Deno.uid()}`).create();
-      const { uid, mode, isDirectory } = Deno.lstatSync(spare.path);
-      if (!isDirectory || uid !== Deno.uid() || mode! & 0o022) throw error;
-      return Journal.#openIn(spare.path, workspace, true);
+    // hanzo's sandbox guards the first of these, so a hanzo inside it needs the second.
+    const spares = ["hanzo", "hanzo-confined"].map((name) =>
+      `${Deno.env.get("TMPDIR") || "/tmp"}/${name}-${Deno.uid()}`
+    );
+    let cause: unknown;
+    for (const place of [home, ...spares]) {
+      try {
+        if (place === home || isOwnFolder(place)) return Journal.#openIn(place, workspace, place !== home);
+      } catch (error) {
+        if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR", "ENOENT", "EEXIST")) throw error;
+        cause ??= error;
+      }
     }
+    const problem = `The undo journal can be written neither in ${home} nor in the temporary folder.`;
+    throw new ToolError("filesystem_error", `${problem} Set HANZO_HOME or TMPDIR to a writable folder.`, { cause });
   }
 
   static #openIn(home: string, workspace: string, spare: boolean): Journal {
@@ -178,6 +184,12 @@ export class Journal {
     const limits = `${changes} changes, ${days} days and ${bytes / 1024 / 1024} MB`;
     throw new ToolError("nothing_to_undo", `${what} in this workspace. The journal keeps at most ${limits}.`);
   }
+}
+
+/** Makes it if need be. In a shared folder, another user may have taken the name. */
+function isOwnFolder(path: string): boolean {
+  const { uid, mode, isDirectory } = Deno.lstatSync(new StateFolder(path).create().path);
+  return isDirectory && uid === Deno.uid() && !(mode! & 0o022);
 }
 
 function isExpired(time: Date | null | undefined): boolean {

@@ -60,3 +60,14 @@ Deno.test("recovery fills no folder that has since become a link", async () => {
   assert.deepEqual(snapshot(project.outside), {});
   assert.equal(project.read(`${project.journal}/1/0/sub/f`), "kept");
 });
+
+Deno.test("changes are journaled even where both usual places are shut, as in the sandbox", async () => {
+  using project = new Project({ f: "old", "../blocked": "a file", [`../hanzo-${Deno.uid()}`]: "a file" });
+  const env = { HANZO_HOME: `${project.root}/blocked/home`, TMPDIR: project.root };
+  assert.equal((await project.run(["fs", "edit", "f", "old", "new"], { env })).code, 0);
+  assert.equal(project.read("f"), "new");
+  assert.equal((await project.run(["fs", "undo"], { env })).code, 0);
+  const nowhere = { ...env, TMPDIR: `${project.root}/blocked` };
+  assert.match((await project.run(["fs", "remove", "f"], { env: nowhere })).stderr, /Set HANZO_HOME or TMPDIR/);
+  assert.equal(project.read("f"), "old");
+});
