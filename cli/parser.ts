@@ -2,6 +2,7 @@ import * as stricli from "@stricli/core";
 import { type JsonSchema, summaryOf, typesOf } from "../core/tool/declaration.ts";
 import { ToolError } from "../core/tool/error.ts";
 import type { Data } from "../core/tool/result.ts";
+import { protectValues, restore } from "./attached_values.ts";
 import { type Command, COMMON_FLAGS, type CommonFlags } from "./command.ts";
 import { findCommand } from "./plain_arguments.ts";
 
@@ -49,8 +50,10 @@ export async function parseArguments(
   }, { help: HELP });
   let [help, problem] = ["", ""];
   const process = { stdout: { write: (it: string) => help += it }, stderr: { write: (it: string) => problem += it } };
-  await stricli.run(application, withLetterFlags(args.slice(path.length), command), { process });
-  if (problem) throw new ToolError("invalid_input", `${explained(problem.trim(), command)}\nSee: ${name} --help`);
+  const words = protectValues(args.slice(path.length), command ? valueFlags(command) : []);
+  await stricli.run(application, withLetterFlags(words, command), { process });
+  problem = problem.replaceAll("\0", "").trim();
+  if (problem) throw new ToolError("invalid_input", `${explained(problem, command)}\nSee: ${name} --help`);
   return parsed ?? { help };
 }
 
@@ -81,6 +84,16 @@ function letterFlags(command: Command): Record<string, string> {
 /** The flag for a parameter, without its dashes. */
 export function flagName(command: Command, key: string): string {
   return (command.rename?.[key] ?? key).replaceAll("_", "-");
+}
+
+/** Every spelling of the flags that take a value. */
+function valueFlags(command: Command): string[] {
+  const takesValue = ([, schema]: [string, JsonSchema]): boolean => schema.type !== "boolean";
+  const own = Object.entries(command.parameters).filter(takesValue).map(([key]) => key);
+  const common = Object.entries(COMMON_FLAGS).filter(takesValue).map(([key]) => key);
+  const letters = Object.entries(command.aliases ?? {}).filter(([, key]) => own.includes(key));
+  const names = [...own.map((key) => flagName(command, key)), ...common];
+  return [...names.flatMap((name) => [`--${name}`, `--${camelCase(name)}`]), ...letters.map(([it]) => `-${it}`)];
 }
 
 function buildGroup(path: string[], commands: readonly Command[], groups: Group[]): Target {
@@ -127,7 +140,7 @@ function flagOf(schema: JsonSchema, required: boolean): object {
     return { kind: "boolean", optional: true, withNegated: schema.default === true, brief };
   }
   if (schema.enum) return { kind: "enum", values: schema.enum.map(String), optional: true, brief };
-  return { kind: "parsed", parse: String, optional: true, variadic: isList(schema) || isMap(schema), brief };
+  return { kind: "parsed", parse: restore, optional: true, variadic: isList(schema) || isMap(schema), brief };
 }
 
 /** A map is given as `KEY=VALUE` pairs or as JSON. All else stays text, for `invoke` to read by the schema. */

@@ -21,7 +21,7 @@ export async function runCli(args: readonly string[]): Promise<number> {
 }
 
 async function dispatch(args: readonly string[], terminal: Terminal): Promise<Outcome> {
-  if (args[0] === "--version" || args[0] === "-V") {
+  if (["--version", "-V", "-v"].includes(args[0])) {
     return success({ text: `hanzo ${VERSION}`, data: { version: VERSION } });
   }
   if (args[0]?.startsWith("-") && !["--help", "-h"].includes(args[0])) {

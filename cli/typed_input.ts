@@ -1,4 +1,4 @@
-import { ifPresent } from "../core/host/paths.ts";
+import { ifPresent, statIfPresent } from "../core/host/paths.ts";
 import { concatBytes, readChunks } from "../core/host/stdio.ts";
 import { decodeDocument } from "../core/host/text.ts";
 import { ToolError } from "../core/tool/error.ts";
@@ -33,6 +33,7 @@ export const cliInput: CliInput = {
 };
 
 function openFile(path: string): Deno.FsFile {
+  if (statIfPresent(path)?.isDirectory) throw new ToolError("not_a_file", `${path} is a folder, not a file.`);
   const file = ifPresent(() => Deno.openSync(path));
   if (!file) throw new ToolError("path_not_found", `${path} does not exist.`);
   if (!file.statSync().isDirectory) return file;

@@ -47,6 +47,20 @@ Deno.test("an unknown flag's error tells how to pass a word that starts with a d
   assert.doesNotMatch((await project.run(["todo", "list", "-y"])).stderr, /Put --/);
 });
 
+Deno.test("a value attached to its flag may be empty, span lines or follow one letter", async () => {
+  using project = new Project({ "a.txt": "one two\nthree\n" });
+  await project.run(["fs", "edit", "a.txt", "--old-string= two", "--new-string="]);
+  assert.equal(project.read("a.txt"), "one\nthree\n");
+  await project.run(["fs", "write", "b.txt", "--content=--x 100%\r\n-y\n"]);
+  assert.equal(project.read("b.txt"), "--x 100%\r\n-y\n");
+  assert.match((await project.run(["fs", "search", "-C1", "one"])).stdout, /three/);
+  const graph = await project.run(["dag", "-j1", "echo ran"]);
+  assert.deepEqual([graph.code, graph.stdout.includes("ran")], [0, true]);
+  await project.run(["fs", "write", "c.txt", "--content", "-C1"]);
+  assert.equal((await project.json(["fs", "search", "--", "-C1"])).ok, true);
+  assert.equal(project.read("c.txt"), "-C1");
+});
+
 Deno.test("tools disable and enable are saved, listed and checked", async () => {
   using project = new Project();
   const disabled = async () =>
