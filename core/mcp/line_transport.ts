@@ -1,5 +1,6 @@
 import {
   deserializeMessage,
+  INTERNAL_ERROR,
   INVALID_REQUEST,
   type JSONRPCMessage,
   PARSE_ERROR,
@@ -61,6 +62,9 @@ export class LineTransport implements Transport {
     }
     if (this.#unanswered.size) {
       await settlesWithin(new Promise<void>((resolve) => this.#allAnswered = resolve), LAST_REPLIES_MS);
+    }
+    for (const id of [...this.#unanswered]) {
+      await this.#refuse(INTERNAL_ERROR, "The input ended before this request finished. Keep stdin open.", id);
     }
   }
 

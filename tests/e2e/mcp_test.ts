@@ -121,6 +121,7 @@ Deno.test("bad lines are answered, and closing stdin ends the server with its ch
     `${id} ${error ? "error" : "ok"}`
   );
   assert.deepEqual(verdicts.sort(), ["1 ok", "2 error", "3 error", "4 error", "5 ok", "null error", "null error"]);
+  assert.match(replies.find(({ id }) => id === 6).error.message, /input ended/);
   assert.equal(code, 0);
   assert.equal(isRunning(pid), false);
 });
