@@ -1,4 +1,5 @@
 // One of the two modules that know which form is running: this one starts hanzo again.
+import { ToolError } from "../tool/error.ts";
 import { readManifest } from "./assets.ts";
 import { type Environment, OWN_VARIABLES, STASH_PREFIX, userEnvironment } from "./environment.ts";
 import { parentOf, realEntryPath } from "./paths.ts";
@@ -22,7 +23,7 @@ const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
 /** What `processes.start` needs to run hanzo with these arguments, such that its `userEnvironment()` is `env`. */
 export function selfCommand(args: readonly string[], env: Environment = userEnvironment()): SelfCommand {
   const program = Deno.execPath();
-  const own = Deno.env.get(OWN_VARIABLES)?.split(" ").concat(OWN_VARIABLES) ?? ["DENO_DIR"];
+  const own = Deno.env.get(OWN_VARIABLES)?.split(" ").concat(OWN_VARIABLES) ?? ["DENO_DIR", "DENO_TLS_CA_STORE"];
   const ownValues = Object.entries(Deno.env.toObject()).filter(([name]) => own.includes(name));
   const stashed = Object.entries(env).map(([name, it]) => [UPSETS_DENO.test(name) ? STASH_PREFIX + name : name, it]);
   const command = (first: string[]): SelfCommand => ({
@@ -31,8 +32,12 @@ export function selfCommand(args: readonly string[], env: Environment = userEnvi
     env: Object.fromEntries([...stashed, ...ownValues]),
     exactEnv: true,
   });
-  if (Deno.build.standalone) return command([]);
   const manifest = readManifest();
+  if (Deno.build.standalone) {
+    if (manifest) return command([]);
+    // Starting the executable again would run the other program's own main, perhaps without end.
+    throw new ToolError("unavailable", "This tool cannot run inside another compiled program. Use `deno run`.");
+  }
   if (manifest) return command(["run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
   const root = parentOf(parentOf(import.meta.dirname!));
   return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);
