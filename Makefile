@@ -41,9 +41,11 @@ format: setup
 docs: setup
 	$(DENO) run -A cli/build/docs.ts
 
+# zsh and sh leave the ~ in PREFIX=~/tools as it is.
+install: BIN = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX)/bin)
 install: build
-	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 dist/hanzo "$(DESTDIR)$(PREFIX)/bin/hanzo"
+	mkdir -p "$(BIN)"
+	install -m 755 dist/hanzo "$(BIN)/hanzo"
 
 demo: build
 	@sh cli/build/demo.sh
