@@ -26,6 +26,8 @@ hanzo_unpack() (
 )
 
 hanzo_cache=${HANZO_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-/dev/null}/.cache}/hanzo}
+# hanzo's own children start in other folders.
+case $hanzo_cache in /*) ;; *) hanzo_cache=$PWD/$hanzo_cache ;; esac
 if ! hanzo_ready "$hanzo_cache" && ! hanzo_unpack "$hanzo_cache" </dev/null; then
   hanzo_first=$hanzo_cache
   hanzo_cache=${TMPDIR:-/tmp}/hanzo-$(PATH=$PATH:/usr/bin:/bin; id -u)

@@ -14,6 +14,8 @@ import { Channel, type Reply, type Request } from "./channel.ts";
 
 export interface KeeperSetup {
   socket: string;
+  /** The keeper starts in another folder, where a relative HANZO_HOME would name another home. */
+  home: string;
   /** Left out when hanzo merely started in `/`. */
   workspace?: string;
   config: Config;
@@ -40,6 +42,7 @@ export async function callKeeper(
   const configFile = scope.configFile && realPath(scope.configFile, Deno.cwd());
   const setup: KeeperSetup = {
     socket,
+    home: scope.home,
     workspace: scope.hasWorkspace ? scope.workspace : undefined,
     config,
     configFile,

@@ -9,12 +9,15 @@ import { cliInput } from "../typed_input.ts";
 import type { KeeperSetup } from "./client.ts";
 import { serveKeeper } from "./server.ts";
 
+let home = hanzoHome();
+
 function logProblem(thrown: unknown): void {
-  logCall(hanzoHome(), { tool: "keeper", error: toToolError(thrown) });
+  logCall(home, { tool: "keeper", error: toToolError(thrown) });
 }
 
 async function main(): Promise<void> {
   const { socket, ...options }: KeeperSetup = JSON.parse(await cliInput.readText("-"));
+  home = options.home;
   using lock = Deno.openSync(`${socket}.lock`, { write: true, create: true, mode: 0o600 });
   if (!lock.tryLockSync(true)) return;
   await serveKeeper(new Runtime({ tools: createToolSet(addPlugins), ...options }), socket);

@@ -77,7 +77,8 @@ function cacheCandidates(): string[] {
   const home = variable("HOME");
   const userCache = variable("XDG_CACHE_HOME") ?? (home && `${home}/.cache`);
   const preferred = variable("HANZO_CACHE_DIR") ?? (userCache && `${userCache}/hanzo`);
-  return [...preferred ? [preferred] : [], `${variable("TMPDIR") ?? "/tmp"}/hanzo-${Deno.uid()}`];
+  return [...preferred ? [preferred] : [], `${variable("TMPDIR") ?? "/tmp"}/hanzo-${Deno.uid()}`]
+    .map((path) => path.startsWith("/") ? path : `${Deno.cwd()}/${path}`);
 }
 
 export function cacheFolder(): string {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { mkdirSync, readdirSync } from "node:fs";
 import { HANZO, Project, ROOT } from "../support/project.ts";
 import { isRunning, until } from "../support/wait.ts";
 
@@ -77,6 +78,19 @@ Deno.test("tools disable and enable are saved, listed and checked", async () => 
   project.write(states, "{broken");
   assert.equal((await project.json(["tools", "enable", "fs"])).error.code, "invalid_config");
   assert.equal(project.read(states), "{broken");
+});
+
+Deno.test("a relative home and cache start from the current folder, for hanzo's children too", async () => {
+  using project = new Project({ "sub/a.txt": "" });
+  mkdirSync(project.env.HANZO_CACHE_DIR, { recursive: true, mode: 0o700 });
+  Deno.symlinkSync(project.env.HANZO_CACHE_DIR, project.path("cache"));
+  const env = { HANZO_HOME: "state", HANZO_CACHE_DIR: "cache" };
+  await project.run(["tools", "disable", "lsp"], { env });
+  const refused = await project.call("lsp_status", {}, ["--workspace", "sub"], { env });
+  await project.run(["keeper", "stop", "--workspace", "sub"], { env });
+  assert.equal(refused.error?.code, "tool_disabled");
+  assert.equal((await project.run(["jq", "-n", "1", "--workspace", "sub"], { env })).stdout, "1\n");
+  assert.deepEqual(readdirSync(project.path("sub")), ["a.txt"]);
 });
 
 Deno.test("a closed pipe ends a command quietly", async () => {
