@@ -5,7 +5,8 @@ import type { Effect } from "../tool/tool.ts";
 
 export function annotationsOf(effect: Effect): ToolAnnotations {
   if (effect === "read") return { readOnlyHint: true, openWorldHint: false };
-  return { readOnlyHint: false, destructiveHint: true, openWorldHint: effect !== "write" };
+  // A missing `readOnlyHint` means false, and the list has a size to keep to.
+  return { destructiveHint: true, openWorldHint: effect !== "write" };
 }
 
 /** `structuredContent` is sent only when given room, since some clients show it in place of the text. */

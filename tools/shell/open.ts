@@ -11,9 +11,9 @@ const FAILURE_WINDOW_MS = 5000;
 
 export const OpenTool = defineTool({
   name: "open",
-  description: "Show a file, a folder or a URL to the user in its usual desktop application. Returns no content.",
+  description: "Show the user a file, folder or URL in a desktop application. Returns no content.",
   effect: "execute",
-  input: z.strictObject({ path: z.string().min(1).describe("A path, or an http, https, ftp or file URL.") }),
+  input: z.strictObject({ path: z.string().min(1).describe("A path or a URL.") }),
   cli: { command: ["open"], positionals: ["path"], examples: ["hanzo open coverage/index.html"] },
   access({ path }) {
     const { url, file } = targetOf(path);

@@ -23,7 +23,7 @@ const settings = {
   shell: argument.optional(),
   cwd: argument.optional(),
   env: z.record(variableName, variable).optional(),
-  deadline: seconds.optional(),
+  deadline: seconds.optional().describe("Seconds per attempt."),
   retries: z.int().refine((it) => it >= 0 && it <= 100, "must be from 0 to 100").optional(),
   allow_failure: z.boolean().optional(),
   inputs: texts.optional().describe("Globs. Skip if these and outputs are unchanged."),

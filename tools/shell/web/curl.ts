@@ -5,30 +5,30 @@ import { ToolError } from "../../../core/tool/error.ts";
 import type { ToolResult } from "../../../core/tool/result.ts";
 import { defineTool } from "../../../core/tool/tool.ts";
 import { bodyText, isHtml, mediaType } from "./body_text.ts";
+import { jsonInput } from "./json_input.ts";
 import { bodyOf, type HttpReply, parseUrl, send } from "./request.ts";
 
 const MAX_BODY_BYTES = 32_000_000;
 const MAX_IMAGE_BYTES = 3_500_000;
 
 const input = z.strictObject({
-  url: z.string().min(1).describe("The address."),
-  method: z.string().regex(/^[A-Za-z]+$/).optional().describe("GET by default, or POST with a body."),
+  url: z.string().describe("The address."),
+  method: z.string().regex(/^[A-Za-z]+$/).optional().describe("GET, or POST with a body."),
   headers: z.record(z.string(), z.string()).optional().describe("Request headers."),
-  json: z.union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())]).optional()
-    .describe("A JSON body, as a value or as its text."),
-  data: z.string().optional().describe("Any other body. It is sent as a form unless a header says otherwise."),
+  json: jsonInput.optional()
+    .describe("A JSON body, or its text."),
+  data: z.string().optional().describe("Any other body, by default a form."),
   markdown: z.boolean().optional().describe("Give an HTML page as Markdown."),
   follow_redirects: z.boolean().default(true).describe("Follow redirects."),
   verbose: z.boolean().optional().describe("Show the response headers."),
-  fail: z.boolean().optional().describe("Treat a status of 400 or more as an error."),
+  fail: z.boolean().optional().describe("Fail on a status of 400 or more."),
 });
 
 type Input = z.output<typeof input>;
 
 export const CurlTool = defineTool({
   name: "curl",
-  description: "Make an HTTP request, with no shell quoting. Returns the status and the body. " +
-    "Set markdown to read a web page. To save a file, use wget.",
+  description: "Make an HTTP request or read a web page. Returns the status and body. To save a file, use wget.",
   effect: "network",
   input,
   cli: {

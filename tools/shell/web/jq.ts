@@ -7,6 +7,7 @@ import { ToolError } from "../../../core/tool/error.ts";
 import { defineTool } from "../../../core/tool/tool.ts";
 import type { JqAnswer, JqJob } from "./jq.entry.ts";
 import { JQ_WASM } from "./jq_asset.ts";
+import { jsonInput } from "./json_input.ts";
 
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -16,8 +17,8 @@ const SWITCHES = { compact: "-c", slurp: "-s", sort_keys: "-S", null_input: "-n"
 const input = z.strictObject({
   filter: z.string().min(1).max(100_000).describe("The jq program."),
   file: z.string().optional().describe("A JSON or JSON Lines file."),
-  input: z.union([z.string(), z.record(z.string(), z.unknown()), z.array(z.unknown())]).optional()
-    .describe("JSON, as a value or as its text, in place of file."),
+  input: jsonInput.optional()
+    .describe("JSON or its text, in place of file."),
   args: z.record(z.string(), z.string()).optional().describe("Strings that the filter reads as $name."),
   raw: z.boolean().optional().describe("Print strings without quotes."),
   compact: z.boolean().optional().describe("One line for each value."),

@@ -8,11 +8,11 @@ import { mirror } from "./mirror.ts";
 import { parseUrl } from "./request.ts";
 
 const input = z.strictObject({
-  url: z.string().min(1).describe("The address."),
-  output: z.string().optional().describe("The file or folder to save to. By default it is named after the URL."),
+  url: z.string().describe("The address."),
+  output: z.string().optional().describe("The file or folder to save to."),
   headers: z.record(z.string(), z.string()).optional().describe("Request headers."),
   overwrite: z.boolean().optional().describe("Replace a file that exists."),
-  recursive: z.boolean().optional().describe("Mirror the pages below the URL, with their assets, into a folder."),
+  recursive: z.boolean().optional().describe("Mirror the pages below the URL."),
   depth: z.int().min(0).max(100).default(5).describe("How many links deep a mirror goes."),
 });
 
@@ -27,8 +27,7 @@ function defaultName(url: string): string {
 
 export const WgetTool = defineTool({
   name: "wget",
-  description: "Download a URL to a file, or mirror a site into a folder. Returns the files saved. " +
-    "A broken download resumes when it is asked for again.",
+  description: "Download a file, resuming a broken download, or mirror a site. Returns the files saved.",
   effect: "network",
   timeout: 3600,
   input,
