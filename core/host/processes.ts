@@ -76,7 +76,7 @@ export class Processes {
     this.signal.throwIfAborted();
     const env = { ...options.exactEnv ? {} : this.environment(), ...options.env };
     if (options.trusted && isConfined(this.scope) && env.PATH && !options.program.includes("/")) {
-      env.PATH = (await import("./sandbox/roots.ts")).pathOutsideProject(env.PATH, this.scope);
+      env.PATH = (await import("./sandbox/roots.ts")).protectedPath(env.PATH, this.scope);
     }
     const program = findProgram(options.program, cwd, env.PATH);
     if (!program) {

@@ -2,14 +2,14 @@ import type { Scope } from "../../policy/scope.ts";
 import { messageOf, ToolError } from "../../tool/error.ts";
 import type { Launch } from "../child.ts";
 import { heldPermissions } from "../deno_permissions.ts";
-import { isWithin, realPath } from "../paths.ts";
+import { realPath } from "../paths.ts";
 import { findProgram } from "../programs.ts";
 import type { Backend, BackendName } from "./backend.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { FILE_CAPABILITIES, type Kernel, landlock, restrictionScript, SINCE, versionScript } from "./landlock.ts";
 import { installLauncher } from "./launcher.ts";
 import type { Plan } from "./plan.ts";
-import { writableRoots } from "./roots.ts";
+import { commandsCanReplace } from "./roots.ts";
 import { seatbelt } from "./seatbelt.ts";
 
 export interface Probed {
@@ -77,11 +77,10 @@ const CANDIDATES: Record<BackendName, (scope: Scope) => Promise<Backend>> = {
 
 /** A folder that commands can write, such as `node_modules/.bin`, may be on PATH. */
 function findBubblewrap(scope: Scope): string {
-  const { project, temporary } = writableRoots(scope);
-  const writable = [...project, ...temporary];
+  const isReplaceable = commandsCanReplace(scope);
   const safe = (Deno.env.get("PATH") ?? "").split(":").filter((folder) => folder.startsWith("/"))
     .filter((folder) => findProgram(`${folder}/bwrap`, "/"))
-    .filter((folder) => !writable.some((root) => isWithin(root, realPath(`${folder}/bwrap`, "/"))));
+    .filter((folder) => !isReplaceable(`${folder}/bwrap`));
   const found = findProgram("bwrap", "/", safe.join(":"));
   if (!found) throw new Error("bwrap is not installed (the package is named bubblewrap)");
   return realPath(found, "/");

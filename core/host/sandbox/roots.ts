@@ -27,9 +27,23 @@ export function writableRoots({ workspace, hasWorkspace, settings: { sandbox_pol
   return { project: usable(project), temporary: usable(temporary), ignored };
 }
 
+/** Whether a confined command could change what this absolute path holds, or where it leads. */
+export function commandsCanReplace(scope: Scope): (path: string) => boolean {
+  const { project, temporary } = writableRoots(scope);
+  const roots = [...project, ...temporary];
+  return (path) => {
+    try {
+      return [realPath(path, "/"), ...linksOnTheWay(path, "/")].some((it) => roots.some((root) => isWithin(root, it)));
+    } catch (error) {
+      // PATH may name another user's folder, and nothing can be known about that.
+      if (error instanceof Deno.errors.PermissionDenied) return true;
+      throw error;
+    }
+  };
+}
+
 /** PATH for a program that runs unconfined. Under `npx` it has `node_modules/.bin`, which a command can fill. */
-export function pathOutsideProject(path: string, scope: Scope): string {
-  const { project } = writableRoots(scope);
-  return path.split(":")
-    .filter((folder) => folder.startsWith("/") && !project.some((root) => isWithin(root, folder))).join(":");
+export function protectedPath(path: string, scope: Scope): string {
+  const isReplaceable = commandsCanReplace(scope);
+  return path.split(":").filter((folder) => folder.startsWith("/") && !isReplaceable(folder)).join(":");
 }

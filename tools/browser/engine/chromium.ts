@@ -1,5 +1,7 @@
 // Which browser to start, and with which switches.
 import { userEnvironment } from "../../../core/host/environment.ts";
+import { commandsCanReplace } from "../../../core/host/sandbox/roots.ts";
+import { isConfined } from "../../../core/policy/scope.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
 
@@ -109,14 +111,21 @@ export const PREFERENCES = {
   spellcheck: { dictionaries: [], dictionary: "" },
 };
 
-export function findChromium({ processes, settings }: ToolContext): string {
+export interface Chromium {
+  program: string;
+  /** A confined command could have put it there, so it must never run outside hanzo's sandbox. */
+  replaceable: boolean;
+}
+
+/** The first browser that no confined command can replace, or else the first of any. */
+export function findChromium({ processes, settings, scope }: ToolContext): Chromium {
   const configured = settings.browser?.executable_path;
   const { HOME = "" } = userEnvironment();
   const candidates = configured ? [configured] : [...PROGRAMS, ...MAC_APPS, ...MAC_APPS.map((app) => HOME + app)];
-  for (const candidate of candidates) {
-    const found = processes.find(candidate.replace(/^~(?=\/)/, () => HOME));
-    if (found) return found;
-  }
+  const isReplaceable = commandsCanReplace(scope);
+  const found = candidates.flatMap((it) => processes.find(it.replace(/^~(?=\/)/, () => HOME)) ?? [])
+    .map((program) => ({ program, replaceable: isConfined(scope) && isReplaceable(program) }));
+  if (found.length) return found.find((it) => !it.replaceable) ?? found[0];
   const cause = configured
     ? `browser.executable_path names ${configured}, which is not a program.`
     : "No Chrome, Chromium or Edge was found.";

@@ -68,13 +68,18 @@ async function attach({ network }: ToolContext, endpoint: string, scratch: Scrat
 
 /** Tries for both sandboxes. Where they cannot nest Chromium's own is kept, since it holds pages more tightly. */
 async function launch(context: ToolContext, scratch: Scratch): Promise<Connection> {
-  const program = findChromium(context);
+  const { program, replaceable } = findChromium(context);
+  if (replaceable && context.settings.browser?.headless === false) {
+    const message = `A window runs outside the sandbox, and a confined command could replace ${program}. ` +
+      "The user can set browser.executable_path to a browser outside the writable folders.";
+    throw new ToolError("permission_denied", message);
+  }
   scratch.folder.write("profile/Default/Preferences", JSON.stringify(PREFERENCES));
   const required = context.settings.browser?.sandbox;
   // As root, Chromium refuses to start with its sandbox.
   if (!(required ?? Deno.uid() !== 0)) return await start(context, program, scratch, { own: false, outer: true });
   const attempts: (Sandboxes & { warning?: string })[] = [{ own: true, outer: true }];
-  if (isConfined(context.scope)) attempts.push({ own: true, outer: false, warning: ONLY_OWN });
+  if (isConfined(context.scope) && !replaceable) attempts.push({ own: true, outer: false, warning: ONLY_OWN });
   if (!required) attempts.push({ own: false, outer: true, warning: WITHOUT_OWN });
   let failure: unknown;
   for (const { warning, ...sandboxes } of attempts) {
