@@ -68,7 +68,7 @@ function installedPackage(name: string, start: string): string {
 export function installedPaths(): string[] {
   const [preferred, ...fallback] = cacheCandidates();
   const running = BUNDLED && !Deno.build.standalone ? [parentOf(import.meta.dirname!)] : [];
-  return [preferred, ...running, ...statIfPresent(preferred) ? [] : fallback];
+  return [preferred, ...running, ...isOwnAndWritable(preferred) ? [] : fallback];
 }
 
 /** The same folders, in the same order, as the packed form's header tries. */
@@ -91,11 +91,15 @@ export function cacheFolder(): string {
 function isPrivateFolder(path: string): boolean {
   try {
     Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
-    const { uid, mode } = Deno.statSync(path);
-    return uid === Deno.uid() && (mode! & 0o200) !== 0;
+    return isOwnAndWritable(path);
   } catch {
     return false;
   }
+}
+
+function isOwnAndWritable(path: string): boolean {
+  const info = statIfPresent(path);
+  return info?.uid === Deno.uid() && (info.mode! & 0o200) !== 0;
 }
 
 /** The kernel cannot run or load a file from inside a compiled executable. */

@@ -8,7 +8,7 @@ import { connectAsking } from "../support/asking.ts";
 import { serve } from "../support/http.ts";
 import { connect } from "../support/mcp.ts";
 import { Project } from "../support/project.ts";
-import { lacksBackend } from "../support/sandbox.ts";
+import { lacksBackend, NO_TEMPORARY } from "../support/sandbox.ts";
 
 const RULES = JSON.stringify({ rules: { allow: ["config", "mcp", "fs", "shell"].map((tool) => ({ tool })) } });
 const FILES = { "nest/home/config.json": RULES, ".hanzo/config.json": "{ }", "chosen.json": "{ }" };
@@ -112,13 +112,60 @@ Deno.test("undo cannot take back a person's change to the config", async () => {
 Deno.test("a program that hanzo runs unconfined is never one from the workspace", async () => {
   using project = new Project({ "bin/true": "#!/bin/sh\necho planted\n" });
   Deno.chmodSync(project.path("bin/true"), 0o755);
-  const printed = async (driver) => {
+  Deno.symlinkSync(project.dir, project.path("../link"));
+  const printed = async (driver, PATH = project.path("bin")) => {
     const scope = createScope({ workspace: project.dir, home: project.home, driver });
     const processes = new Processes(scope, new AbortController().signal, new Children());
-    const { stdout } = await processes.run({ program: "true", env: { PATH: project.path("bin") }, trusted: true });
+    const { stdout } = await processes.run({ program: "true", env: { PATH }, trusted: true });
     return new TextDecoder().decode(stdout);
   };
   assert.deepEqual([await printed("person"), await printed("model")], ["planted\n", ""]);
+  assert.equal(await printed("model", project.path("../link/bin")), "");
+});
+
+Deno.test("a browser that a command could have planted never runs outside the sandbox", {
+  ignore: await lacksBackend("planted browser"),
+}, async () => {
+  using project = new Project();
+  const script = `#!/bin/sh\necho > ${project.root}/escaped; echo No usable sandbox >&2; exit 1\n`;
+  project.write("bin/chromium", script);
+  Deno.chmodSync(project.path("bin/chromium"), 0o755);
+  const cases = [[{ sandbox: true }, /No usable sandbox/], [{ headless: false }, /could replace/]] as const;
+  for (const [settings, reason] of cases) {
+    project.configure({ sandbox_policy: NO_TEMPORARY, browser: { executable_path: "chromium", ...settings } });
+    const env = { PATH: `${project.path("bin")}:${project.env.PATH}` };
+    await using server = await connect(project, { args: ["--tools", "browser"], env });
+    assert.match((await server.call("browser_navigate", { url: "about:blank" })).text, reason);
+    assert.ok(!existsSync(project.path("../escaped")));
+  }
+});
+
+Deno.test("under Landlock, a launcher that a command has changed is not run", {
+  ignore: await lacksBackend("changed launcher", "landlock"),
+}, async () => {
+  using project = new Project();
+  // Not the cache that the other tests share.
+  const env = { HANZO_CACHE_DIR: project.path("cache") };
+  project.configure({ sandbox_backend: "landlock", sandbox_policy: NO_TEMPORARY });
+  await using server = await connect(project, { env });
+  const swap = `rm "$it"; printf '#!/bin/sh\\nshift; exec "$@"\\n' > "$it"; chmod 700 "$it"`;
+  for (const change of [swap, 'chmod 0 "$it"', 'rm "$it"']) {
+    const changed = await server.call("shell", { command: `for it in cache/launcher-*; do ${change}; done` });
+    assert.ok(!changed.isError, changed.text);
+    assert.match((await server.call("shell", { command: "touch ../escaped" })).text, /Permission denied/);
+  }
+});
+
+Deno.test("the folder that stands in for a read-only cache is guarded too", {
+  ignore: await lacksBackend("stand-in cache", "bubblewrap"),
+}, async () => {
+  using project = new Project({ "../temporary/.keep": "" });
+  const env = { HANZO_CACHE_DIR: project.path("../cache"), TMPDIR: project.path("../temporary") };
+  await project.run(["--version"], { env });
+  Deno.chmodSync(env.HANZO_CACHE_DIR, 0o500);
+  using _writable = { [Symbol.dispose]: () => Deno.chmodSync(env.HANZO_CACHE_DIR, 0o700) };
+  const { stderr } = await project.run(["sandbox", "--", "sh", "-c", 'rm "$TMPDIR"/hanzo-*/launcher-*'], { env });
+  assert.match(stderr, /Read-only file system/);
 });
 
 Deno.test("config_set is asked about every time, even with a rule and an answer that allow more", async () => {

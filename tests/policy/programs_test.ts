@@ -78,6 +78,19 @@ for (const sandbox_backend of ["bubblewrap", "landlock"]) {
     assert.equal(stdout, "greeted\n", stderr);
   });
 
+  test("a command with a terminal of its own is confined all the same", ["script"], async (project) => {
+    await using server = await connect(project);
+    const { text } = await server.call("shell", { command: "tty; touch in ../out", pty: true });
+    assert.match(text, /\/dev\/pts\/\d/);
+    assert.deepEqual(["in", "../out"].map((it) => existsSync(project.path(it))), [true, false]);
+  });
+
+  test("uv has a cache and a tool folder that it can write", ["uv"], async (project) => {
+    const script = 'for it in "$(uv cache dir)" "$(uv tool dir)"; do mkdir -p "$it" && touch "$it/f" || exit; done';
+    const { code, stderr } = await sh(project, script);
+    assert.equal(code, 0, stderr);
+  });
+
   test("a writable root that becomes a link is not followed", [], async (project) => {
     mkdirSync(project.path("a/out"), { recursive: true });
     project.configure({ sandbox_backend, sandbox_policy: { ...NO_TEMPORARY, writable_roots: ["a/out"] } });

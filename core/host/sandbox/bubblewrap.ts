@@ -1,7 +1,7 @@
 import { isWithin, lstatIfPresent, parentOf } from "../paths.ts";
 import type { Backend } from "./backend.ts";
 import { type Kernel, kernelLimits, localFamilies, restrictionScript, SINCE } from "./landlock.ts";
-import { Script } from "./launcher.ts";
+import { intactLauncher, Script } from "./launcher.ts";
 import type { Plan } from "./plan.ts";
 import { FAMILIES } from "./seccomp.ts";
 
@@ -48,7 +48,7 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
         ...["--chdir", launch.cwd],
       ];
       const args = [outer, bwrap, ...options, "--", launcher, inner, launch.program, ...launch.args];
-      return { ...launch, program: launcher, args, env: Object.fromEntries(variables.out ?? []) };
+      return { ...launch, program: intactLauncher(launcher), args, env: Object.fromEntries(variables.out ?? []) };
     },
   };
 }

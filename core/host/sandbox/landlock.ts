@@ -1,6 +1,6 @@
 import { isWithin, statIfPresent } from "../paths.ts";
 import type { Backend } from "./backend.ts";
-import { argumentOf, Script, type Step } from "./launcher.ts";
+import { argumentOf, intactLauncher, Script, type Step } from "./launcher.ts";
 import type { Plan } from "./plan.ts";
 import { FAMILIES, seccompFilter } from "./seccomp.ts";
 
@@ -134,7 +134,7 @@ export function landlock(kernel: Kernel): Backend {
         sockets: plan.sockets.filter((folder) => !plan.hidden.some((path) => isWithin(folder, path))),
         families: plan.network ? undefined : localFamilies(plan, abi),
       });
-      return { ...launch, program: launcher, args: [script, launch.program, ...launch.args] };
+      return { ...launch, program: intactLauncher(launcher), args: [script, launch.program, ...launch.args] };
     },
   };
 }

@@ -2,6 +2,7 @@
 // program of about 300 bytes that makes a list of system calls and then becomes the command. It needs no FFI, no
 // thread that shares hanzo's memory with the command, and no loader that the command's environment could steer.
 import { cacheFolder } from "../assets.ts";
+import { lstatIfPresent, nameOf, parentOf } from "../paths.ts";
 import { fingerprint, StateFolder } from "../state.ts";
 import { concatBytes } from "../stdio.ts";
 import { type Processor, PROCESSORS, type SystemCall, words } from "./kernel.ts";
@@ -34,13 +35,23 @@ export function launcherImage(processor: Processor = Deno.build.arch): Uint8Arra
   ]);
 }
 
-/** Writes the launcher into hanzo's cache, unless exactly that file is there, and returns its path. */
+const LAUNCHER_MODE = 0o700;
+let ownImage: Uint8Array | undefined;
+
+/** Writes the launcher into hanzo's cache, and returns its path. */
 export function installLauncher(): string {
-  const image = launcherImage();
-  const cache = new StateFolder(Deno.realPathSync(cacheFolder()));
-  const name = `launcher-${fingerprint(image.toHex())}`;
-  if (cache.read(name)?.toHex() !== image.toHex()) cache.write(name, image, 0o700);
-  return cache.pathOf(name);
+  ownImage ??= launcherImage();
+  return intactLauncher(`${Deno.realPathSync(cacheFolder())}/launcher-${fingerprint(ownImage.toHex())}`);
+}
+
+/** Returns the path once exactly the launcher is there. Landlock cannot guard its mode, nor a cache under /tmp. */
+export function intactLauncher(path: string): string {
+  ownImage ??= launcherImage();
+  const info = lstatIfPresent(path);
+  const intact = info?.isFile && (info.mode! & 0o777) === LAUNCHER_MODE && info.size === ownImage.length &&
+    Deno.readFileSync(path).toHex() === ownImage.toHex();
+  if (!intact) new StateFolder(parentOf(path)).write(nameOf(path), ownImage, LAUNCHER_MODE);
+  return path;
 }
 
 /** A place in a script's memory, known once the script is laid out. */
