@@ -25,7 +25,9 @@ const NEEDS: Record<string, Need[]> = {
   wget: ["net?", "write?"],
   shell: [...PROGRAMS, "net?"],
   editor: [...PROGRAMS, "ffi"],
-  llm: ["net"],
+  // A long answer is saved for the `read` tool.
+  llm: ["net", "write?"],
+  config: ["write"],
   todo: ["write"],
   reasoning: ["write"],
   interaction: [],

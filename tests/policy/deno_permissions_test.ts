@@ -3,6 +3,7 @@ import { existsSync, globSync, linkSync, mkdirSync, rmSync, symlinkSync } from "
 import { createToolSet } from "../../tools/catalog.ts";
 import { serve } from "../support/http.ts";
 import { connect } from "../support/mcp.ts";
+import { serveModels } from "../support/models.ts";
 import { Project, ROOT } from "../support/project.ts";
 import { lacksBackend } from "../support/sandbox.ts";
 import { isRunning, until } from "../support/wait.ts";
@@ -56,6 +57,14 @@ Deno.test("each tool of the fs package works with only the permissions that it k
     assert.ok(ok, `${tool}: ${error?.message}`);
   }
   assert.equal(project.read("d.txt"), "three\n");
+});
+
+Deno.test("a server with only the llm package can still save a long answer", async () => {
+  await using models = serveModels(() => ({ text: "line\n".repeat(20_000) }));
+  using project = new Project();
+  project.configure({ llm: models.llm });
+  await using server = await connect(project, { args: ["--tools", "llm"] });
+  assert.match((await server.call("llm_query", { prompt: "Hi?" })).text, /can page through all of it/);
 });
 
 const ignore = await lacksBackend("with /proc closed");
