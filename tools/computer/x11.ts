@@ -8,7 +8,8 @@ import { typeText } from "./x11_typing.ts";
 const INSTALL = "On Debian or Ubuntu: apt install xdotool imagemagick x11-utils x11-xserver-utils.";
 const BUTTONS = { left: "1", middle: "2", right: "3" };
 /** A line of `xwininfo -tree`: the id, the title, the program, the size, and last the place on the screen. */
-const WINDOW = /^ +(0x[\da-f]+) "([^]*?)": \((?:"[^"\n]*" "([^"\n]*)")?\) +(\d+)x(\d+)\S+ +\+(-?\d+)\+(-?\d+)$/;
+const WINDOW =
+  /^ +(0x[\da-f]+) (?:"([^]*?)"|\(name in unsupported encoding .*?\)): \((?:"[^"\n]*" "([^"\n]*)")?\) +(\d+)x(\d+)\S+ +\+(-?\d+)\+(-?\d+)$/;
 
 /** X11, through its usual command-line programs. */
 export class X11Desktop implements Desktop {
@@ -45,13 +46,14 @@ export class X11Desktop implements Desktop {
       this.#numbers(["search", "--onlyvisible", "--name", ""]),
       this.#numbers(["getwindowfocus"]),
     ]);
-    return tree.split(/\n(?= +0x[\da-f]+ | +\d+ child|$)/).flatMap((line) => {
+    const found = tree.split(/\n(?= +0x[\da-f]+ | +\d+ child|$)/).flatMap((line) => {
       const [, hex, title, app = "", ...numbers] = WINDOW.exec(line.trimEnd()) ?? [];
       const [id, width, height, x, y] = [hex, ...numbers].map(Number);
       // Toolkits and window managers keep windows of one pixel for their own use.
       if (!visible.includes(id) || width <= 1 || height <= 1) return [];
       return [{ id, title, app, x, y, width, height, focused: focus.includes(id) }];
     });
+    return await Promise.all(found.map(async (it) => ({ ...it, title: it.title ?? await this.#titleOf(it.id) })));
   }
 
   async focus({ id }: DesktopWindow): Promise<void> {
@@ -92,6 +94,12 @@ export class X11Desktop implements Desktop {
 
   async text(program: string, args: string[], input?: string): Promise<string> {
     return new TextDecoder().decode(await this.#run(program, args, input));
+  }
+
+  /** xwininfo cannot decode the titles of older programs, such as xterm. xprop exits with 1 if the window has gone. */
+  async #titleOf(id: number): Promise<string> {
+    const output = await this.#run("xprop", ["-id", String(id), "WM_NAME"], undefined, [0, 1]);
+    return / = "([^]*)"/.exec(new TextDecoder().decode(output))?.[1] ?? "";
   }
 
   /** Cancelling does not cut this short, which would leave a key or a button held down. */

@@ -56,7 +56,7 @@ Deno.test("the computer tools drive real programs under Xvfb", { ignore }, async
   screen.start(
     "xterm",
     "-T",
-    "Terminal",
+    "Terminal — 日本",
     "-geometry",
     "60x10+50+50",
     "-e",
@@ -75,6 +75,12 @@ Deno.test("the computer tools drive real programs under Xvfb", { ignore }, async
     await until("both windows", async () => (await computer.reply("windows")).data.windows.length === 2);
     assert.match(await computer.fails("approval_required", "act", { action: "click", x: 1, y: 1 }), /rules.allow/);
     await computer.fails("approval_required", "windows", { focus: "Pad" });
+  });
+
+  await t.step("an ask rule puts looking behind approval too", async () => {
+    project.configure({ rules: { ask: [{ tool: "computer" }] } });
+    await using computer = await serverFor("computer", project, { env });
+    for (const tool of ["screenshot", "windows"]) await computer.fails("approval_required", tool);
   });
 
   project.configure({ rules: { allow: [{ tool: "computer_act" }, { tool: "computer_windows" }] } });
@@ -134,7 +140,7 @@ Deno.test("the computer tools drive real programs under Xvfb", { ignore }, async
 
   await t.step("text and chords arrive exactly, in the window that was focused", async () => {
     const text = "--help $HOME 'Grüße' É 日本語 😀\n";
-    assert.match(await ok("windows", { focus: "Terminal" }), /"Terminal" \(XTerm\) \S+ at \S+ \[focused\]/);
+    assert.match(await ok("windows", { focus: "Terminal" }), /"Terminal — 日本" \(XTerm\) \S+ at \S+ \[focused\]/);
     await ok("act", { action: "type", text });
     await until("the line", () => ifPresent(() => project.read("typed"))?.endsWith("\n"));
     assert.equal(project.read("typed"), text);
