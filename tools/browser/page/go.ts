@@ -7,7 +7,6 @@ import { settled } from "./settle.ts";
 import type { Tab } from "./tab.ts";
 
 const DEFAULT_SECONDS = 30;
-const ERROR_PAGE_MS = 3000;
 
 /** Sends a tab to an address or through its history, and waits for the page to settle. */
 export async function go(context: ToolContext, tab: Tab, where: string, seconds = DEFAULT_SECONDS): Promise<void> {
@@ -37,7 +36,7 @@ export async function go(context: ToolContext, tab: Tab, where: string, seconds 
       const message = messageOf(error);
       if (message.includes("Download is starting")) return;
       // Chromium now loads its error page, which would interrupt a navigation that followed at once.
-      if (/net::ERR_(?!ABORTED)/.test(message)) await settlesWithin(moved.promise, ERROR_PAGE_MS);
+      if (/net::ERR_(?!ABORTED)/.test(message)) await settlesWithin(moved.promise, options.timeout);
       // The server answered with an error and no body, which the reply tells by its status.
       if (message.includes("ERR_HTTP_RESPONSE_CODE_FAILURE")) {
         throw new ToolError("http_error", `The server answered HTTP ${tab.history.document?.outcome}, with no page.`);
