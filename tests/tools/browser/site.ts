@@ -28,6 +28,7 @@ const PAGES: Record<string, string> = {
     <a href=/popup target=_blank>Help</a><input aria-label=Note value=ab onkeyup="say('key ' + event.key)">
     <label><input type=checkbox> Agree</label>
     <select multiple aria-label=Sizes><option>S<option>M<option>L</select>
+    <select id=count><option value=1>0<option value=2>1<option value=3>2</select>
     <span id=menu>Menu</span><p style="display: none">Tip shown</p>
     <div id=card draggable=true>Card</div>
     <div id=bin ondragover="return false" style="height: 40px"

@@ -58,10 +58,14 @@ Deno.test("the browser tools, in one browser", { ignore }, async (t) => {
     assert.match(await act("check", "label=Agree"), /\[checked\]/);
     assert.doesNotMatch(await act("uncheck", "label=Agree"), /\[checked\]/);
     await act("select", "label=Sizes", { values: ["S", "L"] });
-    assert.deepEqual(await evaluate("it => [...it.selectedOptions].map((o) => o.text)", { selector: "select" }), [
+    assert.deepEqual(await evaluate("it => [...it.selectedOptions].map((o) => o.text)", { selector: "[multiple]" }), [
       "S",
       "L",
     ]);
+    // A label counts before a value.
+    assert.match(await act("select", "#count", { text: "1" }), /^~ combobox \S+: 1$/m);
+    assert.match(await act("select", "#count", { text: "3" }), /^~ combobox \S+: 2$/m);
+    assert.match(await act("fill", "#count", { text: "1" }), /^~ combobox \S+: 1$/m);
     await act("drag", "#card", { to: "#bin" });
     await said("dropped ");
     await act("drop", "#bin", { paths: ["note.txt"] });

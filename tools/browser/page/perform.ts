@@ -1,7 +1,7 @@
 import type { Locator, Page } from "playwright-core";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
-import { controlKind, fieldValue, takeFocus } from "./scripts.ts";
+import { controlKind, fieldValue, optionLabels, takeFocus } from "./scripts.ts";
 import { filesOf, type Step } from "./step_schema.ts";
 import type { Tab } from "./tab.ts";
 import { locate, locateIfNamed, nameOf, type Patience } from "./targets.ts";
@@ -49,7 +49,7 @@ export async function perform(context: ToolContext, tab: Tab, step: Step, wait: 
       await focus(element, wait);
       return await page.keyboard.press(keyOf(step));
     case "select":
-      return void await element!.selectOption(step.values ?? text!, wait);
+      return await select(element!, step.values ?? [text!], wait);
     case "check":
     case "uncheck":
       return await element!.setChecked(action === "check", wait);
@@ -74,6 +74,13 @@ async function focus(element: Locator | undefined, wait: Patience): Promise<void
   await element.waitFor(wait);
   if (await element.evaluate(takeFocus, undefined, wait)) return;
   throw new ToolError("not_actionable", "The element does not take the focus. It may be disabled, or need a click.");
+}
+
+/** An outline shows labels, so they come first. Playwright would take an earlier option that has such a value. */
+async function select(element: Locator, wanted: string[], wait: Patience): Promise<void> {
+  const labels = await element.evaluate(optionLabels, undefined, wait);
+  const areLabels = wanted.every((it) => labels.includes(it));
+  await element.selectOption(areLabels ? wanted.map((label) => ({ label })) : wanted, wait);
 }
 
 function keyOf({ key, text }: Step): string {
@@ -141,7 +148,7 @@ async function fill(tab: Tab, step: Step, wait: Patience): Promise<void> {
     const text = String(field.text);
     const kind = await element.evaluate(controlKind, undefined, wait);
     if (kind === "file") throw new ToolError("invalid_input", `${nameOf(field)} takes files. Use the action upload.`);
-    if (kind === "select") await element.selectOption(text, wait);
+    if (kind === "select") await select(element, [text], wait);
     else if (kind === "text") await fillText(tab, element, nameOf(field)!, text, wait);
     else if (text === "true" || text === "false") await element.setChecked(text === "true", wait);
     else throw new ToolError("invalid_input", `${nameOf(field)} is a checkbox or a radio button. Give true or false.`);

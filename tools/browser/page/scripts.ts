@@ -78,6 +78,10 @@ export function controlKind(element: Dom): "select" | "toggle" | "file" | "text"
   return toggles.includes(control.type) || toggles.includes(control.getAttribute("role")) ? "toggle" : "text";
 }
 
+export function optionLabels(element: Dom): string[] {
+  return [...(element.control ?? element).options ?? []].map((option) => option.label);
+}
+
 /** Focuses an element, with the caret after its text unless it was already there. Says whether keys now go to it. */
 export function takeFocus(element: Dom): boolean {
   const field = element.control ?? element;
