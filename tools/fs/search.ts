@@ -46,8 +46,11 @@ export const GrepTool = defineTool({
     const tree = new FileTree(context, { path: input.path, includeIgnored: input.include_ignored });
     const { multiline, flags: matching } = ripgrepPattern(input.pattern, input.literal, input.multiline);
     const flags = [...readingFlags(input, tree), ...matching];
-    const counts = await countMatches(tree, flags, input.glob ?? []);
-    if (input.output_mode !== "content") return listFiles(tree, counts, input);
+    const found = await countMatches(tree, flags, input.glob ?? []);
+    if (input.output_mode !== "content") return listFiles(tree, found, input);
+    // A name that is not UTF-8 cannot be opened again, and counting its matches would shift the pages.
+    const counts = found.filter(({ name }) => !name.includes("\ufffd") || context.files.stat(tree.realPath(name)));
+    tree.incomplete ||= counts.length < found.length;
     const page = new Page<Match>(context, input, DEFAULT_LIMIT);
     await fillPage(page, tree, counts, flags, { context: input.context, multiline });
     // In this mode ripgrep counts matches, and not the lines that they cover.

@@ -160,3 +160,21 @@ Deno.test("a pipe gets every result and nothing else, with no ripgrep installed 
   assert.deepEqual([page.stdout, page.stderr], ["a:1:x\n", "Showing 1-1 of 300. More follows: use offset 1.\n"]);
   assert.equal((await project.run(["fs", "glob", "*.none"])).stdout, "");
 });
+
+Deno.test(
+  "a name that is not UTF-8 is reported, and shifts no page",
+  { ignore: Deno.build.os !== "linux" },
+  async () => {
+    await using fs = await open({ a: "hit\n", y: "hit\n", z: "hit\n" });
+    await fs.project.run(["-c", `echo hit > "$(printf 'caf\\351')"`], {}, "sh");
+    try {
+      for (const [offset, path] of ["a", "y", "z"].entries()) {
+        const { matches, reply } = await fs.ok("search", { pattern: "hit", limit: 1, offset });
+        assert.deepEqual(matches.map((match) => match.path), [path]);
+        assert.match(reply, /could not be read/);
+      }
+    } finally {
+      await fs.project.run(["-c", "rm caf*"], {}, "sh");
+    }
+  },
+);
