@@ -1,18 +1,17 @@
 import type { Changed } from "../host/changes/change.ts";
 import type { ToolResult } from "./result.ts";
 
-/** A change to code as its result: what was done, the notes on it, and then the diff, which may be cut. */
-export function changeResult(summary: string, changed: Changed, preview?: boolean, data: object = {}): ToolResult {
+/** The summary, with the id that `undo` takes, then the notes, then any diff, which may be cut. */
+export function changeResult({ id, notes }: Changed, summary: string, data: object, diff = ""): ToolResult {
+  const lines = [id === undefined ? summary : `${summary} (change ${id})`, ...notes, diff.replace(/\n$/, "")];
+  return { text: lines.filter(Boolean).join("\n"), data: { ...data, change_id: id, ...notes.length ? { notes } : {} } };
+}
+
+/** The result of a change to code, which always gives its files and its diff. */
+export function diffResult(changed: Changed, summary: string, data: object, preview?: boolean): ToolResult {
   const { id, files, diff, notes } = changed;
-  const heading = preview
-    ? `Preview, with nothing written: ${summary}`
-    : id
-    ? `${summary} (change ${id})`
-    : "Nothing had to change.";
-  return {
-    text: [heading, ...notes, diff].filter(Boolean).join("\n"),
-    data: { ...data, change_id: id, files, diff, notes },
-  };
+  const heading = preview ? `Preview, with nothing written: ${summary}` : id ? summary : "Nothing had to change.";
+  return changeResult(changed, heading, { ...data, files, diff, notes }, diff);
 }
 
 /** Such as `1 file` or `2 files`. */

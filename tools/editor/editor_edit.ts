@@ -6,7 +6,7 @@ import { soleSymbol } from "../../core/syntax/lookup.ts";
 import { symbolsOf } from "../../core/syntax/outline.ts";
 import { parse } from "../../core/syntax/parser.ts";
 import { applySplices } from "../../core/syntax/splice.ts";
-import { changeResult } from "../../core/tool/change_result.ts";
+import { diffResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { MAX_SOURCE_BYTES, requireLanguage } from "./sources.ts";
@@ -56,7 +56,7 @@ export const EditorEditTool = defineTool({
     const changed = await files.change([editOf(given, outcome)], { preview: given.preview });
     const kept = outcome.kept.length ? `, and kept its ${outcome.kept.join(" and ")}` : "";
     const summary = `${VERBS[given.position]} ${outcome.symbol} in ${changed.files[0].path}${kept}`;
-    return changeResult(summary, changed, given.preview, { ...outcome, sha256: changed.files[0].sha256 });
+    return diffResult(changed, summary, { ...outcome, sha256: changed.files[0].sha256 }, given.preview);
   },
 });
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Change } from "../../core/host/changes/change.ts";
 import { refuseNewFaults } from "../../core/syntax/errors.ts";
 import { applySplices, editOfUnchanged } from "../../core/syntax/splice.ts";
-import { changeResult, counted } from "../../core/tool/change_result.ts";
+import { counted, diffResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { checkReplacement, Rewriter, variablesOf } from "./matches.ts";
@@ -51,6 +51,6 @@ export const EditorRewriteTool = defineTool({
     const changed = await context.files.change(changes, { preview });
     changed.notes.unshift(...sources.notes);
     const summary = `Rewrote ${counted(replacements, "match", "matches")} in ${counted(changes.length, "file")}`;
-    return changeResult(summary, changed, preview, { replacements, skipped: sources.skipped });
+    return diffResult(changed, summary, { replacements, skipped: sources.skipped }, preview);
   },
 });

@@ -1,9 +1,8 @@
-import type { Change, Changed, ChangedFile, Transfer } from "../../core/host/changes/change.ts";
+import type { Change, ChangedFile, Transfer } from "../../core/host/changes/change.ts";
 import { previewChanges } from "../../core/host/files.ts";
 import { nameOf } from "../../core/host/paths.ts";
 import type { Access } from "../../core/policy/access.ts";
 import type { Scope } from "../../core/policy/scope.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
 import { printable } from "./page.ts";
 
 const VERBS = {
@@ -35,10 +34,6 @@ export function describeFile({ operation, path, destination }: ChangedFile): str
   return `${VERBS[operation]} ${printable(path)}${destination === undefined ? "" : ` to ${printable(destination)}`}`;
 }
 
-/** The summary, with the id that `undo` takes, then any diff, then the notes. */
-export function changeResult({ id, notes }: Changed, summary: string, data: object, diff = ""): ToolResult {
-  const lines = [id === undefined ? summary : `${summary} (change ${id})`, diff.replace(/\n$/, ""), ...notes];
-  return { text: lines.filter(Boolean).join("\n"), data: { ...data, change_id: id, ...notes.length ? { notes } : {} } };
-}
+export { changeResult } from "../../core/tool/change_result.ts";
 
 export const PREVIEW_SUMMARY = "Preview: nothing was changed.";

@@ -1,7 +1,7 @@
 // What every refactoring shares: a turn with the server, checks on what it proposed, and one write.
 import * as z from "zod";
 import type { Access } from "../../core/policy/access.ts";
-import { changeResult, counted } from "../../core/tool/change_result.ts";
+import { counted, diffResult } from "../../core/tool/change_result.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { ToolResult } from "../../core/tool/result.ts";
@@ -46,5 +46,5 @@ export async function carryOut(
   // The turn is over by now, and has to be: the write itself asks the server for new errors.
   const changed = await context.files.change(changes, { preview });
   const touched = new Set(changed.files.map((file) => file.path)).size;
-  return changeResult(`${summary}: ${counted(touched, "file")}, through ${server}`, changed, preview, { server });
+  return diffResult(changed, `${summary}: ${counted(touched, "file")}, through ${server}`, { server }, preview);
 }
