@@ -1,7 +1,8 @@
-import { Readable, Writable } from "node:stream";
+import { Readable } from "node:stream";
 import * as lsp from "vscode-languageserver-protocol/node";
 import { abortable, settlesWithin, sleep } from "../../core/call/sleep.ts";
 import type { Child } from "../../core/host/child.ts";
+import { concatBytes } from "../../core/host/stdio.ts";
 import { ToolError } from "../../core/tool/error.ts";
 
 const STDERR_KEPT = 1500;
@@ -20,7 +21,7 @@ export class Connection {
     const reader = new lsp.StreamMessageReader(Readable.from(child.stdout, { objectMode: false }));
     // Its timer would keep hanzo alive after a server died in mid-message.
     reader.partialMessageTimeout = 0;
-    this.rpc = lsp.createMessageConnection(reader, new lsp.StreamMessageWriter(this.#input()));
+    this.rpc = lsp.createMessageConnection(reader, this.#writer());
     this.rpc.onError(([error]) => this.#end(`sent something that is not LSP (${error.message.slice(0, 200)})`));
     const drained = this.#keepStderr();
     child.exitCode.then(async (code) => {
@@ -91,16 +92,22 @@ export class Connection {
     this.child.stop();
   }
 
-  /** A failed write ends the connection here, since the library would leave its error unhandled. */
-  #input(): Writable {
+  /**
+   * The library's writer waits a turn and sends the header apart, which wakes the server twice.
+   * It would also leave the error of a failed write unhandled.
+   */
+  #writer(): lsp.MessageWriter {
     const writer = this.child.stdin.getWriter();
-    return new Writable({
-      write: (chunk, _encoding, done) => {
-        writer.write(chunk).catch(async () => {
+    const encoder = new TextEncoder();
+    const write = async (message: lsp.Message): Promise<void> => {
+      const body = encoder.encode(JSON.stringify(message));
+      await writer.write(concatBytes([encoder.encode(`Content-Length: ${body.length}\r\n\r\n`), body])).catch(
+        async () => {
           if (!await settlesWithin(this.child.exitCode, EXIT_WAIT_MS)) this.#end("closed its input");
-        }).finally(() => done());
-      },
-    });
+        },
+      );
+    };
+    return { write, onError: lsp.Event.None, onClose: lsp.Event.None, end(): void {}, dispose(): void {} };
   }
 
   async #keepStderr(): Promise<void> {
