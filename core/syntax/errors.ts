@@ -18,7 +18,8 @@ export function syntaxFaults(root: SyntaxNode, text: string, language: Language)
       ? [faultAt(node, `a ${kind.replace(/.*identifier/, "name")} is missing`)]
       : [];
   });
-  return language === "python" ? [...faults, ...unevenIndents(root, new Lines(text))] : faults;
+  if (language === "python") return [...faults, ...unevenIndents(root, new Lines(text))];
+  return ["typescript", "tsx", "javascript"].includes(language) ? [...faults, ...strayCommas(root)] : faults;
 }
 
 /** Throws if the new text has a syntax error that the old one lacked. `remedy` says how to overrule the parser. */
@@ -44,6 +45,14 @@ export function refuseNewFaults(path: string, before: string, after: string, rem
 function faultAt(node: SyntaxNode, message: string): SyntaxFault {
   const { start, end } = node.range();
   return { start: start.index, end: end.index, message };
+}
+
+/** JavaScript's grammar accepts a hole in an object, as in an array. */
+function strayCommas(root: SyntaxNode): SyntaxFault[] {
+  return root.findAll(anyKind(["object", "object_pattern"])).flatMap((object) => {
+    const parts = object.children().filter((it) => kindOf(it) !== "comment");
+    return parts.filter((it, index) => kindOf(it) === "," && ["{", ","].includes(kindOf(parts[index - 1])));
+  }).map((comma) => faultAt(comma, "a comma stands alone"));
 }
 
 /** Python's grammar accepts statements that are out of line, though Python does not. */

@@ -19,7 +19,7 @@ const HASH_COMMENTS = /^(?:#.*\s*)*/;
 const SLASH_COMMENTS = /^(?:(?:\/\/.*|\/\*[^]*?\*\/)\s*)*/;
 const DECORATOR = /^(@(?!interface\b)|#\[|\[\[)/;
 /** What may follow a definition on its last line and still belong to it. */
-const TAIL = /^[ \t]*,?[ \t]*((\/\/|#).*|\/\*.*\*\/[ \t]*)?$/;
+const TAIL = /^[ \t]*,?[ \t]*((\/\/|#).*|\/\*((?!\*\/).)*\*\/[ \t]*)?$/;
 
 /** `kept` names the parts of the old symbol that a replacement left in place. */
 export function spliceFor(
@@ -74,7 +74,7 @@ function deletion(lines: Lines, symbol: CodeSymbol): { start: number; end: numbe
   const end = endWithTail(lines, symbol);
   const alone = lines.startOf(first) + lines.indentAt(symbol.start).length === symbol.start &&
     end === lines.endOf(last);
-  if (!alone) return { start: symbol.start, end };
+  if (!alone) return { start: symbol.start, end: end + /^([ \t]*,[ \t]*)?/.exec(lines.text.slice(end))![0].length };
   const isBlank = (line: number): boolean => line >= 0 && line < lines.count && !lines.textOf(line).trim();
   const opensBlock = first === 0 || /[{(:]\s*$/.test(lines.textOf(first - 1));
   if (opensBlock) { while (isBlank(last + 1)) last++; }

@@ -89,6 +89,14 @@ Deno.test("editing by symbol", async (t) => {
     assert.equal(await edited("b.py", after, { symbol: "new", position: "delete" }), PYTHON);
   });
 
+  await t.step("a member of an object leaves no comma alone, and takes no neighbour with it", async () => {
+    const remove = (text) => edited("a.ts", text, { symbol: "a", position: "delete" });
+    assert.equal(await remove("const o = { a() {}, b() {} };\n"), "const o = { b() {} };\n");
+    assert.match(await remove("class K {\n  a() {} /* x */ b() {} /* y */\n}\n"), /b\(\)/);
+    project.write("a.ts", "const o = {\n  a() {},\n};\n");
+    await fails("syntax_error", "editor_edit", { path: "a.ts", symbol: "a", content: "a() {}," });
+  });
+
   await t.step("the inside of a string is not indented", async () => {
     const content = "m() {\n  return `a\nb`;\n}";
     const result = await edited("a.ts", "class A {\n  m() {}\n}\n", { symbol: "m", content });
