@@ -17,4 +17,6 @@ export interface Access {
   widens?: string;
   /** The exact change, such as a diff, for whoever is asked to approve it. */
   preview?(): Promise<string>;
+  /** For a change that only the tool can work out: the input with which it returns `data.diff` and writes nothing. */
+  previewInput?: object;
 }

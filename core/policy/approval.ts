@@ -5,6 +5,7 @@ import { visible } from "../call/wording.ts";
 import { abortedByUser, ToolError } from "../tool/error.ts";
 import type { Call, Request } from "./authorize.ts";
 import type { Question } from "./decision.ts";
+import { previewOf } from "./preview.ts";
 import { commandText } from "./shell_words.ts";
 
 export interface Gated {
@@ -99,7 +100,7 @@ async function describe(call: Call, request: Request): Promise<string> {
   const commands = (access.commands ?? []).map((command) => `$ ${commandText(command)}`);
   let preview: string | undefined;
   try {
-    preview = await access.preview?.();
+    preview = await previewOf(call, request);
   } catch (error) {
     // A later step's file may not exist yet, and its input is then all that there is to show.
     if (call === request || !(error instanceof ToolError)) throw error;

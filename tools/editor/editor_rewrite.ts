@@ -29,7 +29,8 @@ export const EditorRewriteTool = defineTool({
     aliases: { l: "language", g: "glob" },
     examples: ["hanzo editor rewrite 'assertEqual($A, $B)' 'expect($A).toBe($B)' tests --preview"],
   },
-  access: ({ path, preview }) => preview ? { read: [path] } : { write: [path] },
+  access: (given) =>
+    given.preview ? { read: [given.path] } : { write: [given.path], previewInput: { ...given, preview: true } },
   async call(context, { pattern, replacement, preview, allow_syntax_errors, ...selection }) {
     const sources = new Sources(context, selection);
     const variables = variablesOf(pattern);

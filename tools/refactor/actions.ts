@@ -1,4 +1,5 @@
 import type * as lsp from "vscode-languageserver-protocol";
+import { NoPreview } from "../../core/policy/preview.ts";
 import type { Span } from "../../core/syntax/splice.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Document } from "../lsp/documents.ts";
@@ -69,7 +70,7 @@ export function addAction(draft: Draft, offered: lsp.CodeAction, preview?: boole
       return [await tsserverRefactoring(inquiry, command.arguments?.[0])];
     }
     if (preview && !kind?.startsWith("refactor")) {
-      throw new ToolError("unsupported", `"${title}" runs a command of the server, which cannot be previewed.`);
+      throw new NoPreview(`"${title}" runs a command of the server, which cannot be previewed.`);
     }
     return await editsOfCommand(inquiry, command);
   });

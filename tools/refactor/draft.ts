@@ -34,7 +34,7 @@ export class Draft {
 
   /** Adds the edits that `produce` gets from the server. */
   async add(produce: () => Promise<(lsp.WorkspaceEdit | null)[]>): Promise<void> {
-    const ask = async (): Promise<Operation[]> => (await produce()).flatMap(operationsOf);
+    const ask = async (): Promise<Operation[]> => (await produce()).map(operationsOf).flatMap(inFileOrder);
     let operations = await ask();
     if (await this.#openIrregular(operations)) operations = await ask();
     for (const operation of operations) await this.#apply(operation);
@@ -127,6 +127,17 @@ export class Draft {
 function operationsOf(edit: lsp.WorkspaceEdit | null): Operation[] {
   return edit?.documentChanges ??
     Object.entries(edit?.changes ?? {}).map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
+}
+
+/** Servers list files in any order, and an approval needs the same diff twice. No edit passes a move, nor its own file's. */
+function inFileOrder(operations: Operation[]): Operation[] {
+  let run = 0;
+  const placed = operations.map((operation) =>
+    "edits" in operation ? { operation, run, uri: operation.textDocument.uri } : { operation, run: ++run, uri: "" }
+  );
+  return placed.sort((a, b) => a.run - b.run || Number(a.uri > b.uri) - Number(a.uri < b.uri)).map((it) =>
+    it.operation
+  );
 }
 
 function localPath(uri: string): string {

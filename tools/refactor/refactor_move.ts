@@ -6,7 +6,7 @@ import { defineTool } from "../../core/tool/tool.ts";
 import { Pool } from "../lsp/pool.ts";
 import { uriOf } from "../lsp/positions.ts";
 import { importEdits, updatesImports } from "./import_edits.ts";
-import { carryOut, commonInput, REFACTORING } from "./refactoring.ts";
+import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 
 export const RefactorMoveTool = defineTool({
   ...REFACTORING,
@@ -19,7 +19,7 @@ export const RefactorMoveTool = defineTool({
     destination: z.string().min(1).describe("Its new path. A trailing / means inside that folder."),
   }),
   cli: { positionals: ["path", "destination"], examples: ["hanzo refactor move src/cart.ts src/shop/basket.ts"] },
-  access: ({ path, destination, preview }) => preview ? { read: [path, destination] } : { write: [path, destination] },
+  access: accessOf,
   async call(context, { path, destination, preview }) {
     const { files } = context;
     const from = files.resolve(path);

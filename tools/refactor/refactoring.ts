@@ -21,8 +21,9 @@ interface Common {
   preview?: boolean;
 }
 
-export function accessOf({ path, preview }: Common): Access {
-  return preview ? { read: [path] } : { write: [path] };
+export function accessOf(given: Common & { destination?: string }): Access {
+  const paths = given.destination === undefined ? [given.path] : [given.path, given.destination];
+  return given.preview ? { read: paths } : { write: paths, previewInput: { ...given, preview: true } };
 }
 
 /** `plan` fills the draft, and says what it did. */
