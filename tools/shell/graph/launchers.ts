@@ -54,13 +54,24 @@ export class Launchers {
 
 /**
  * Runs each line of stdin, and then marks both streams with its exit code. The command and all that it starts hold
- * descriptor 9, the pipe of a command substitution, so the launcher says that it is idle only when nothing is left that
- * could write into the next command's output.
+ * descriptor 9, the writing end of a pipe, so the launcher says that it is idle only when nothing is left that could
+ * write into the next command's output. Where /proc can open one pipe again and again, a command costs one fork.
+ * Elsewhere the pipe is that of a command substitution, which costs a second.
  */
 function loop(token: string): string {
   const mark = `printf '\\377${token}%03d' $_hanzo_exit`;
-  const run = `(eval "$_hanzo_line") </dev/null 9>&1 >&8 8>&-; _hanzo_exit=$?; ${mark} >&2; ${mark} >&8`;
-  return `exec 8>&1; while IFS= read -r _hanzo_line; do _hanzo_idle=$( ${run}); printf '\\377${token}${IDLE}'; done`;
+  const run = (redirections: string): string =>
+    `(eval "$_hanzo_line") </dev/null ${redirections}; _hanzo_exit=$?; ${mark} >&2; ${mark} >&8`;
+  const each = (body: string): string =>
+    `while IFS= read -r _hanzo_line; do ${body}; printf '\\377${token}${IDLE}'; done`;
+  const reopen = "9>/proc/self/fd/7";
+  const oneFork = each(`${run(`${reopen} 7<&- 8>&-`)}; while read -r _hanzo_idle; do :; done <&7`);
+  const twoForks = each(`_hanzo_idle=$( ${run("9>&1 >&8 7<&- 8>&-")})`);
+  // Only inside a command substitution does bash not print this script when a signal ends a command.
+  // It would break a `$(…)` into lines, and its errors would then name line 2.
+  const quietly = `_hanzo_idle=\`exec >&8; ${oneFork}\``;
+  const either = `if (: ${reopen}) 2>/dev/null; then ${quietly}; else ${twoForks}; fi`;
+  return `exec 8>&1 9<&0; : | { exec 7<&0; exec <&9 9<&-; ${either}; }`;
 }
 
 class Launcher {
