@@ -50,7 +50,9 @@ for hanzo_name in $(export -p); do
   eval "[ \"\${$hanzo_name+set}\" ] && export HANZO_USER_$hanzo_name=\"\$$hanzo_name\" && unset $hanzo_name"
 done
 
-export DENO_DIR="$hanzo_cache/code" DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1
+# Deno replays its code cache's whole log at each start, so the commands that must start at once keep small ones.
+case ${1-} in fs | mcp) hanzo_name=$1 ;; *) hanzo_name=other ;; esac
+export DENO_DIR="$hanzo_cache/code/@APP@/$hanzo_name" DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1
 export DENO_TLS_CA_STORE="${HANZO_USER_DENO_TLS_CA_STORE:-system,mozilla}"
 export HANZO_EXECUTABLE="$0"
 export HANZO_OWN_VARIABLES="HANZO_EXECUTABLE DENO_DIR DENO_NO_UPDATE_CHECK DENO_NO_PACKAGE_JSON DENO_TLS_CA_STORE"

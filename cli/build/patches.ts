@@ -1,10 +1,12 @@
 // `deno bundle` has no aliases or defines, so these edits follow it. Each keeps something out of start-up.
+import { SDK_CORE_FILE, withLazySchemas } from "./lazy_schemas.ts";
+
 export const SDK_SHIMS = "@modelcontextprotocol/server/_shims";
 
 interface Patch {
   purpose: string;
   find: RegExp;
-  replace: string;
+  replace: string | ((found: string, offset: number) => string);
 }
 
 const PATCHES: Patch[] = [
@@ -13,6 +15,7 @@ const PATCHES: Patch[] = [
     find: new RegExp(`"${SDK_SHIMS}"`, "g"),
     replace: '"./sdk_shims.js"',
   },
+  { purpose: "build the MCP SDK's schemas lazily", find: SDK_CORE_FILE, replace: withLazySchemas },
   {
     purpose: "keep `ignore` from touching `process` to look for Windows",
     find: /typeof process !== "undefined" && process\.platform === "win32"(?=\s*\) \{\s*setupWindows)/g,
@@ -36,7 +39,7 @@ export function patchAll(files: string[]): void {
     let code = Deno.readTextFileSync(file);
     for (const patch of PATCHES) {
       if (code.search(patch.find) !== -1) unused.delete(patch);
-      code = code.replace(patch.find, patch.replace);
+      code = code.replace(patch.find, patch.replace as string);
     }
     Deno.writeTextFileSync(file, code);
   }

@@ -18,9 +18,15 @@ export const serve: Run = async (values, session) => {
     { ...runtime.scope, tools: selection.callable },
     web.http === undefined ? [] : ["net", "write"],
   );
-  session.terminal.listenForSignals();
+  const { terminal } = session;
   const options = { selection, structured };
-  if (web.http === undefined) await abortable(serveOverStdio(runtime, options), session.terminal.signal);
-  else await (await import("./mcp_http.ts")).serveHttp(runtime, options, web as HttpFlags, session.terminal);
+  if (web.http === undefined) {
+    // Nothing needs cleaning up before the first call, and listening would delay the first reply.
+    const onCall = () => terminal.listenForSignals();
+    await abortable(serveOverStdio(runtime, { ...options, onCall }), terminal.signal);
+  } else {
+    terminal.listenForSignals();
+    await (await import("./mcp_http.ts")).serveHttp(runtime, options, web as HttpFlags, terminal);
+  }
   return success("");
 };

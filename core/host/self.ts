@@ -16,7 +16,12 @@ export const ENTRY_ARGUMENT = "__entry";
 /** Nothing in the user's folder may configure the Deno that runs the bundle. */
 const ISOLATION = ["--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-prompt"];
 /** Without the last, `mcp --http` would print a notice of Deno's at its first request. */
-export const DENO_FLAGS = [...ISOLATION, "--unstable-no-legacy-abort"];
+export const DENO_FLAGS = [
+  ...ISOLATION,
+  "--unstable-no-legacy-abort",
+  // V8 starts with so small a young heap that collecting it took a tenth of the MCP server's start.
+  "--v8-flags=--min-semi-space-size=4",
+];
 /** Variables that would change how Deno itself runs. The packed form's header has the same list. */
 const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
 

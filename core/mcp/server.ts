@@ -11,13 +11,15 @@ export interface ServerOptions {
   structured?: boolean;
   /** Whether anyone but the user's own client could connect. */
   exposed?: boolean;
+  /** Told before each tool call. */
+  onCall?(): void;
 }
 
 /** The data repeats the text with JSON's overhead, so it gets more room. */
 const STRUCTURED_ROOM = 4;
 
 /** An MCP server over a runtime. The same one serves every protocol revision. */
-export function createServer(runtime: Runtime, { selection, structured, exposed }: ServerOptions): Server {
+export function createServer(runtime: Runtime, { selection, structured, exposed, onCall }: ServerOptions): Server {
   const scope = { ...runtime.scope, tools: selection.callable };
   const server = new Server({ name: "hanzo", version: VERSION }, {
     capabilities: { tools: {}, logging: {} },
@@ -32,8 +34,9 @@ export function createServer(runtime: Runtime, { selection, structured, exposed 
     return { tools } as ListToolsResult;
   });
 
-  server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
-    serveToolCall(runtime, {
+  server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
+    onCall?.();
+    return serveToolCall(runtime, {
       name: params.name,
       input: params.arguments,
       scope,
@@ -41,7 +44,8 @@ export function createServer(runtime: Runtime, { selection, structured, exposed 
       exposed,
       capabilities: server.getClientCapabilities(),
       maxStructuredBytes: structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined,
-    }));
+    });
+  });
   return server;
 }
 
