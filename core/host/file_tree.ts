@@ -63,7 +63,8 @@ export class FileTree {
 
   /** Runs ripgrep over the whole tree, and returns what it printed. Each path in it starts with `./`. */
   async run(flags: string[]): Promise<string> {
-    const launch = this.#launch(flags, [this.file ?? ""]);
+    // A search writes once for each file, whatever buffering is asked for.
+    const launch = { ...this.#launch(flags, [this.file ?? ""]), trickles: !flags.includes("--files") };
     const { exitCode, stdout, stderr } = await this.context.processes.run({ ...launch, maxBytes: MAX_LISTING_BYTES });
     this.judge(exitCode, stderr);
     return new TextDecoder().decode(stdout);

@@ -56,7 +56,7 @@ export function linksOnTheWay(path: string, base: string): string[] {
 }
 
 export function isWithin(root: string, path: string): boolean {
-  return path === root || path.startsWith(root === "/" ? root : `${root}/`);
+  return (root === "/" || path.length === root.length || path[root.length] === "/") && path.startsWith(root);
 }
 
 /** A path inside the root, as seen from the root. */

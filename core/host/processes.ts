@@ -29,6 +29,8 @@ export interface RunOptions extends Omit<StartOptions, "stdin" | "stdout" | "std
   input?: Uint8Array | string;
   /** More output than this on either stream is an error. */
   maxBytes?: number;
+  /** It prints in thousands of tiny writes, which are cheaper to read once some have gathered. */
+  trickles?: boolean;
 }
 
 export interface Finished {
@@ -40,6 +42,9 @@ export interface Finished {
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** How long to wait for output once a program has exited, since something that it started may hold the pipe. */
 const DRAIN_MS = 500;
+const TRICKLE_BYTES = 1024;
+/** Short enough that a trickle does not fill the pipe meanwhile. */
+const GATHER_MS = 4;
 
 /** The only way that tools start programs. */
 export class Processes {
@@ -89,9 +94,9 @@ export class Processes {
   }
 
   /** Runs a helper program to its end. A non-zero exit is for the caller to judge. */
-  async run({ input, maxBytes = MAX_OUTPUT_BYTES, ...options }: RunOptions): Promise<Finished> {
+  async run({ input, maxBytes = MAX_OUTPUT_BYTES, trickles, ...options }: RunOptions): Promise<Finished> {
     const child = await this.start({ ...options, stdin: input === undefined ? "null" : "piped" });
-    const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => collect(stream, maxBytes, child));
+    const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => collect(stream, maxBytes, child, trickles));
     if (input !== undefined) await feed(child.stdin, input);
     const exitCode = await child.exitCode;
     if (!await settlesWithin(Promise.all([stdout.done, stderr.done]), DRAIN_MS)) await child.stop();
@@ -109,7 +114,7 @@ interface Collector {
   take(): Promise<Uint8Array>;
 }
 
-function collect(stream: ReadableStream<Uint8Array>, maxBytes: number, child: Child): Collector {
+function collect(stream: ReadableStream<Uint8Array>, maxBytes: number, child: Child, trickles = false): Collector {
   const reader = stream.getReader();
   const chunks: Uint8Array[] = [];
   const done = (async () => {
@@ -118,6 +123,7 @@ function collect(stream: ReadableStream<Uint8Array>, maxBytes: number, child: Ch
       if (!value) return;
       chunks.push(value);
       size += value.length;
+      if (trickles && value.length < TRICKLE_BYTES) await settlesWithin(child.exitCode, GATHER_MS);
     }
     await child.stop();
   })();

@@ -101,12 +101,12 @@ export class PermissionManager {
   isDenied(real: string, isDirectory?: boolean): boolean {
     if (this.#isGuarded(this.#guard.hidden, real)) return true;
     // A pattern is read from each enclosing root, so allowing a folder inside `.git` does not open it.
-    const names = this.#allowed.filter((root) => root !== real && isWithin(root, real))
-      .map((root) => relativeWithin(root, real));
-    return names.some((name) =>
-      this.#deny.covers(name) ||
-      (isDirectory !== false && this.#deny.covers(`${name}/`) && (isDirectory ?? isFolder(real)))
-    );
+    return this.#allowed.some((root) => {
+      if (root === real || !isWithin(root, real)) return false;
+      const name = relativeWithin(root, real);
+      return this.#deny.covers(name) ||
+        (isDirectory !== false && this.#deny.covers(`${name}/`) && (isDirectory ?? isFolder(real)));
+    });
   }
 
   #check(given: string, real: string, use: PathUse): void {

@@ -1,5 +1,5 @@
 import { sleep } from "../../core/call/sleep.ts";
-import { detectEncoding, type Encoding } from "../../core/host/encoding.ts";
+import { decode, detectEncoding, type Encoding } from "../../core/host/encoding.ts";
 import { firstEnding, type LineEnding } from "../../core/host/text_file.ts";
 
 /** A file up to this size is held whole, so that its text and its digest are of one moment. */
@@ -33,7 +33,7 @@ export class LineFile {
     public encoding: Encoding,
     readonly signal: AbortSignal,
   ) {
-    this.ending = firstEnding(new TextDecoder(encoding.name).decode(head.subarray(0, DECODED_BYTES)));
+    this.ending = firstEnding(decode(throughFirstLf(head.subarray(0, DECODED_BYTES), encoding), encoding.name));
     this.#unit = encoding.name.startsWith("utf-16") ? 2 : 1;
     this.#terminator = (this.ending === "\r" ? 13 : 10) << (encoding.name === "utf-16be" ? 8 : 0);
   }
@@ -95,10 +95,17 @@ export class LineFile {
     }
   }
 
+  /** The text at once, if it is short and already held. */
+  shortText(start: number, end = this.size): string | undefined {
+    if (!this.isWhole || end - start > DECODED_BYTES) return undefined;
+    return decode(this.head.subarray(start, end), this.encoding.name);
+  }
+
   /** No piece ends inside a character. */
   async *text(start: number, end = this.size): AsyncGenerator<string> {
+    const short = this.shortText(start, end);
+    if (short !== undefined) return yield short;
     const decoder = new TextDecoder(this.encoding.name, { ignoreBOM: true });
-    if (this.isWhole && end - start <= DECODED_BYTES) return yield decoder.decode(this.head.subarray(start, end));
     for await (const chunk of this.bytes(start, end)) yield decoder.decode(chunk, { stream: true });
     yield decoder.decode();
   }
@@ -113,6 +120,11 @@ export class LineFile {
   #units(bytes: Uint8Array): Uint8Array | Uint16Array {
     return this.#unit === 1 ? bytes : new Uint16Array(bytes.buffer, bytes.byteOffset, bytes.length >> 1);
   }
+}
+
+/** In UTF-8 the byte 10 is always an LF, so nothing after the first need be decoded to learn the line ending. */
+function throughFirstLf(bytes: Uint8Array, { name }: Encoding): Uint8Array {
+  return name === "utf-8" ? bytes.subarray(0, bytes.indexOf(10) + 1 || bytes.length) : bytes;
 }
 
 function fill<Bytes extends Uint8Array>(file: Deno.FsFile, buffer: Bytes): Bytes {

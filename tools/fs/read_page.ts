@@ -109,8 +109,11 @@ async function page(
   sha256: string | null,
 ): Promise<ToolResult> {
   const room = pageBytes(context);
-  let text = "";
-  for await (const piece of fromColumn(lines, start, input)) if ((text += piece).length > room) break;
+  const short = input.column === undefined ? lines.shortText(start.position) : undefined;
+  let text = short ?? "";
+  if (short === undefined) {
+    for await (const piece of fromColumn(lines, start, input)) if ((text += piece).length > room) break;
+  }
   const { shown, length, cut } = fit(text, lines.ending.at(-1)!, input.limit ?? DEFAULT_LINES, room);
   const truncated = length < text.length;
   const end_line = start.line + shown.length - 1;

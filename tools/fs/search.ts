@@ -72,13 +72,15 @@ function readingFlags({ case_insensitive, encoding }: Input, tree: FileTree): st
 
 async function countMatches(tree: FileTree, flags: string[], globs: string[]): Promise<FileCount[]> {
   // ripgrep's own --glob would override .gitignore. A file type does not, and spares it the other files.
-  const wanted = tree.file ? () => true : globFilter(globs);
+  const wanted = tree.file || globs.length === 0 ? undefined : globFilter(globs);
   const byName = globs.length > 0 && globs.every((glob) => /^(\*\*\/)?\*\.(\w+|\{\w+(,\w+)+\})$/.test(glob));
   const types = byName ? [...globs.map((glob) => `--type-add=wanted:${glob.replace("**/", "")}`), "--type=wanted"] : [];
   const printed = await tree.run([...flags, ...types, "--count"]);
   return printed.matchAll(/([^\0]+)\0(\d+)\r?\n/gy)
     .map(([, name, count]) => ({ name: withoutDot(name), count: Number(count) }))
-    .filter(({ name }) => wanted(name, tree.context.files.display(tree.realPath(name))) && tree.allows(name))
+    .filter(({ name }) =>
+      (wanted?.(name, tree.context.files.display(tree.realPath(name))) ?? true) && tree.allows(name)
+    )
     .toArray().sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
