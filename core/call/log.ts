@@ -12,6 +12,7 @@ export interface LogEntry {
 const FORMAT_VERSION = 1;
 const MAX_LOG_BYTES = 2_000_000;
 const OLD_LOGS = 3;
+const REOPEN_MS = 1000;
 
 export function logFolder(home: string): string {
   return `${home}/mcp/logs`;
@@ -53,12 +54,26 @@ function bestEffort(work: () => void): void {
   }
 }
 
+/** Opening the log costs as much as reading a small file, so calls in a burst share it. */
+let recent: { path: string; file: Deno.FsFile; openedAt: number } | undefined;
+
+function closeRecent(): void {
+  recent?.file.close();
+  recent = undefined;
+}
+
 function append(folder: string, line: string): void {
   if (held.has(folder)) return writeAll(held.get(folder)!, line);
   const path = `${folder}/calls.log`;
-  using file = openLog(folder, path);
-  writeAll(file, line);
-  if (file.seekSync(0, Deno.SeekMode.Current) < MAX_LOG_BYTES) return;
+  if (recent?.path !== path || Math.abs(Date.now() - recent.openedAt) > REOPEN_MS) {
+    closeRecent();
+    recent = { path, file: openLog(folder, path), openedAt: Date.now() };
+  }
+  writeAll(recent.file, line);
+  if (recent.file.seekSync(0, Deno.SeekMode.Current) < MAX_LOG_BYTES) return;
+  closeRecent();
+  // Another process may have rotated it already.
+  if (Deno.statSync(path).size < MAX_LOG_BYTES) return;
   for (let age = OLD_LOGS; age > 0; age--) {
     try {
       Deno.renameSync(age === 1 ? path : `${path}.${age - 1}`, `${path}.${age}`);
