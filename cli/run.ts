@@ -1,3 +1,4 @@
+import { compactCodeCache } from "../core/host/code_cache.ts";
 import { ToolError, toToolError } from "../core/tool/error.ts";
 import { failure, type Outcome, success } from "../core/tool/result.ts";
 import { VERSION } from "../core/version.ts";
@@ -17,7 +18,10 @@ export async function runCli(args: readonly string[]): Promise<number> {
   } catch (thrown) {
     outcome = failure(toToolError(thrown));
   }
-  return terminal.finish(outcome);
+  const exitCode = terminal.finish(outcome);
+  // It only speeds up the next start, so a cache that is busy or read-only is no failure.
+  await Promise.allSettled([compactCodeCache()]);
+  return exitCode;
 }
 
 async function dispatch(args: readonly string[], terminal: Terminal): Promise<Outcome> {
