@@ -50,11 +50,12 @@ for hanzo_name in $(export -p); do
   eval "[ \"\${$hanzo_name+set}\" ] && export HANZO_USER_$hanzo_name=\"\$$hanzo_name\" && unset $hanzo_name"
 done
 
-# Deno replays its code cache's whole log at each start, so the commands that must start at once keep small ones.
-case ${1-} in fs | mcp) hanzo_name=$1 ;; *) hanzo_name=other ;; esac
+# A read runs most of the little code that it loads, so it keeps a cache of its own with all of that compiled.
+hanzo_name=all
+[ "${1-} ${2-}" = "fs read" ] && hanzo_name=read && export DENO_V8_FLAGS=--no-lazy
 export DENO_DIR="$hanzo_cache/code/@APP@/$hanzo_name" DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1
 export DENO_TLS_CA_STORE="${HANZO_USER_DENO_TLS_CA_STORE:-system,mozilla}"
 export HANZO_EXECUTABLE="$0"
-export HANZO_OWN_VARIABLES="HANZO_EXECUTABLE DENO_DIR DENO_NO_UPDATE_CHECK DENO_NO_PACKAGE_JSON DENO_TLS_CA_STORE"
+export HANZO_OWN_VARIABLES="HANZO_EXECUTABLE DENO_V8_FLAGS DENO_DIR DENO_NO_UPDATE_CHECK DENO_NO_PACKAGE_JSON DENO_TLS_CA_STORE"
 exec "${hanzo_deno:-$hanzo_cache/@RUNTIME@/deno}" run @FLAGS@ "$hanzo_cache/@APP@/main.js" "$@"
 exit 1
