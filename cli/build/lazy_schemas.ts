@@ -2,8 +2,11 @@
 export const SDK_CORE_FILE =
   /^\/\/ node_modules\/.*\/@modelcontextprotocol\/core\/.*\n(?:(?!\/\/ node_modules\/).*\n)*/gm;
 
-/** A top-level `var NameSchema = …;`, on one line or closed at the start of a later one. */
-const SCHEMA = /^var (\w+Schema\d*) = (.*|.*[^;\n]\n(?:[ })\]].*\n)*?[})\]].*);$/gm;
+/** The function that makes all the schemas of one protocol revision, at its first message. */
+export const SDK_REVISION_BUILDER = /^function build(?:\$\d+)?\d*\(\) \{\n  const \w+Schema.*\n(?:(?!\}).*\n)*/gm;
+
+/** `var NameSchema = …;` at the top level or `const` in a function, on one line or closed at its own indentation. */
+const SCHEMA = /^( {2}|)(var|const) (\w+Schema[$\d]*) = (.*|.*[^;\n]\n(?:\1[ })\]].*\n)*?\1[})\]].*);$/gm;
 
 const LAZY_SCHEMA = `function lazySchema(make) {
   let schema;
@@ -17,8 +20,8 @@ const LAZY_SCHEMA = `function lazySchema(make) {
 }
 `;
 
-/** Makes each schema build itself on first use. Building all 170 at import is a fifth of the server's start. */
+/** Makes each schema build itself on first use. Building them all is a quarter of the server's start. */
 export function withLazySchemas(source: string, offset: number): string {
   const name = `lazySchema${offset}`;
-  return LAZY_SCHEMA.replace("lazySchema", name) + source.replace(SCHEMA, `var $1 = ${name}(() => $2);`);
+  return LAZY_SCHEMA.replace("lazySchema", name) + source.replace(SCHEMA, `$1$2 $3 = ${name}(() => $4);`);
 }

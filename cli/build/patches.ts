@@ -1,5 +1,5 @@
 // `deno bundle` has no aliases or defines, so these edits follow it. Each keeps something out of start-up.
-import { SDK_CORE_FILE, withLazySchemas } from "./lazy_schemas.ts";
+import { SDK_CORE_FILE, SDK_REVISION_BUILDER, withLazySchemas } from "./lazy_schemas.ts";
 
 export const SDK_SHIMS = "@modelcontextprotocol/server/_shims";
 
@@ -16,6 +16,7 @@ const PATCHES: Patch[] = [
     replace: '"./sdk_shims.js"',
   },
   { purpose: "build the MCP SDK's schemas lazily", find: SDK_CORE_FILE, replace: withLazySchemas },
+  { purpose: "do the same for each protocol revision", find: SDK_REVISION_BUILDER, replace: withLazySchemas },
   {
     purpose: "keep `ignore` from touching `process` to look for Windows",
     find: /typeof process !== "undefined" && process\.platform === "win32"(?=\s*\) \{\s*setupWindows)/g,
