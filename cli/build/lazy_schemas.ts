@@ -3,7 +3,7 @@ export const SDK_CORE_FILE =
   /^\/\/ node_modules\/.*\/@modelcontextprotocol\/core\/.*\n(?:(?!\/\/ node_modules\/).*\n)*/gm;
 
 /** The function that makes all the schemas of one protocol revision, at its first message. */
-export const SDK_REVISION_BUILDER = /^function build(?:\$\d+)?\d*\(\) \{\n  const \w+Schema.*\n(?:(?!\}).*\n)*/gm;
+export const SDK_REVISION_BUILDER = /^function build(?:\$\d+)?\d*\(\) \{\n {2}const \w+Schema.*\n(?:(?!\}).*\n)*/gm;
 
 /** `var NameSchema = …;` at the top level or `const` in a function, on one line or closed at its own indentation. */
 const SCHEMA = /^( {2}|)(var|const) (\w+Schema[$\d]*) = (.*|.*[^;\n]\n(?:\1[ })\]].*\n)*?\1[})\]].*);$/gm;
