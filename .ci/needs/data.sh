@@ -1,4 +1,4 @@
-packages+=(curl mariadb-server-core python3-ipykernel python3-nbformat)
+packages+=(curl mariadb-client-core mariadb-server-core python3-ipykernel python3-nbformat)
 steps+=(download_embedding_model)
 
 # The tests of `hanzo vector setup` serve these files from loopback.

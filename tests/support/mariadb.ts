@@ -5,7 +5,8 @@ import { skipUnless } from "./needs.ts";
 import { ServerFolder } from "./server_folder.ts";
 
 const SERVER = findProgram("mariadbd", Deno.cwd()) ?? ["/usr/sbin/mariadbd"].find(existsSync);
-const INSTALLER = findProgram("mariadb-install-db", Deno.cwd());
+/** Debian packs the installer with the server, and a program that it needs with the client. */
+const INSTALLER = findProgram("my_print_defaults", Deno.cwd()) && findProgram("mariadb-install-db", Deno.cwd());
 
 export function lacksMariadb(suite: string) {
   return skipUnless(Boolean(SERVER && INSTALLER), suite, "MariaDB");
