@@ -1,6 +1,6 @@
 /** One of the SDK's source files, as the bundler prints it under a comment with its path. */
 export const SDK_CORE_FILE =
-  /^\/\/ node_modules\/.*\/@modelcontextprotocol\/core\/.*\n(?:(?!\/\/ node_modules\/).*\n)*/gm;
+  /^\/\/ \S*node_modules\/@modelcontextprotocol\/core\/.*\n(?:(?!\/\/ \S*node_modules\/).*\n)*/gm;
 
 /** The function that makes all the schemas of one protocol revision, at its first message. */
 export const SDK_REVISION_BUILDER = /^function build(?:\$\d+)?\d*\(\) \{\n {2}const \w+Schema.*\n(?:(?!\}).*\n)*/gm;
