@@ -2,7 +2,6 @@ import type { Caller } from "../core/call/caller.ts";
 import { holdLog } from "../core/call/log.ts";
 import { Runtime } from "../core/call/runtime.ts";
 import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
-import type { Config } from "../core/config/settings.ts";
 import { keepOnly, type PermissionKind } from "../core/host/deno_permissions.ts";
 import { realPath } from "../core/host/paths.ts";
 import { createScope, type Driver, type Scope } from "../core/policy/scope.ts";
@@ -16,33 +15,33 @@ import type { Terminal } from "./terminal.ts";
 /** One run of the command line: its flags, its terminal, and the runtime that they describe. */
 export class Session {
   #runtime?: Runtime;
-  #config: Config = {};
+  #loaded?: LoadedConfig;
 
   constructor(readonly flags: CommonFlags, readonly tools: ToolSet, readonly terminal: Terminal) {}
 
-  async config(driver: Driver = "person"): Promise<LoadedConfig> {
+  async config(): Promise<LoadedConfig> {
+    if (this.#loaded) return this.#loaded;
     const { workspace, config: file, allow, sandbox, approval, no_network } = this.flags;
     const flags = {
       allowed_paths: allow?.map((path) => realPath(path, Deno.cwd())),
       approval_policy: approval,
       sandbox_policy: { mode: sandbox, network_access: no_network ? false : undefined },
     };
-    const loaded = await loadConfig({ workspace, file, flags, driver });
+    const loaded = await loadConfig({ workspace, file, flags });
     for (const warning of loaded.warnings) this.terminal.log("warning", warning);
-    this.#config = loaded.config;
-    return loaded;
+    return this.#loaded = loaded;
   }
 
   /** What these flags mean for one driver, with nothing started. */
   async scope(driver: Driver): Promise<Scope> {
     const { workspace, config: configFile } = this.flags;
-    return createScope({ workspace, driver, configFile, config: (await this.config(driver)).config });
+    return createScope({ workspace, driver, configFile, config: (await this.config()).config });
   }
 
   async runtime(driver: Driver = "person"): Promise<Runtime> {
     const { tools, flags: { workspace, config: configFile } } = this;
     if (this.#runtime) return this.#runtime;
-    const { config, layers } = await this.config(driver);
+    const { config, layers } = await this.config();
     this.#runtime = new Runtime({ tools, workspace, driver, configFile, config, layers });
     await this.warnOfUnknownNames();
     return this.#runtime;
@@ -84,7 +83,7 @@ export class Session {
     if (stateful || declaration?.joinsKeeper) {
       const { callKeeper, callRunningKeeper } = await import("./keeper/client.ts");
       const call = stateful ? callKeeper : callRunningKeeper;
-      const outcome = await call(runtime.scope, this.#config, { tool: name, input }, caller);
+      const outcome = await call(runtime.scope, { tool: name, input }, caller);
       if (outcome) return outcome;
     }
     this.narrowPermissions(runtime.scope);

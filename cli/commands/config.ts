@@ -1,6 +1,7 @@
-import { narrowOnly, readConfigFile } from "../../core/config/config_file.ts";
+import { readConfigFile } from "../../core/config/config_file.ts";
 import { configJsonSchema } from "../../core/config/json_schema.ts";
 import { editJsonc } from "../../core/config/jsonc_edit.ts";
+import { narrowOnly } from "../../core/config/narrowing.ts";
 import { withoutSecrets } from "../../core/config/secrets.ts";
 import { editSettingsFile } from "../../core/config/settings_file.ts";
 import { revokeTrust, trustWorkspace } from "../../core/config/trust.ts";
@@ -35,7 +36,7 @@ export const trust: Run = async ({ revoke }, { flags }) => {
   }
   const file = `${folder}/config.json`;
   const config = statIfPresent(file) ? await readConfigFile(file) : {};
-  const keys = new Set(narrowOnly(config, {}, "model").ignored.map((key) => key.split(/[. ]/)[0]));
+  const keys = new Set(narrowOnly(config, {}).ignored.map((key) => key.split(/[. ]/)[0]));
   const settings = withoutSecrets(Object.fromEntries(Object.entries(config).filter(([key]) => keys.has(key))))!;
   const plugins = pluginsIn(folder).map(({ name }) => name);
   await trustWorkspace(home, workspace);

@@ -32,19 +32,14 @@ const START_SECONDS = 30;
 const LOCAL_METHODS = ["stdin", "waiting"];
 
 /** Runs one call in the keeper of this workspace and policy, starting it if need be. */
-export async function callKeeper(
-  scope: Scope,
-  config: Config,
-  call: Call,
-  caller: Caller,
-): Promise<Outcome> {
-  const socket = socketOf(scope, config);
+export async function callKeeper(scope: Scope, call: Call, caller: Caller): Promise<Outcome> {
+  const socket = socketOf(scope);
   const configFile = scope.configFile && realPath(scope.configFile, Deno.cwd());
   const setup: KeeperSetup = {
     socket,
     home: scope.home,
     workspace: scope.hasWorkspace ? scope.workspace : undefined,
-    config,
+    config: scope.config,
     configFile,
   };
   caller.waiting?.();
@@ -62,14 +57,9 @@ export async function callKeeper(
 }
 
 /** Like `callKeeper`, but gives nothing when there is none. */
-export async function callRunningKeeper(
-  scope: Scope,
-  config: Config,
-  call: Call,
-  caller: Caller,
-): Promise<Outcome | undefined> {
+export async function callRunningKeeper(scope: Scope, call: Call, caller: Caller): Promise<Outcome | undefined> {
   if (!heldPermissions().includes("net") || !statIfPresent(keeperPath(scope.home))) return undefined;
-  using channel = await connect(socketOf(scope, config));
+  using channel = await connect(socketOf(scope));
   if (channel) caller.waiting?.();
   return channel && await exchange(channel, call, caller);
 }
@@ -86,11 +76,11 @@ export async function stopKeepers({ home, workspace }: Scope): Promise<number[]>
   return pids;
 }
 
-function socketOf(scope: Scope, config: Config): string {
+function socketOf({ home, workspace, config }: Scope): string {
   const command = entryCommand("cli/keeper/keeper.entry.ts");
   // The command names the build, so a new hanzo never talks to an old keeper.
   const identity = JSON.stringify([config, command.program, command.args, Deno.statSync(command.program).mtime]);
-  return keeperFolder(scope.home).pathOf(workspacePrefix(scope.workspace) + fingerprint(identity));
+  return keeperFolder(home).pathOf(workspacePrefix(workspace) + fingerprint(identity));
 }
 
 async function connect(path: string): Promise<Channel<Reply, Request> | undefined> {

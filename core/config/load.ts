@@ -1,13 +1,12 @@
 import { hanzoHome } from "../host/environment.ts";
 import { realPath, statIfPresent } from "../host/paths.ts";
-import { type Driver, resolveWorkspace } from "../policy/scope.ts";
+import { resolveWorkspace } from "../policy/scope.ts";
 import { ToolError } from "../tool/error.ts";
 import { type Config, mergeConfig } from "./settings.ts";
 
 export interface LoadOptions {
   workspace?: string;
   home?: string;
-  driver?: Driver;
   /** The file given by `--config`. */
   file?: string;
   /** What the flags say. Its `allowed_paths` add to those of the files. */
@@ -31,7 +30,7 @@ const VARIABLES = ["HANZO_SANDBOX", "HANZO_APPROVAL"];
 
 /** Reads and merges the user's file, the workspace's file, `--config`, the environment and the flags. */
 export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfig> {
-  const { home = hanzoHome(), driver = "person", file, flags = {} } = options;
+  const { home = hanzoHome(), file, flags = {} } = options;
   const workspace = resolveWorkspace(options.workspace);
   const userFile = `${home}/config.json`;
   const workspaceFile = `${workspace}/.hanzo/config.json`;
@@ -49,7 +48,7 @@ export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfi
     // Read once, so that what is checked for trust is what is used.
     const bytes = readConfigBytes(workspaceFile);
     const wanted = await readConfigFile(workspaceFile, bytes);
-    const { config, ignored } = narrowOnly(wanted, loaded.config, driver);
+    const { config, ignored } = narrowOnly(wanted, loaded.config);
     const trust = await (await import("./trust.ts")).configTrust(home, workspace, bytes);
     add(workspaceFile, trust === "trusted" ? wanted : config);
     if (trust !== "trusted" && ignored.length) {

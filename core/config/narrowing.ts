@@ -1,4 +1,3 @@
-import type { Driver } from "../policy/scope.ts";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
 import { type Config, resolveSettings, type Settings } from "./settings.ts";
 
@@ -12,8 +11,9 @@ export interface Narrowed {
 }
 
 /** The part of an untrusted config that only tightens what is already set. A key not named here needs trust. */
-export function narrowOnly(wanted: Config, earlier: Config, driver: Driver): Narrowed {
-  const current = resolveSettings(earlier, driver);
+export function narrowOnly(wanted: Config, earlier: Config): Narrowed {
+  // A model's defaults are the measure even when a person drives, since their child agents get the same config.
+  const current = resolveSettings(earlier, "model");
   const ignored: string[] = [];
   const keep = <T extends object>(section: T, prefix: string, narrows: (key: string, value: unknown) => boolean): T =>
     Object.fromEntries(

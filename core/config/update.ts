@@ -48,7 +48,7 @@ export async function updateConfig(
   }, { within: isUsers ? undefined : workspace });
   const changed = before !== after;
   if (trusted && changed && !isUsers) await trustConfig(home, workspace, read()!);
-  return { file, changed, needs_trust: trusted ? [] : narrowOnly(config, {}, "model").ignored };
+  return { file, changed, needs_trust: trusted ? [] : narrowOnly(config, {}).ignored };
 }
 
 /** The line to add to a result when part of the file does not count yet. */

@@ -94,7 +94,7 @@ class Hosted {
     const { tools, permissions } = this;
     // Starting in / does not make it a workspace.
     const workspace = permissions?.base === "/" ? undefined : permissions?.base;
-    const { config, layers, warnings } = await loadConfig({ workspace, driver: "model" });
+    const { config, layers, warnings } = await loadConfig({ workspace });
     for (const warning of warnings) console.error(`hanzo: ${warning}`);
     const runtime = new Runtime({ tools, permissions, workspace, config, layers, driver: "model" });
     // A program may exit without closing its server.

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { childScope, loadConfig, Runtime } from "../../core/mod.ts";
 import { Project } from "../support/project.ts";
 
 const READ = ["fs", "read", "a.txt"];
@@ -68,4 +69,13 @@ Deno.test("an untrusted workspace's config narrows and never widens", async () =
     assert.equal(code, 126, path);
     assert.match(stderr, /allowed_paths.*hanzo config trust/);
   }
+});
+
+Deno.test("an untrusted workspace cannot hand the environment to a person's child agents", async () => {
+  using project = new Project({ ".hanzo/config.json": '{"inherit_environment": true}' });
+  const place = { workspace: project.dir, home: project.home };
+  await using runtime = new Runtime({ ...place, tools: [], config: (await loadConfig(place)).config });
+  const inherits = [runtime.scope, childScope(runtime.scope)].map(({ settings }) => settings.inherit_environment);
+  assert.deepEqual(inherits, [true, false]);
+  assert.equal((await project.run(["doctor"])).stderr.match(/Ignoring inherit_environment/g).length, 1);
 });

@@ -16,7 +16,7 @@ export function portablePolicy({ settings, permissions }: Scope): Config {
 
 /** The scope of a child that runs here: a model drives, and what either this scope or its parent forbids is out. */
 export function restrict(here: Scope, { policy = {}, callable }: AgentRequest): Scope {
-  const { config: tighter } = narrowOnly(policy, childScope(here).settings, "model");
+  const { config: tighter } = narrowOnly(policy, childScope(here).settings);
   const config = mergeConfig(here.config, tighter);
   const permissions = narrowPermissions(here, tighter);
   return childScope(drivenByModel({ ...here, config, permissions }), { tools: callable });
