@@ -65,8 +65,17 @@ export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfi
     add("environment", await (await reader()).checkConfig(values, VARIABLES.join(" or ")));
   }
   const allowed_paths = flags.allowed_paths && [...loaded.config.allowed_paths ?? [], ...flags.allowed_paths];
-  add("flags", { ...flags, allowed_paths });
+  add("flags", { ...withSandboxIfOffline(flags, loaded), allowed_paths });
   return loaded;
+}
+
+/** Only a sandbox can keep a command off the network, so `--no-network` beats an earlier source's full access. */
+function withSandboxIfOffline(flags: Config, { config, warnings }: LoadedConfig): Config {
+  const { network_access, mode } = flags.sandbox_policy ?? {};
+  if (network_access !== false || (mode ?? config.sandbox_policy?.mode) !== "danger-full-access") return flags;
+  if (!mode) return { ...flags, sandbox_policy: { ...flags.sandbox_policy, mode: "workspace-write" } };
+  warnings.push("With --sandbox danger-full-access, --no-network holds only tools. Commands can still connect.");
+  return flags;
 }
 
 /** A container may run as one user with another's HOME. */

@@ -79,3 +79,12 @@ Deno.test("an untrusted workspace cannot hand the environment to a person's chil
   assert.deepEqual(inherits, [true, false]);
   assert.equal((await project.run(["doctor"])).stderr.match(/Ignoring inherit_environment/g).length, 1);
 });
+
+Deno.test("--no-network turns the sandbox on over a config's full access, and warns beside the flag", async () => {
+  using project = new Project({ "a.txt": "a" });
+  project.configure({ sandbox_policy: { mode: "danger-full-access" } });
+  const { policy } = (await project.json(["doctor", "--no-network"])).data;
+  assert.deepEqual([policy.person.commands?.network, policy.model.commands?.network], [false, false]);
+  const both = await project.run([...READ, "--no-network", "--sandbox", "danger-full-access"]);
+  assert.match(both.stderr, /Commands can still connect/);
+});
