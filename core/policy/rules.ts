@@ -31,8 +31,10 @@ export function matchingRule(rules: Rules, call: Call): Findings["rule"] {
   const allowing = forTool(rules.allow, call);
   const matchesPart = ({ command }: Rule): boolean =>
     scriptsOf(call).some(({ commands }) => commands.some((words) => startsWith(words, command!)));
+  // A command's rule allows it in the sandbox, and says nothing of a call that reaches past one.
+  const byCommand = allowing.length && !call.access?.unconfined && !doubtAboutCommands(call, rules);
   const rule = allowing.find(({ command }) => command === undefined) ??
-    (allowing.length && !doubtAboutCommands(call, rules) ? allowing.find(matchesPart) : undefined);
+    (byCommand ? allowing.find(matchesPart) : undefined);
   return rule && { verdict: "allow", text: JSON.stringify(rule) };
 }
 

@@ -199,3 +199,14 @@ Deno.test("waiting for an answer uses up no deadline, and abort ends the enclosi
   const aborted = await runtime.invoke("outer", {}, { ask: () => (asked++, Promise.resolve({ decision: "abort" })) });
   assert.deepEqual([aborted.error.code, asked, ran.length], ["cancelled", 1, 2]);
 });
+
+Deno.test("each line typed into a job outside the sandbox needs approval", { ignore }, async () => {
+  using project = projectWith({ rules: { allow: [{ command: "touch" }] } });
+  await using server = await connectAsking(project, { args: ["--structured"] });
+  server.replies.push("approved", "denied", "denied");
+  const { id } = (await server.call("shell", { command: "sh", background: true, escalate: "It must" })).data;
+  for (const input of ["mkdir ../outside", "touch ../outside"]) {
+    assert.match((await server.call("ps", { id, input })).text, /permission_denied.*user denied/);
+  }
+  assert.deepEqual([server.forms.length, existsSync(project.path("../outside"))], [3, false]);
+});

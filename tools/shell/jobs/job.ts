@@ -200,7 +200,7 @@ export class Job {
   }
 
   #save(state: Pick<JobRecord, "status" | "ended_at" | "error">): void {
-    const { scope, call } = this.call;
+    const { scope, call, settings: { sandbox_policy } } = this.call;
     this.#changed = false;
     this.#savedAt = Date.now();
     this.#folder.save({
@@ -214,7 +214,7 @@ export class Job {
       ...state,
       log_error: this.#log.problem,
       takes_input: this.#input !== undefined,
-      sandbox: scope.settings.sandbox_policy,
+      sandbox: scope.unconfined ? { ...sandbox_policy, mode: "danger-full-access" } : sandbox_policy,
       groups: [...this.#children].map(({ pid }) => ({ pid, identity: processIdentity(pid) })),
     });
   }
