@@ -150,3 +150,12 @@ Deno.test(
     assert.match(data.output.split("\x1b[J").at(-1), /^(?![^]*running)[^]*1 step in .*: 1 success/);
   },
 );
+
+Deno.test("a step whose inputs and outputs name no file is never fresh", async () => {
+  using project = new Project();
+  const commands = [{ run: "echo a >> runs", inputs: [] }, { run: "echo b >> runs", outputs: ["!x"] }];
+  project.write("ci.json", JSON.stringify(commands));
+  await project.run(["dag", "-f", "ci.json"]);
+  assert.match((await project.run(["dag", "-f", "ci.json"])).stderr, /will run every time.*no file is named/);
+  assert.equal(project.read("runs"), "a\nb\na\nb\n");
+});

@@ -69,6 +69,9 @@ export class Freshness {
   async #hash(kind: "inputs" | "outputs", quiet = false): Promise<string | undefined> {
     const patterns = [this.task[kind] ?? []].flat();
     try {
+      if ([this.task.inputs ?? [], this.task.outputs ?? []].flat().every((it) => it.startsWith("!"))) {
+        throw new ToolError("invalid_input", "no file is named.");
+      }
       const excluded = patterns.filter((it) => it.startsWith("!")).map((it) => it.slice(1));
       const matches = patterns.filter((it) => !it.startsWith("!")).map((it) =>
         [it, this.#match(it, excluded)] as const
