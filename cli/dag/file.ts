@@ -2,7 +2,7 @@ import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { explainIssues } from "../../core/call/explain_issues.ts";
 import { mend } from "../../core/call/input.ts";
 import type { Runtime } from "../../core/call/runtime.ts";
-import { parseJsonc } from "../../core/config/jsonc.ts";
+import { parseJsonc, placeIn } from "../../core/config/jsonc.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Data, Failure } from "../../core/tool/result.ts";
 import { dagInput } from "../../tools/shell/graph/schema.ts";
@@ -24,18 +24,14 @@ export async function readDagFile(path: string): Promise<DagFile> {
 }
 
 function parseJson(text: string, name: string): Parsed {
-  try {
-    return {
-      value: parseJsonc(text, name),
-      offsetOf: (path) => findNodeAtLocation(parseTree(text)!, path as (string | number)[])?.offset,
-    };
-  } catch (error) {
-    throw error instanceof RangeError ? new ToolError("invalid_input", `${name} nests too deeply to read.`) : error;
-  }
+  return {
+    value: parseJsonc(text, name),
+    offsetOf: (path) => findNodeAtLocation(parseTree(text)!, path as (string | number)[])?.offset,
+  };
 }
 
 /** A graph as a person wrote it: the `commands` list, or the tool's whole input. */
-export class DagFile {
+class DagFile {
   constructor(readonly name: string, readonly text: string, readonly parsed: Parsed) {}
 
   /** The tool's input. Flags win over the file. */
@@ -71,9 +67,4 @@ export class DagFile {
     }
     return path[0] === "commands" ? `${this.name}:1: ` : "";
   }
-}
-
-export function placeIn(name: string, text: string, offset: number): string {
-  const lines = text.slice(0, offset).split("\n");
-  return `${name}:${lines.length}:${lines.at(-1)!.length + 1}`;
 }

@@ -10,8 +10,9 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
+import { placeIn } from "../../core/config/jsonc.ts";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { type Parsed, placeIn } from "./file.ts";
+import type { Parsed } from "./file.ts";
 
 /** The keys whose values are not text. */
 const TYPED = new Set(

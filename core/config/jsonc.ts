@@ -3,11 +3,24 @@ import { ToolError } from "../tool/error.ts";
 
 /** Parses JSON with comments and trailing commas. Nothing but comments gives `undefined`. */
 export function parseJsonc(text: string, source: string, code = "invalid_input"): unknown {
+  try {
+    return parse(text, source, code);
+  } catch (error) {
+    throw error instanceof RangeError ? new ToolError(code, `${source} nests too deeply to read.`) : error;
+  }
+}
+
+/** `SOURCE:LINE:COLUMN` for an offset in the text. */
+export function placeIn(source: string, text: string, offset: number): string {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  return `${source}:${lines.length}:${lines.at(-1)!.length + 1}`;
+}
+
+function parse(text: string, source: string, code: string): unknown {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const fail = (offset: number, problem: string): never => {
-    const lines = text.slice(0, offset).split(/\r\n?|\n/);
-    throw new ToolError(code, `${source}:${lines.length}:${lines.at(-1)!.length + 1}: ${problem}`);
+    throw new ToolError(code, `${placeIn(source, text, offset)}: ${problem}`);
   };
   if (errors.length) {
     const words = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();

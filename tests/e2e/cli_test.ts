@@ -25,6 +25,7 @@ Deno.test("exit codes tell failure, misuse and denial apart, and --json is one o
     [["fs", "read", "a.txt", "--workspace", "nowhere"], 2, "invalid_config"],
     [["call", "raed", "{}"], 2, "unknown_tool"],
     [["call", "read", "{oops"], 2, "invalid_input"],
+    [["call", "read", "[".repeat(100_000)], 2, "invalid_input"],
     [["fs", "read", "../home"], 126, "path_outside_workspace"],
     [["shell", "exit 7"], 7, "command_failed"],
   ];
