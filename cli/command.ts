@@ -1,3 +1,4 @@
+import { APPROVAL_POLICIES, SANDBOX_MODES } from "../core/protocol/names.ts";
 import type { JsonSchema } from "../core/tool/declaration.ts";
 import type { Data, Outcome } from "../core/tool/result.ts";
 import type { CliShape } from "../core/tool/tool.ts";
@@ -25,16 +26,8 @@ export const COMMON_FLAGS: Record<string, JsonSchema> = {
   workspace: { type: "string", description: "The folder to work in (default: the current one)" },
   allow: { type: "array", description: "Let file tools use this path too" },
   config: { type: "string", description: "Read this config file last" },
-  sandbox: {
-    type: "string",
-    description: "How commands are confined",
-    enum: ["read-only", "workspace-write", "danger-full-access"],
-  },
-  approval: {
-    type: "string",
-    description: "When to ask first",
-    enum: ["untrusted", "on-failure", "on-request", "never"],
-  },
+  sandbox: { type: "string", description: "How commands are confined", enum: [...SANDBOX_MODES] },
+  approval: { type: "string", description: "When to ask first", enum: [...APPROVAL_POLICIES] },
   no_network: { type: "boolean", description: "Keep tools and commands off the network" },
 };
 
@@ -43,7 +36,7 @@ export interface CommonFlags {
   workspace?: string;
   allow?: string[];
   config?: string;
-  sandbox?: "read-only" | "workspace-write" | "danger-full-access";
-  approval?: "untrusted" | "on-failure" | "on-request" | "never";
+  sandbox?: typeof SANDBOX_MODES[number];
+  approval?: typeof APPROVAL_POLICIES[number];
   no_network?: boolean;
 }

@@ -36,7 +36,5 @@ function openFile(path: string): Deno.FsFile {
   if (statIfPresent(path)?.isDirectory) throw new ToolError("not_a_file", `${path} is a folder, not a file.`);
   const file = ifPresent(() => Deno.openSync(path));
   if (!file) throw new ToolError("path_not_found", `${path} does not exist.`);
-  if (!file.statSync().isDirectory) return file;
-  file.close();
-  throw new ToolError("not_a_file", `${path} is a folder, not a file.`);
+  return file;
 }

@@ -7,6 +7,7 @@ import { success } from "../../core/tool/result.ts";
 import { commandsFor } from "../all_commands.ts";
 import { type Command, COMMON_FLAGS, type Run } from "../command.ts";
 import { flagName } from "../parser.ts";
+import { findCommand } from "../plain_arguments.ts";
 
 /** Each asks hanzo at every Tab, so it knows today's plugins. With no answer, the shell completes file names. */
 const SCRIPTS: Record<string, string> = {
@@ -86,8 +87,7 @@ function parameters(
   packages: Candidate[],
   tools: Candidate[],
 ): Candidate[] {
-  const [command] = commands.filter(({ path }) => path.every((word, at) => word === typed[at]))
-    .sort((a, b) => b.path.length - a.path.length);
+  const command = findCommand(typed, commands);
   if (!command || typed.includes("--")) return [];
   const { path, positionals = [] } = command;
   const flags = new Map(

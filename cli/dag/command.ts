@@ -16,7 +16,6 @@ interface Flags {
 /** `hanzo dag`: the dag tool, with its steps from a file and its run shown as it goes. */
 export async function runDag(typed: Data, flags: Flags, session: Session): Promise<Outcome> {
   const { terminal } = session;
-  typed = withJoinedJobs(typed);
   if (flags.events && terminal.json) throw new ToolError("invalid_input", "Choose --events or --json, not both.");
   if ((flags.file === undefined) === (typed.commands === undefined)) {
     const extra = typed.commands ? `, not both: ${(typed.commands as string[])[0]} was read as a step` : "";
@@ -52,14 +51,6 @@ export async function runDag(typed: Data, flags: Flags, session: Session): Promi
     return failure(new ToolError(code, `The JUnit report could not be written: ${message}`, { data: run }));
   }
   return outcome;
-}
-
-/** People type `-j4` as they do for make, and the parser takes that for a step. */
-function withJoinedJobs(typed: Data): Data {
-  const { commands: words, ...rest } = typed as { commands?: string[] };
-  const joined = words?.findLast((word) => /^-j\d+$/.test(word));
-  const commands = words?.filter((word) => word !== joined);
-  return joined ? { ...rest, jobs: joined.slice(2), ...commands!.length ? { commands } : {} } : typed;
 }
 
 /** A word is a command, unless it is a step written in JSON. `{ a & b }` and `[ -f x ]` are not JSON. */

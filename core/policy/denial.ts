@@ -18,7 +18,7 @@ const UNREACHABLE = new RegExp(
 const TAIL = 16_384;
 
 /** The line of output that suggests that the sandbox stopped something. */
-export function likelyDenial(output: string, network: boolean): string | undefined {
+function likelyDenial(output: string, network: boolean): string | undefined {
   return output.slice(-TAIL).split("\n").find((line) => REFUSED.test(line) || (!network && UNREACHABLE.test(line)))
     ?.trim().slice(0, 300);
 }

@@ -1,4 +1,5 @@
 import { byteLength } from "../../../core/call/bounds.ts";
+import { counted } from "../../../core/tool/change_result.ts";
 import type { ToolResult } from "../../../core/tool/result.ts";
 import type { Report } from "../jobs/job.ts";
 import { endLine, shareOf, streamsText } from "../run/output.ts";
@@ -57,9 +58,7 @@ export function summaryOf(states: readonly NodeState[], durationMs: number, path
   const shown = path.length > MAX_PATH_NODES
     ? [...path.slice(0, 5), `${path.length - 10} more`, ...path.slice(-5)]
     : path;
-  const total = `${states.length} step${states.length === 1 ? "" : "s"}${
-    durationMs ? ` in ${duration(durationMs)}` : ""
-  }`;
+  const total = counted(states.length, "step") + (durationMs ? ` in ${duration(durationMs)}` : "");
   const critical = states.length > 1 && path.length ? `\nCritical path: ${shown.join(" → ")}` : "";
   return `${total}: ${counts.join(", ") || "nothing to do"}${critical}`;
 }

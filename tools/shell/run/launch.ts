@@ -1,3 +1,4 @@
+import { byteLength } from "../../../core/call/bounds.ts";
 import type { Environment } from "../../../core/host/environment.ts";
 import { nameOf, statIfPresent } from "../../../core/host/paths.ts";
 import type { StartOptions } from "../../../core/host/processes.ts";
@@ -70,6 +71,6 @@ function dialectOf(shellPath: string): Dialect {
 
 function checkArgument(what: string, text: string): void {
   if (text.includes("\0")) throw new ToolError("invalid_input", `${what} cannot hold a NUL character.`);
-  if (text.length * 3 <= MAX_ARGUMENT_BYTES || new TextEncoder().encode(text).length <= MAX_ARGUMENT_BYTES) return;
+  if (text.length * 3 <= MAX_ARGUMENT_BYTES || byteLength(text) <= MAX_ARGUMENT_BYTES) return;
   throw new ToolError("invalid_input", `${what} is over the limit of ${MAX_ARGUMENT_BYTES} bytes. Put it in a file.`);
 }

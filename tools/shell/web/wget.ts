@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { nameOf } from "../../../core/host/paths.ts";
+import { counted } from "../../../core/tool/change_result.ts";
 import { ToolError } from "../../../core/tool/error.ts";
 import { defineTool } from "../../../core/tool/tool.ts";
 import { download, type Saved } from "./download.ts";
@@ -45,7 +46,9 @@ export const WgetTool = defineTool({
       const { files, failed } = await mirror(context, { url, headers }, output, given.depth);
       const text = [...failed.map((it) => `Failed ${it.url}: ${it.error}`), ...files.map(describe)].join("\n");
       if (failed.length === 0) return { text, data: { files } };
-      const message = `${failed.length} addresses failed, and ${files.length} files were saved.`;
+      const message = `${counted(failed.length, "address", "addresses")} failed. Saved ${
+        counted(files.length, "file")
+      }.`;
       throw new ToolError("incomplete", message, { text, data: { files, failed } });
     }
     const intoFolder = output.endsWith("/") || context.files.stat(output)?.isDirectory;
