@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { defineTool, Runtime, unwrap } from "../../core/mod.ts";
+import { defineTool, Runtime, suspendOnQuestions, unwrap } from "../../core/mod.ts";
+import { AskQuestionTool } from "../../tools/interaction/ask_question.ts";
 import { connectAsking } from "../support/asking.ts";
 import { CLIENTS, connect } from "../support/mcp.ts";
 import { lacks } from "../support/needs.ts";
-import { Project } from "../support/project.ts";
+import { Project, ROOT } from "../support/project.ts";
 import { lacksBackend, NO_TEMPORARY } from "../support/sandbox.ts";
 import { KEYS, onTerminal } from "../support/terminal.ts";
 
@@ -209,4 +210,20 @@ Deno.test("each line typed into a job outside the sandbox needs approval", { ign
     assert.match((await server.call("ps", { id, input })).text, /permission_denied.*user denied/);
   }
   assert.deepEqual([server.forms.length, existsSync(project.path("../outside"))], [3, false]);
+});
+
+Deno.test("the documented host loop answers a question", async () => {
+  using project = new Project();
+  await using runtime = new Runtime({ tools: [AskQuestionTool], workspace: project.dir, home: project.home });
+  const [, example] = /```ts\n([^]*?)```/.exec(Deno.readTextFileSync(`${ROOT}/docs/security.md`));
+  const printed = [];
+  const given = {
+    suspendOnQuestions,
+    runtime,
+    questions: [{ id: "go", kind: "confirm", prompt: "Go?" }],
+    show: () => ({ go: true }),
+    console: { log: (it) => printed.push(it.data.answers) },
+  };
+  await new Function(...Object.keys(given), `return (async () => {${example}})()`)(...Object.values(given));
+  assert.deepEqual(printed, [{ go: true }]);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { readConfigFile } from "../../core/config/config_file.ts";
 import { mergeConfig, resolveSettings } from "../../core/config/settings.ts";
 import { childScope } from "../../core/policy/child_scope.ts";
 import { decide } from "../../core/policy/decision.ts";
@@ -218,4 +219,11 @@ Deno.test("a child's scope has a model's defaults, and is never wider than its p
   assert.equal(childScope(child, { network: true }).settings.sandbox_policy.network_access, false);
   assert.throws(() => childScope(child, { sandbox: "danger-full-access" }), /cannot be/);
   assert.throws(() => childScope(child, { approval: "never" }), /cannot be/);
+});
+
+Deno.test("the documented settings are a valid config, and their rules hold", async () => {
+  const [, text] = /```jsonc\n([^]*?)```/.exec(Deno.readTextFileSync(`${ROOT}/docs/security.md`));
+  const { rules } = await readConfigFile("example", new TextEncoder().encode(text));
+  const verdicts = ["npm test", "rm -rf x", "git push"].map((it) => matchingRule(rules, running(it)).verdict);
+  assert.deepEqual(verdicts, ["allow", "ask", "deny"]);
 });
