@@ -3,6 +3,7 @@ import { mend } from "../../core/call/input.ts";
 import { editJsonc } from "../../core/config/jsonc_edit.ts";
 import { withoutSecrets } from "../../core/config/secrets.ts";
 import { trustNote, updateConfig } from "../../core/config/update.ts";
+import { typesOf } from "../../core/tool/declaration.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { parseKey } from "./keys.ts";
@@ -21,6 +22,7 @@ export const ConfigSetTool = defineTool({
   cli: {
     positionals: ["key", "value"],
     examples: ["hanzo config set timeouts.search 300", "hanzo config set tools.browser false --scope workspace"],
+    prepare: (typed) => isFreeForm(typed.key) ? { ...typed, value: jsonOrText(typed.value) } : typed,
   },
   access({ key, scope }) {
     parseKey(key);
@@ -42,3 +44,17 @@ export const ConfigSetTool = defineTool({
     };
   },
 });
+
+/** Such as a language server's own settings, where no schema says what a typed word means. */
+function isFreeForm(key: unknown): boolean {
+  return typeof key === "string" && typesOf(parseKey(key).schema).length === 0;
+}
+
+function jsonOrText(typed: unknown): unknown {
+  try {
+    return typeof typed === "string" ? JSON.parse(typed) : typed;
+  } catch (error) {
+    if (error instanceof SyntaxError) return typed;
+    throw error;
+  }
+}

@@ -44,6 +44,19 @@ Deno.test("set keeps comments, line endings, the link and the mode, and refuses 
   assert.equal((await project.json(["config", "set", "timeouts.shell", "--unset"])).error.code, "key_not_found");
 });
 
+Deno.test("where no schema gives a type, a typed value is JSON if it parses, and text if not", async () => {
+  using project = new Project();
+  const typed = { on: "true", checks: '{"all": [1]}', mode: "strict", version: '"5"' };
+  for (const [key, value] of Object.entries(typed)) {
+    await project.run(["config", "set", `lsp.servers.gopls.settings.${key}`, value]);
+  }
+  await project.run(["config", "set", "lsp.servers.gopls.env.DEBUG", "true"]);
+  assert.deepEqual(JSON.parse(project.read(USER)).lsp.servers.gopls, {
+    settings: { on: true, checks: { all: [1] }, mode: "strict", version: "5" },
+    env: { DEBUG: "true" },
+  });
+});
+
 Deno.test("changes made at once by several processes are all kept", async () => {
   using project = new Project();
   const names = ["fs", "shell", "todo", "config"];
