@@ -60,11 +60,12 @@ async function groupsToCheck(context: ToolContext, path: string, caveats: Set<st
   const found = (await files.find({ path, globs: ["!node_modules"] })).filter((it) =>
     servers.some((spec) => serves(spec, it))
   );
-  if (!found.length) {
+  const groups = Pool.of(context).group(context, found.slice(0, MAX_FILES));
+  if (!groups.length) {
     throw new ToolError("no_source_files", `${path} holds no file that a known language server serves.`);
   }
   if (found.length > MAX_FILES) caveats.add(`Only the first ${MAX_FILES} of ${found.length} files were checked.`);
-  return Pool.of(context).group(context, found.slice(0, MAX_FILES));
+  return groups;
 }
 
 /** One missing server does not hide what the others find. */

@@ -133,6 +133,13 @@ Deno.test("a server that is missing or broken is unavailable, with the way to ge
   assert.match((await code.ok("lsp_status", { path: "b.go" })).text, /^gopls: missing \(go install/);
 });
 
+Deno.test("a folder that no server would check is not reported as free of problems", async () => {
+  // That leaves Deno's server, which serves only below a deno.json.
+  const servers = { "typescript-language-server": { enabled: false }, tsc: { enabled: false } };
+  await using code = await openProject({ "a.ts": "const a: number = '';\n" }, { lsp: { servers } });
+  await code.fails("no_source_files", "lsp_diagnostics", {});
+});
+
 Deno.test("a project's own server program is used unconfined only once the workspace is trusted", async () => {
   using project = new Project({ "a.go": "", "node_modules/.bin/own-server": "#!/bin/sh\n" });
   chmodSync(project.path("node_modules/.bin/own-server"), 0o755);
