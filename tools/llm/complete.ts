@@ -99,7 +99,7 @@ async function attempt(host: ModelHost, model: Model, prompt: Prompt): Promise<A
     signal.throwIfAborted();
     if (!finish) throw new Error("it ended early");
     usage = countUsage(finish.totalUsage, prompt, text + JSON.stringify(calls));
-    checkFinish(model, finish.finishReason, finish.rawFinishReason);
+    checkFinish(model, prompt, finish.finishReason, finish.rawFinishReason);
     if (!text.trim() && !calls.length) {
       throw new ToolError("empty_response", `${model.name} gave an empty answer. Reword the prompt or try again.`);
     }
@@ -154,10 +154,11 @@ async function startStream(
   });
 }
 
-function checkFinish({ name }: Model, reason: string, raw?: string): void {
+function checkFinish({ name }: Model, { tools }: Prompt, reason: string, raw?: string): void {
   if (reason === "length") {
-    const message = `The answer of ${name} was cut off at its token limit. Raise max_tokens, or ask for less.`;
-    throw new ToolError("output_truncated", message);
+    // An agent's max_tokens is its whole budget, and has no say in the length of one answer.
+    const remedy = tools ? "Ask for the work in smaller pieces." : "Raise max_tokens, or ask for less.";
+    throw new ToolError("output_truncated", `The answer of ${name} was cut off at its token limit. ${remedy}`);
   }
   if (reason === "content-filter" || reason === "refusal") {
     throw new ToolError("content_filtered", `${name} declined to answer (${raw ?? reason}). Reword the prompt.`);

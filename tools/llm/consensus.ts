@@ -75,7 +75,8 @@ export const LlmConsensusTool = defineTool({
 });
 
 function panel({ settings }: ToolContext, given?: string[]): string[] {
-  const names = given?.flatMap((it) => it.split(",")) ?? settings.llm?.consensus_models ?? providerNames(settings);
+  const names = given?.flatMap((it) => it.split(",")).map((it) => it.trim()) ?? settings.llm?.consensus_models ??
+    providerNames(settings);
   if (names.length >= 2 && names.length <= MAX_MODELS) return names;
   if (!names.length && !given) throw new ToolError("unavailable", NO_PROVIDER);
   throw new ToolError("invalid_input", `A consensus needs 2 to ${MAX_MODELS} models. Name them in \`models\`.`);

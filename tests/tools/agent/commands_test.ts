@@ -89,6 +89,15 @@ Deno.test("the agent commands fail clearly", async () => {
   assert.match((await project.run(["agent", "worker"])).stderr, /HANZO_AGENT_QUEUE_URL/);
 });
 
+Deno.test("an agent whose answer is cut off is not told to raise its budget", async () => {
+  await using models = serveModels(obey);
+  using project = new Project();
+  project.configure({ llm: models.llm });
+  const { error } = await project.json(["agent", "run", script({ text: "half", finish: "length" })]);
+  assert.equal(error.code, "output_truncated");
+  assert.doesNotMatch(error.message, /max_tokens/);
+});
+
 confinedTest("an interrupt cancels a foreground agent and its command", async () => {
   await using models = serveModels(obey);
   using project = new Project();

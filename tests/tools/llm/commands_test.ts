@@ -129,6 +129,8 @@ Deno.test("a consensus asks its members at once, and survives the failure of one
   assert.deepEqual([unjudged.error.code, unjudged.data.responses[1].text], ["consensus_failed", "opinion of a"]);
   const silent = await project.call("llm_consensus", { prompt: "Which?", models: [panel[0], panel[0]] });
   assert.match(silent.error.message, /None of the 2/);
+  const spaced = await project.json(["llm", "consensus", "Which?", "-m", panel.slice(1).join(", ")]);
+  assert.deepEqual(spaced.data.responses.map((it) => it.text), ["opinion of a", "opinion of b"]);
 });
 
 Deno.test("llm models lists every page of every provider, and names those that fail", async () => {
