@@ -33,7 +33,8 @@ type Input = z.infer<typeof input>;
 
 export class AgentTool extends BackendTool implements Tool<typeof input> {
   readonly name = "agent_run";
-  readonly description = "Hand a task to a child agent, which works on it with files, commands and other tools. " +
+  readonly description =
+    "Delegate a task to a child agent (subagent), which works with files, commands and other tools. " +
     "Use it for work that is long, separable or parallel. Returns the agent's final answer, or its id while it " +
     "still runs. It never has more rights than you.";
   readonly effect = "execute";

@@ -54,19 +54,25 @@ async function everyTool(context: ToolContext): Promise<{ all: Declaration[]; no
 /** A word counts most in a name, and less the more tools have it. */
 function rank(tools: Declaration[], query: string): Declaration[] {
   const wanted = [...stems(query)].filter((stem) => !FILLER.has(stem));
-  const fields = tools.map((it) => [`${it.name} ${it.package}`, summaryOf(it.description), it.description].map(stems));
+  const fields = tools.map((it) => fieldsOf(it).map(stems));
   const rarity = wanted.map((stem) =>
     Math.log(1 + tools.length / fields.filter((it) => it.some((f) => f.has(stem))).length)
   );
   return tools.map((tool, index) => {
-    const [name, summary, description] = fields[index];
-    const weights = wanted.map((stem) => name.has(stem) ? 4 : summary.has(stem) ? 2 : description.has(stem) ? 1 : 0);
+    const [name, summary, rest] = fields[index];
+    const weights = wanted.map((stem) => name.has(stem) ? 4 : summary.has(stem) ? 2 : rest.has(stem) ? 1 : 0);
     const score = weights.reduce<number>((sum, weight, at) => weight ? sum + weight * rarity[at] : sum, 0);
     return { tool, score: tool.name === query.trim() ? Number.MAX_VALUE : score };
   }).filter(({ score }) => score > 0).sort((a, b) => b.score - a.score).map(({ tool }) => tool);
 }
 
+/** What a tool can do is often named only by an input, or by one of its choices. */
+function fieldsOf({ name, package: owner, description, inputSchema }: Declaration): string[] {
+  const inputs = Object.entries(inputSchema.properties ?? {}).map(([key, schema]) => [key, schema.enum]);
+  return [`${name} ${owner}`, summaryOf(description), `${description} ${inputs}`];
+}
+
 function stems(text: string): Set<string> {
   const words = text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
-  return new Set(words.map((word) => word.replace(/(?<=.{3})(ing|ies|es|ed|e|s|y)$/, "")));
+  return new Set(words.map((word) => word.replace(/(?<=.{3})(ing|ies|es|ed|e|(?<!s)s|y)$/, "")));
 }

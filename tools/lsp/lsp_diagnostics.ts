@@ -13,8 +13,8 @@ const BATCH = 50;
 
 export const LspDiagnosticsTool = defineTool({
   name: "lsp_diagnostics",
-  description: "Check a source file or a folder with its language server, without a build. " +
-    "Returns the errors and warnings with their source lines.",
+  description: "Find type errors and other problems in a source file or a folder, without a build. " +
+    "Returns its language server's errors and warnings, with their source lines.",
   effect: "read",
   timeout: 300,
   stateful: true,

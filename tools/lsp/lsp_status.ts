@@ -6,7 +6,8 @@ import { knownServers } from "./servers.ts";
 
 export const LspStatusTool = defineTool({
   name: "lsp_status",
-  description: "List the language servers that are running, installed or missing, with the command that installs each.",
+  description: "List the language servers that are running, installed or missing. " +
+    "Use it when lsp or refactor finds none, or to stop them. Returns each one's state, or the command to install it.",
   effect: "read",
   stateful: true,
   input: z.strictObject({

@@ -13,7 +13,7 @@ const texts = z.record(z.string(), z.string());
 export const McpAddTool = defineTool({
   name: "mcp_add",
   description: "Add another MCP server to the config, by its command or its URL. The user must approve each one. " +
-    "It starts on first use, and its tools then show in tool_search as NAME__TOOL.",
+    "It starts on first use, and its tools then show in tool_search as NAME__TOOL. Returns the file that was changed.",
   effect: "write",
   input: z.strictObject({
     name: serverName.describe("What to call it."),

@@ -10,7 +10,7 @@ import { accessTo, serverName, serversOf, targetOf, usableServer } from "./serve
 export const McpListTool = defineTool({
   name: "mcp_list",
   description: "List the other MCP servers that are configured. Given a name, start that server and list its tools. " +
-    "tool_search gives a tool's input schema.",
+    "Returns each server's state and address, or each tool's name and summary. tool_search gives its input schema.",
   effect: "execute",
   input: z.strictObject({ name: serverName.optional().describe("A server whose tools to list.") }),
   cli: { positionals: ["name"], examples: ["hanzo mcp list", "hanzo mcp list everything --json"] },

@@ -8,7 +8,8 @@ import { applyServer, serverName, serversOf, unknownServer } from "./servers.ts"
 
 export const McpRemoveTool = defineTool({
   name: "mcp_remove",
-  description: "Stop another MCP server and remove it from the config. The user must approve it.",
+  description: "Stop another MCP server and remove it from the config. The user must approve it. " +
+    "Returns the files that were changed.",
   effect: "write",
   input: z.strictObject({
     name: serverName.describe("The server."),

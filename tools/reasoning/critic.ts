@@ -5,7 +5,8 @@ import { Chain, fields } from "./chain.ts";
 export const CriticTool = defineTool({
   name: "critic",
   description: "Record your own critique of a thought that think stored: a flaw, a risk or a missed case. " +
-    "It appears beside that thought when the chain is read back. Nothing and nobody else reviews the work.",
+    "It appears beside that thought when the chain is read back. Nothing and nobody else reviews the work. " +
+    "Returns the thought's number.",
   effect: "write",
   input: z.strictObject({
     analysis: fields.text.describe("The critique."),
