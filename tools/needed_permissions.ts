@@ -2,7 +2,7 @@ import { allowsNetwork } from "../core/config/settings.ts";
 import { PERMISSION_KINDS, type PermissionKind } from "../core/host/deno_permissions.ts";
 import type { Scope } from "../core/policy/scope.ts";
 import type { ToolSet } from "../core/registry/tool_set.ts";
-import { PROXY_SEPARATOR, type ToolPackage } from "../core/tool/package.ts";
+import type { ToolPackage } from "../core/tool/package.ts";
 import { PACKAGES } from "./catalog.ts";
 
 /** A kind ending in `?` is needed only where the policy allows it: writing the user's files, or the open network. */
@@ -52,6 +52,5 @@ export function neededPermissions(tools: ToolSet, scope: Scope): Set<PermissionK
 }
 
 function needsOf(name: string, owner: ToolPackage): readonly Need[] {
-  if (PACKAGES.includes(owner)) return NEEDS[name] ?? NEEDS[owner.name] ?? PERMISSION_KINDS;
-  return name.includes(PROXY_SEPARATOR) ? PERMISSION_KINDS : PLUGIN;
+  return PACKAGES.includes(owner) ? NEEDS[name] ?? NEEDS[owner.name] ?? PERMISSION_KINDS : PLUGIN;
 }

@@ -73,17 +73,15 @@ async function addPlugin(tools: ToolSet, { name, path }: PluginFolder, commands:
   if (!await settlesWithin(loading, LOAD_SECONDS * 1000)) throw new Error(`it did not load in ${LOAD_SECONDS}s.`);
   const { summary = `The ${name} plugin`, made } = await loading;
   const declarations = made.map((tool) => declarePluginTool(tool, name, tools));
-  for (
-    const words of [
-      declarations.map((it) => it.name),
-      declarations.flatMap((it) => it.cli?.command.join(" ") ?? []),
-    ]
-  ) {
-    const twice = words.find((word, index) => words.indexOf(word) !== index);
-    if (twice) throw new Error(`it has two tools named ${twice}.`);
-  }
+  const names = declarations.map((it) => it.name);
+  const twice = repeated(names) ?? repeated(declarations.flatMap((it) => it.cli?.command.join(" ") ?? []));
+  if (twice) throw new Error(`it has two tools named ${twice}.`);
   tools.add(packageOf(name, String(summary), made), declarations);
-  return declarations.map((it) => it.name);
+  return names;
+}
+
+function repeated(words: string[]): string | undefined {
+  return words.find((word, index) => words.indexOf(word) !== index);
 }
 
 async function runPlugin(entry: string, api: object): Promise<{ summary?: unknown; made: Tool[] }> {

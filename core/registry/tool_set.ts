@@ -76,7 +76,7 @@ export class ToolSet {
 
   /** The tool, if it exists and this scope may call it. */
   async resolve(name: string, scope: Scope): Promise<ResolvedTool> {
-    const proxied = this.#owners.has(name) || await this.has(name) ? undefined : await this.#proxied(name, scope);
+    const proxied = await this.has(name) ? undefined : await this.#proxied(name, scope);
     const reason = this.whyDisabled(name, scope);
     if (reason) throw new ToolError("tool_disabled", `The tool ${name} is disabled ${reason}`);
     return proxied ?? { tool: await this.load(name), declaration: await this.declaration(name) };

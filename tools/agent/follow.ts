@@ -1,6 +1,7 @@
 import { redactText } from "../../core/call/redact.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import type { ToolResult } from "../../core/tool/result.ts";
+import { isReadByModel } from "../llm/reader.ts";
 import { type AgentSnapshot, isTerminal } from "./backend.ts";
 import { conclude, headline } from "./report.ts";
 import { EXECUTIONS, type Link } from "./requester.ts";
@@ -16,8 +17,8 @@ export async function follow(
   timeout?: number,
 ): Promise<ToolResult> {
   const { backend, requester } = link;
-  // A graph's step must really end before the next starts, and its text is that step's data.
-  const readByModel = context.scope.driver === "model" && !context.caller.flags?.step_of_graph;
+  const readByModel = isReadByModel(context);
+  // Only an MCP client gives up on a call. A graph and a parent agent wait for the real end.
   const impatient = readByModel && !EXECUTIONS.has(context.runtime);
   const seconds = timeout ?? (impatient ? MODEL_PATIENCE_SECONDS : undefined);
   const end = Date.now() + 1000 * (seconds ?? Infinity);

@@ -1,3 +1,4 @@
+import { counted } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { failure, type Outcome, success, type ToolResult } from "../../core/tool/result.ts";
 import { describeUsage } from "../llm/usage.ts";
@@ -6,7 +7,7 @@ import { type AgentSnapshot, isTerminal, type TranscriptEntry } from "./backend.
 const STILL_RUNNING = 124;
 
 export function headline({ agent_id, status, steps, usage, description }: AgentSnapshot): string {
-  return `${agent_id} ${status}, ${steps} step${steps === 1 ? "" : "s"}, ${describeUsage(usage)}: ${description}`;
+  return `${agent_id} ${status}, ${counted(steps, "step")}, ${describeUsage(usage)}: ${description}`;
 }
 
 /** Where an agent stands, and what to do next. */

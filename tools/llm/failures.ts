@@ -1,4 +1,4 @@
-import { redactText } from "../../core/call/redact.ts";
+import { HIDDEN, redactText } from "../../core/call/redact.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Model } from "./model.ts";
 
@@ -59,7 +59,7 @@ export function providerFailure(subject: Subject, refusal: Refusal): ToolError {
 
 /** Some servers echo the key that they refuse. */
 export function withoutKey({ provider }: Subject, text: string): string {
-  return redactText(provider?.key ? text.replaceAll(provider.key, "[redacted]") : text, 600);
+  return redactText(provider?.key ? text.replaceAll(provider.key, HIDDEN) : text, 600);
 }
 
 /** The seconds that a provider asks for: in a header, as a number or a date, or in the body as Google does. */

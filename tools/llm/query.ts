@@ -7,6 +7,7 @@ import { defineTool } from "../../core/tool/tool.ts";
 import type { Prompt } from "./complete.ts";
 import { type Model, resolveModel } from "./model.ts";
 import { promptFor, questionFields, withPipedInput } from "./question.ts";
+import { isReadByModel } from "./reader.ts";
 import { describeUsage } from "./usage.ts";
 
 export const LlmQueryTool = defineTool({
@@ -68,9 +69,7 @@ async function askForText(context: ToolContext, model: Model, prompt: Prompt): P
   });
   const note = `${model.name}: ${describeUsage(usage)}`;
   const data = { text, model: model.name, usage };
-  // In a graph the text is data for later steps, so nothing is added to it.
-  const readByModel = context.scope.driver === "model" && !context.caller.flags?.step_of_graph;
-  if (readByModel) return { text: `${text}\n\n[${note}]`, data };
+  if (isReadByModel(context)) return { text: `${text}\n\n[${note}]`, data };
   context.info(note);
   return { text: output ? "" : text, data };
 }

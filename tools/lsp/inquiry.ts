@@ -79,10 +79,10 @@ export class Inquiry {
   }
 
   /** Readies a question about the whole project. Some servers look only at what is open or configured. */
-  async widen(words: readonly string[]): Promise<void> {
+  async widen(...words: string[]): Promise<void> {
     const { spec, activity, root, watch, unasked } = this.session;
     const limit = spec.maxMentions ?? MAX_MENTIONS;
-    const paths = limit ? await this.mentioning(words) : [];
+    const paths = limit ? await this.mentioning(words.filter(Boolean)) : [];
     const indexes = spec.indexes === true || spec.indexes?.some((name) => statIfPresent(childOf(root, name)));
     if (paths.length > limit && !indexes) {
       const remedy = spec.indexes ? ` Give the project a ${(spec.indexes as string[])[0]}.` : "";

@@ -1,5 +1,6 @@
 import type { ObservedFile } from "../../core/host/changes/change.ts";
 import { outline } from "../../core/syntax/outline.ts";
+import { counted } from "../../core/tool/change_result.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { describeProblem, diagnose, type Problem, problemOf } from "./problems.ts";
@@ -25,9 +26,7 @@ export async function introducedErrors(inquiry: Inquiry, edited: readonly Observ
     errors = without(errors, await errorsIn(inquiry, checked));
   }
   const notes = errors.slice(0, MAX_SHOWN).map(describeProblem);
-  if (errors.length) {
-    notes.unshift(`${inquiry.server} reports ${errors.length} new error${errors.length > 1 ? "s" : ""}:`);
-  }
+  if (errors.length) notes.unshift(`${inquiry.server} reports ${counted(errors.length, "new error")}:`);
   if (errors.length > MAX_SHOWN) notes.push("lsp_diagnostics shows the rest.");
   if (paths.length > MAX_CHECKED) notes.push(`Only ${MAX_CHECKED} of ${paths.length} affected files were checked.`);
   return [...notes, ...inquiry.caveats].join("\n") || undefined;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { counted } from "../../core/tool/change_result.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
@@ -39,7 +40,7 @@ export const LspDiagnosticsTool = defineTool({
     const diagnostics = all.slice(0, limit);
     const truncated = all.length > limit;
     const errors = all.filter((it) => it.severity === "error").length;
-    const where = `in ${checked} file${checked === 1 ? "" : "s"}`;
+    const where = `in ${counted(checked, "file")}`;
     const summary = all.length
       ? `Errors: ${errors}, others: ${all.length - errors}, ${where}.${
         truncated ? " Raise limit to see them all." : ""

@@ -14,7 +14,7 @@ type Question = (inquiry: Inquiry, spot: Spot) => Promise<Labelled[]>;
 function places(kind: "definition" | "typeDefinition" | "implementation" | "references", wide: boolean): Question {
   return async (inquiry, spot) => {
     // Without its index, clangd knows only the declaration.
-    if (wide || inquiry.session.spec.indexesOnCheck) await inquiry.widen(spot.word ? [spot.word] : []);
+    if (wide || inquiry.session.spec.indexesOnCheck) await inquiry.widen(spot.word);
     const params = { ...positionParams(spot), ...kind === "references" && { context: { includeDeclaration: true } } };
     const answer = await inquiry.askIfAble<LocationAnswer>(`${kind}Provider`, `textDocument/${kind}`, params);
     return locationsOf(answer).sort(inSourceOrder);
@@ -24,7 +24,7 @@ function places(kind: "definition" | "typeDefinition" | "implementation" | "refe
 /** A caller is shown where it makes the call, and a callee where it is defined. */
 function calls(direction: "incoming" | "outgoing"): Question {
   return async (inquiry, spot) => {
-    await inquiry.widen(spot.word ? [spot.word] : []);
+    await inquiry.widen(spot.word);
     const prepare = "textDocument/prepareCallHierarchy";
     const items = await inquiry.askIfAble<lsp.CallHierarchyItem[]>(
       "callHierarchyProvider",
@@ -66,7 +66,7 @@ export async function fileSymbols(inquiry: Inquiry, document: Document): Promise
 /** Servers match loosely, so exact names come first. */
 export async function projectSymbols(inquiry: Inquiry, symbol: string): Promise<Labelled[]> {
   const query = dotted(symbol).split(".").at(-1)!;
-  await inquiry.widen([query]);
+  await inquiry.widen(query);
   const found = await inquiry.askIfAble<lsp.SymbolInformation[]>("workspaceSymbolProvider", "workspace/symbol", {
     query,
   });

@@ -30,7 +30,6 @@ export const RefactorMoveTool = defineTool({
     await files.change([{ kind: "move", path: from, destination: to }], { preview: true });
     return carryOut(context, { path: await representative(context, from), preview }, async (draft) => {
       const { inquiry } = draft;
-
       if (!updatesImports(inquiry)) {
         throw new ToolError(
           "unsupported",
@@ -44,7 +43,7 @@ export const RefactorMoveTool = defineTool({
         );
       }
       const stem = nameOf(from).replace(/(?<=.)(\.d)?\.\w+$/, "");
-      await inquiry.widen(stem === "index" ? [stem, nameOf(parentOf(from))] : [stem]);
+      await inquiry.widen(stem, ...stem === "index" ? [nameOf(parentOf(from))] : []);
       const params = { files: [{ oldUri: uriOf(from), newUri: uriOf(to) }] };
       await draft.add(async () => [await importEdits(inquiry, params)]);
       draft.move(from, to);

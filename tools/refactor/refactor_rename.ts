@@ -32,7 +32,7 @@ export const RefactorRenameTool = defineTool({
       const { renamesAtDefinition, indexesOnCheck } = inquiry.session.spec;
       const spot = await findSpot(inquiry, document, given);
       if (spot.word === new_name) throw new ToolError("invalid_input", `It is already named ${new_name}.`);
-      await inquiry.widen(spot.word ? [spot.word] : []);
+      await inquiry.widen(spot.word);
       await addRename(draft, renamesAtDefinition ? await definingSpot(inquiry, spot) : spot, new_name);
       if (indexesOnCheck) await requireDeclarations(draft, spot);
       if (!allow_conflicts) await refuseCapture(draft, new_name);

@@ -1,0 +1,6 @@
+import type { ToolContext } from "../../core/tool/context.ts";
+
+/** Whether a model reads the result. In a graph the text is data for later steps, so nothing may be added to it. */
+export function isReadByModel({ scope, caller }: ToolContext): boolean {
+  return scope.driver === "model" && !caller.flags?.step_of_graph;
+}
