@@ -68,8 +68,8 @@ function rank(tools: Declaration[], query: string): Declaration[] {
 
 /** What a tool can do is often named only by an input, or by one of its choices. */
 function fieldsOf({ name, package: owner, description, inputSchema }: Declaration): string[] {
-  const inputs = Object.entries(inputSchema.properties ?? {}).map(([key, schema]) => [key, schema.enum]);
-  return [`${name} ${owner}`, summaryOf(description), `${description} ${inputs}`];
+  const inputs = Object.entries(inputSchema.properties ?? {}).map(([key, schema]) => [key, schema.enum ?? []]);
+  return [`${name} ${owner}`, summaryOf(description), `${description} ${JSON.stringify(inputs)}`];
 }
 
 function stems(text: string): Set<string> {
