@@ -1,4 +1,5 @@
-import { type PostgresQueries, PostgresStore } from "../../core/host/postgres.ts";
+import type { PostgresQueries } from "../../core/host/postgres.ts";
+import { PostgresStore } from "../../core/host/postgres_store.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Dialect, Format, SearchStore } from "./search_store.ts";

@@ -2,7 +2,7 @@ import { type Job, PgBoss } from "pg-boss";
 import { logCall } from "../../../core/call/log.ts";
 import type { Runtime } from "../../../core/call/runtime.ts";
 import { parseDatabaseUrl } from "../../../core/host/database_url.ts";
-import { PostgresStore } from "../../../core/host/postgres.ts";
+import { PostgresStore } from "../../../core/host/postgres_store.ts";
 import { messageOf, ToolError, toToolError } from "../../../core/tool/error.ts";
 import { type AgentRequest, type AgentSnapshot, isTerminal, type Requester } from "../backend.ts";
 import type { Execution } from "../child/execution.ts";
