@@ -3,12 +3,10 @@ import mysql from "mysql2";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
 import { MysqlConnection, mysqlOptions } from "./mysql_connection.ts";
+import { aftermath, CONNECTION_LOST, failedAt, notAQuery } from "./failures.ts";
 import {
-  aftermath,
   type Answer,
   exactInteger,
-  failedAt,
-  NOT_A_QUERY,
   type Request,
   Results,
   type Statement,
@@ -21,21 +19,25 @@ import type { Target } from "./target.ts";
 const IN_TRANSACTION = 1;
 const READ_ONLY_TRANSACTION = 1792;
 const UNPREPARABLE = 1295;
+const NO_SUCH_SAVEPOINT = 1305;
 const MAX_LIMIT_SECONDS = 1_000_000;
+/** Spaces and comments, but not the comments that the server runs. */
+const FILLER = /(?:\s|--[^\n]*\n|#[^\n]*\n|\/\*(?!M?!)(?:[^*]|\*(?!\/))*\*\/)*/.source;
 /** The server cannot name the columns of these before it runs them. They too run in the read-only transaction. */
-const REPORT =
-  /^(?:\s|--[^\n]*\n|#[^\n]*\n|\/\*(?!M?!)(?:[^*]|\*(?!\/))*\*\/)*(?:SHOW|EXPLAIN|DESC|DESCRIBE|HELP|CHECKSUM)\b/i;
+const REPORT = new RegExp(`^${FILLER}(?:SHOW|EXPLAIN|DESC|DESCRIBE|HELP|CHECKSUM)\\b`, "i");
+const OWN_TRANSACTION = new RegExp(`^${FILLER}(?:BEGIN|START\\s+TRANSACTION)\\s*;`, "i");
 const BEGIN = {
   read: ["SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY"],
   // Without autocommit, what follows a statement that commits by itself is in a transaction again.
-  transaction: ["SET autocommit = 0", "START TRANSACTION"],
+  transaction: ["SET autocommit = 0", "START TRANSACTION", "SAVEPOINT hanzo_start"],
   autocommit: [],
 };
 
 /** What the server's replies have told of a write. */
 interface Progress {
-  committed: boolean;
   finished: number;
+  /** How many had finished when no transaction was last seen to be open. */
+  committed: number;
 }
 
 export async function runMysql(context: ToolContext, target: Target, request: Request): Promise<Answer> {
@@ -44,16 +46,14 @@ export async function runMysql(context: ToolContext, target: Target, request: Re
   const options = { ...mysqlOptions(context, target), multipleStatements: mode !== "read" };
   const connection = await MysqlConnection.open(options, target.name, signal);
   const results = new Results(request);
-  const progress: Progress = { committed: false, finished: 0 };
+  const progress: Progress = { finished: 0, committed: 0 };
   let running = false;
   try {
     for (const sql of [...timeLimit(context.call.deadline.seconds), ...BEGIN[mode]]) {
       await connection.query(sql, signal);
     }
     for (const statement of statements) {
-      if (mode === "read" && !await returnsRows(connection, statement.sql, signal)) {
-        throw new ToolError("read_only", NOT_A_QUERY);
-      }
+      if (mode === "read" && !await returnsRows(connection, statement.sql, signal)) throw notAQuery();
       running = !await stream(connection, statement, mode === "read", results, progress, signal);
       if (running) return results;
     }
@@ -64,13 +64,9 @@ export async function runMysql(context: ToolContext, target: Target, request: Re
     const { errno, fatal } = error as mysql.QueryError;
     const message = `${messageOf(error)}${errno && errno > 0 ? ` (error ${errno})` : ""}.`;
     if (mode === "read") {
-      throw errno === READ_ONLY_TRANSACTION
-        ? new ToolError("read_only", `${message} ${NOT_A_QUERY}`)
-        : new ToolError("database_error", message);
+      throw errno === READ_ONLY_TRANSACTION ? notAQuery(message) : new ToolError("database_error", message);
     }
-    const outcome = fatal
-      ? "The connection was lost, so check whether the change was committed."
-      : await rollBack(connection, progress);
+    const outcome = fatal ? CONNECTION_LOST : await rollBack(connection, request, progress);
     throw new ToolError("database_error", `${failedAt(progress.finished)}${message} ${outcome}`);
   } finally {
     await (running || signal.aborted ? connection.abandon(target.name) : connection.close());
@@ -84,13 +80,30 @@ function timeLimit(seconds: number | null): string[] {
   return [`SET /*M! max_statement_time = ${limit}, */ /*!50708 max_execution_time = ${limit * 1000}, */ @hanzo = 0`];
 }
 
-/** Says truly what is left. A change of schema commits what came before it, even when it then fails. */
-async function rollBack(connection: MysqlConnection, { committed, finished }: Progress): Promise<string> {
-  const { serverStatus } = await connection.query("DO 0") as mysql.ResultSetHeader;
+/** Says truly what is left. BEGIN and a change of schema commit what came before them, even when they then fail. */
+async function rollBack(connection: MysqlConnection, request: Request, progress: Progress): Promise<string> {
+  const { finished, committed } = progress;
+  const isOpen = await isStillOpen(connection, request);
   const { warningStatus } = await connection.query("ROLLBACK") as mysql.ResultSetHeader;
   if (warningStatus) return "Changes to tables without transactions could not be rolled back.";
-  if (committed || !finished || serverStatus & IN_TRANSACTION) return aftermath(committed);
-  return "Statements before this one may be committed, since MySQL commits before it changes a schema.";
+  if (committed === finished || (isOpen && !committed)) return aftermath(finished, committed);
+  const unsure = "may or may not be committed, since MySQL commits at BEGIN and before it changes a schema.";
+  return committed
+    ? `Everything up to statement ${committed} was already committed. Later statements ${unsure}`
+    : `Statements before this one ${unsure}`;
+}
+
+/** Only the savepoint tells hanzo's transaction from one that the script began midway. */
+async function isStillOpen(connection: MysqlConnection, { mode, statements }: Request): Promise<boolean> {
+  const isOurs = mode === "transaction" && !OWN_TRANSACTION.test(statements[0].sql);
+  try {
+    const probe = isOurs ? "RELEASE SAVEPOINT hanzo_start" : "DO 0";
+    const { serverStatus } = await connection.query(probe) as mysql.ResultSetHeader;
+    return Boolean(serverStatus & IN_TRANSACTION);
+  } catch (error) {
+    if ((error as mysql.QueryError).errno === NO_SUCH_SAVEPOINT) return false;
+    throw error;
+  }
 }
 
 /** SELECT INTO OUTFILE, SET GLOBAL, KILL and compound statements pass a read-only transaction, but not this. */
@@ -135,7 +148,7 @@ function stream(
       if (result.warningStatus) {
         results.notes.push(`Statement ${progress.finished} gave ${result.warningStatus} warnings.`);
       }
-      progress.committed ||= !(result.serverStatus & IN_TRANSACTION);
+      if (!(result.serverStatus & IN_TRANSACTION)) progress.committed = progress.finished;
     });
   }, signal);
 }

@@ -3,13 +3,10 @@ import pg from "pg";
 import { PostgresConnection } from "../../core/host/postgres.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
+import { aftermath, CONNECTION_LOST, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
 import {
-  aftermath,
   type Answer,
   exactInteger,
-  failedAt,
-  NOT_A_QUERY,
-  ONE_STATEMENT,
   type Request,
   Results,
   type Statement,
@@ -38,6 +35,8 @@ export async function runPostgres(context: ToolContext, target: Target, request:
   const results = new Results(request);
   const tags: string[] = [];
   let committing = false;
+  /** How many statements had finished when an entry last left no transaction open. */
+  let settled = 0;
   connection.client.on("notice", ({ severity, message }) => results.notes.push(`${severity}: ${message}`));
   try {
     await connection.until(context.signal, async () => {
@@ -51,10 +50,9 @@ export async function runPostgres(context: ToolContext, target: Target, request:
       if (mode !== "autocommit") await connection.query(mode === "read" ? "BEGIN READ ONLY; SELECT 1" : "BEGIN");
       for (const statement of statements) {
         context.signal.throwIfAborted();
-        if (mode === "read" && !await returnsRows(connection, statement.sql)) {
-          throw new ToolError("read_only", NOT_A_QUERY);
-        }
+        if (mode === "read" && !await returnsRows(connection, statement.sql)) throw notAQuery();
         if (!await stream(connection, statement, mode === "read", results, tags)) return await connection.abandon();
+        if (connection.client.getTransactionStatus() === "I") settled = tags.length;
       }
       committing = tags.length > 0;
       if (mode !== "read") await commit(connection, mode, tags);
@@ -63,14 +61,9 @@ export async function runPostgres(context: ToolContext, target: Target, request:
     const { code, message, cause } = connection.explain(thrown);
     const state = cause instanceof pg.DatabaseError ? cause.code : undefined;
     if (/cannot insert multiple commands/.test(message)) throw new ToolError("invalid_input", ONE_STATEMENT);
-    if (mode === "read") {
-      throw state === READ_ONLY_TRANSACTION
-        ? new ToolError("read_only", `${message} ${NOT_A_QUERY}`)
-        : new ToolError(code, message);
-    }
-    const outcome = !state && code === "database_error"
-      ? "The connection was lost, so check whether the change was committed."
-      : aftermath(tags.includes("COMMIT") || (mode === "autocommit" && tags.length > 0 && statements.length > 1));
+    if (mode === "read") throw state === READ_ONLY_TRANSACTION ? notAQuery(message) : new ToolError(code, message);
+    const committed = Math.max(settled, tags.lastIndexOf("COMMIT") + 1);
+    const outcome = !state && code === "database_error" ? CONNECTION_LOST : aftermath(tags.length, committed);
     const remedy = state === ACTIVE_TRANSACTION ? " Run it alone, with transaction set to false." : "";
     throw new ToolError(code, `${failedAt(tags.length, committing)}${message} ${outcome}${remedy}`);
   }
@@ -79,7 +72,7 @@ export async function runPostgres(context: ToolContext, target: Target, request:
 
 /** Also ends a transaction that the script began and left open. */
 async function commit(connection: PostgresConnection, mode: Request["mode"], tags: string[]): Promise<void> {
-  if (!tags.length) throw new ToolError("invalid_input", "The SQL holds no statement.");
+  if (!tags.length) throw new ToolError("invalid_input", NO_STATEMENT);
   connection.client.removeAllListeners("notice");
   if (mode === "transaction" || tags.some((tag) => /^(BEGIN|START)/.test(tag))) await connection.query("COMMIT");
 }

@@ -52,19 +52,6 @@ export class Results {
 
 export type Answer = Pick<Results, "sets" | "notes">;
 
-export const NOT_A_QUERY = "database_query only reads, and takes a statement that returns rows. Use database_execute.";
-export const ONE_STATEMENT = "Give one statement: only database_execute, without params, takes several.";
-
-/** Where a write failed. A deferred constraint is checked only by the commit. */
-export function failedAt(finished: number, committing = false): string {
-  return committing ? "The commit failed: " : finished ? `Statement ${finished + 1} failed: ` : "";
-}
-
-/** What a failed write leaves behind. */
-export function aftermath(committed: boolean): string {
-  return committed ? "Statements before this one were already committed." : "The transaction was rolled back.";
-}
-
 export function isBlob(value: unknown): value is { base64: string } {
   return typeof value === "object" && value !== null && Object.keys(value).join() === "base64";
 }

@@ -1,15 +1,7 @@
 import { constants, type DatabaseSync, type StatementSync } from "node:sqlite";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
-import {
-  aftermath,
-  failedAt,
-  NOT_A_QUERY,
-  ONE_STATEMENT,
-  type Request,
-  Results,
-  type Statement,
-  toValue,
-} from "./results.ts";
+import { aftermath, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
+import { type Request, Results, type Statement, toValue } from "./results.ts";
 import { bindingsFor } from "./sqlite_parameters.ts";
 import { RowReader } from "./sqlite_rows.ts";
 
@@ -42,6 +34,7 @@ export class SqliteSession {
   readonly #rows: RowReader;
   #seen: Seen = {};
   #counting?: StatementSync;
+  #committed = 0;
 
   constructor(readonly database: DatabaseSync, readonly request: Request) {
     this.#results = new Results(request);
@@ -63,14 +56,11 @@ export class SqliteSession {
       const done = this.#results.sets.length;
       const reason = this.#seen.refusal ?? messageOf(error).replace(/\.?$/, ".");
       if (mode === "read" && (this.#seen.refusal || /attempt to write a readonly/.test(reason))) {
-        throw new ToolError("read_only", `${reason} ${NOT_A_QUERY}`);
+        throw notAQuery(reason);
       }
       const code = error instanceof ToolError ? error.code : "database_error";
       if (mode === "read") throw new ToolError(code, reason);
-      throw new ToolError(
-        code,
-        `${failedAt(done, committing)}${reason} ${aftermath(mode === "autocommit" && done > 0)}`,
-      );
+      throw new ToolError(code, `${failedAt(done, committing)}${reason} ${aftermath(done, this.#committed)}`);
     }
   }
 
@@ -94,15 +84,18 @@ export class SqliteSession {
   }
 
   #runScript({ sql, params = [] }: Statement): void {
+    const { database, request: { mode } } = this;
     let start = skipFiller(sql, 0);
-    if (start === sql.length) throw new ToolError("invalid_input", "The SQL holds no statement.");
+    if (start === sql.length) throw new ToolError("invalid_input", NO_STATEMENT);
     while (start < sql.length) {
       const statement = this.#prepare(sql, start);
       start = skipFiller(sql, start + statement.sourceSQL.length);
-      if (start < sql.length && (params.length || this.request.mode === "read")) {
+      if (start < sql.length && (params.length || mode === "read")) {
         throw new ToolError("invalid_input", ONE_STATEMENT);
       }
       this.#runStatement(statement, params);
+      // The script may have begun a transaction of its own.
+      if (mode === "autocommit" && !database.isTransaction) this.#committed = this.#results.sets.length;
     }
   }
 
@@ -142,7 +135,7 @@ export class SqliteSession {
       throw error;
     }
     if (mode === "read") {
-      if (!columns.length) throw new ToolError("read_only", NOT_A_QUERY);
+      if (!columns.length) throw notAQuery();
       return;
     }
     const [after, changes, rowid] = this.#counters();

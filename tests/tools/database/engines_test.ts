@@ -115,6 +115,20 @@ async function checkEngine(t: Deno.TestContext, project: Project, engine: Engine
     assert.deepEqual(await rows("SELECT id FROM users ORDER BY id"), [[1], [2]]);
   });
 
+  await t.step("what a script's own transaction lost is not reported as committed", async () => {
+    const add = (id: number) => `INSERT INTO users (id) VALUES (${id})`;
+    const fail = async (sql: string, more = {}) => (await execute(sql, { transaction: false, ...more })).error.message;
+    assert.match(await fail(`BEGIN; ${add(7)}; SELECT nope`), /The transaction was rolled back/);
+    const followed_by = [{ sql: `BEGIN; ${add(8)}; SELECT nope` }];
+    assert.match(
+      await fail(add(7), { followed_by }),
+      /^Statement 4 failed: .* up to statement 1 was already committed/s,
+    );
+    assert.deepEqual(await rows("SELECT id FROM users WHERE id > 2"), [[7]]);
+    const cleaned = await fail("DELETE FROM users WHERE id = 7", { followed_by: [{ sql: "SELECT nope" }] });
+    assert.match(cleaned, /Statements before this one were already committed/);
+  });
+
   await t.step("a write that returns more rows than the limit is still made whole", async () => {
     const { data } = await execute("INSERT INTO posts VALUES (1, 1, 1), (2, 2, 1), (3, 3, 1) RETURNING a", {
       limit: 1,
@@ -275,6 +289,14 @@ Deno.test("MariaDB", { ignore: lacksMariadb("database on MariaDB") }, async (t) 
     for (const sql of ["CREATE TABLE kept (a INT); SELECT nope", "DELETE FROM posts; CREATE TABLE kept (a INT)"]) {
       assert.match((await project.call("database_execute", { database: mariadb.url, sql })).error.message, /committed/);
     }
+  });
+  await t.step("nor is what follows it reported as committed, or what a script's BEGIN commits as lost", async () => {
+    const fail = async (sql: string) =>
+      (await project.call("database_execute", { database: mariadb.url, sql: `${sql}; SELECT nope` })).error.message;
+    assert.match(await fail("CREATE TABLE more (a INT); INSERT INTO more VALUES (1)"), /up to statement 1 was/);
+    assert.match(await fail("INSERT INTO more VALUES (2); BEGIN"), /may or may not be committed/);
+    assert.match(await fail("-- a migration\nBEGIN; INSERT INTO more VALUES (3)"), /The transaction was rolled back/);
+    assert.deepEqual(await mariadb.query("SELECT a FROM more"), [{ a: 2 }]);
   });
   await checkServerPolicy(t, project, mariadb.url, "my-s3cret-word");
 });
