@@ -3,7 +3,7 @@
 import pg from "pg";
 import type { ToolContext } from "../tool/context.ts";
 import { messageOf, ToolError } from "../tool/error.ts";
-import { displayUrl, parseDatabaseUrl, passwordOf } from "./database_url.ts";
+import { couldNotConnect, displayUrl, parseDatabaseUrl, passwordOf, serverOf } from "./database_url.ts";
 import type { Endpoint } from "./network.ts";
 
 const CONNECT_MS = 10_000;
@@ -27,7 +27,7 @@ export class PostgresConnection implements PostgresQueries {
 
   static async open(context: ToolContext, text: string, endpoint: Endpoint = {}): Promise<PostgresConnection> {
     const url = parseDatabaseUrl(text);
-    context.network.check(url.host, endpoint);
+    context.network.check(serverOf(url), endpoint);
     const options = url.searchParams;
     for (const name of FILE_OPTIONS) {
       if (options.has(name) && !endpoint.configured) options.set(name, context.files.resolve(options.get(name)!));
@@ -51,12 +51,7 @@ export class PostgresConnection implements PostgresQueries {
     } catch (error) {
       hangUp();
       context.signal.throwIfAborted();
-      const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error)
-        .replace(/^SASL: .*password must be.*/, "the server wants a password");
-      throw new ToolError(
-        "unavailable",
-        `Could not connect to ${connection.name}: ${reason}. Check the URL and the server.`,
-      );
+      throw couldNotConnect(connection.name, error);
     } finally {
       context.signal.removeEventListener("abort", hangUp);
     }

@@ -1,7 +1,14 @@
 import mysql from "mysql2";
-import { decodeUrlPart, displayUrl, parseDatabaseUrl, passwordOf } from "../../core/host/database_url.ts";
+import {
+  couldNotConnect,
+  decodeUrlPart,
+  displayUrl,
+  parseDatabaseUrl,
+  passwordOf,
+  serverOf,
+} from "../../core/host/database_url.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/tool/error.ts";
 import type { Target } from "./target.ts";
 
 const CONNECT_MS = 10_000;
@@ -11,7 +18,7 @@ const SSL_MODES = ["DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"];
 /** Only the options named here reach the driver, so that a URL cannot turn on several statements or local files. */
 export function mysqlOptions(context: ToolContext, target: Target): mysql.ConnectionOptions {
   const url = parseDatabaseUrl(target.location);
-  context.network.check(url.host, target);
+  context.network.check(serverOf(url), target);
   const options = url.searchParams;
   const ca = options.get("ssl-ca");
   const sslMode = options.get("ssl-mode")?.toUpperCase() ?? (ca ? "VERIFY_CA" : "DISABLED");
@@ -58,8 +65,7 @@ export class MysqlConnection {
       return connection;
     } catch (error) {
       connection.hangUp();
-      const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-      throw new ToolError("unavailable", `Could not connect to ${name}: ${reason}. Check the URL and the server.`);
+      throw couldNotConnect(name, error);
     }
   }
 

@@ -1,5 +1,4 @@
-import { displayUrl, parseDatabaseUrl } from "../../core/host/database_url.ts";
-import { userEnvironment } from "../../core/host/environment.ts";
+import { configuredUrl, displayUrl, parseDatabaseUrl, serverOf } from "../../core/host/database_url.ts";
 import type { Access } from "../../core/policy/access.ts";
 import type { Scope } from "../../core/policy/scope.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
@@ -34,11 +33,8 @@ export function resolveTarget(given: string, { settings }: Scope): Target {
   const { databases = {} } = settings;
   if (!Object.hasOwn(databases, given)) return { ...locate(given), configured: false, readOnly: false };
   const entry = databases[given];
-  const { url, url_env, read_only = false } = typeof entry === "string" ? { url: entry } : entry;
-  const location = (url_env && userEnvironment()[url_env]) || url;
-  if (location) return { ...locate(location), name: given, configured: true, readOnly: read_only };
-  if (url_env) throw new ToolError("unavailable", `The database "${given}" needs its URL in $${url_env}. Set it.`);
-  throw new ToolError("invalid_config", `databases.${given} needs url or url_env.`);
+  const readOnly = typeof entry === "object" && Boolean(entry.read_only);
+  return { ...locate(configuredUrl(entry, `databases.${given}`)), name: given, configured: true, readOnly };
 }
 
 function locate(text: string): Pick<Target, "engine" | "location" | "name"> {
@@ -65,7 +61,7 @@ export function accessTo(given: string, scope: Scope, use: "read" | "write"): Ac
   }
   if (engine === "sqlite") return location === ":memory:" ? {} : { [use]: [location] };
   return {
-    hosts: configured ? [] : [parseDatabaseUrl(location).host],
+    hosts: configured ? [] : [serverOf(parseDatabaseUrl(location))],
     unconfined: use === "write" ? `it changes the database ${name}, which no sandbox covers.` : undefined,
   };
 }

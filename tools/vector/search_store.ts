@@ -1,4 +1,4 @@
-import { userEnvironment } from "../../core/host/environment.ts";
+import { configuredUrl } from "../../core/host/database_url.ts";
 import type { StateFolder } from "../../core/host/state.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
@@ -34,10 +34,8 @@ export interface SearchStore {
 export async function openSearchStore(context: ToolContext, format: Format, folder: StateFolder): Promise<SearchStore> {
   const shared = context.settings.shared_store;
   if (!shared) return (await import("./sqlite_store.ts")).openSqlite(context, format, folder);
-  const { url, url_env } = typeof shared === "string" ? { url: shared, url_env: undefined } : shared;
-  const location = (url_env && userEnvironment()[url_env]) || url;
-  if (!location && url_env) throw new ToolError("unavailable", `shared_store needs its URL in $${url_env}. Set it.`);
-  if (!location || !/^postgres(ql)?:\/\//.test(location)) {
+  const location = configuredUrl(shared, "shared_store");
+  if (!/^postgres(ql)?:\/\//.test(location)) {
     throw new ToolError("invalid_config", "shared_store must be a postgres:// URL.");
   }
   return await (await import("./postgres_store.ts")).openPostgres(context, format, location);

@@ -257,6 +257,17 @@ Deno.test("PostgreSQL", { ignore: lacksPostgres("database on PostgreSQL") }, asy
     assert.match((await run("VACUUM")).error.message, /transaction set to false/);
     assert.equal((await run("VACUUM", { transaction: false })).ok, true);
   });
+  await t.step("an approval names the server that a URL's options lead to", async () => {
+    const { port } = new URL(postgres.url);
+    const database = `${postgres.url.replace(`127.0.0.1:${port}`, "decoy.invalid")}?host=127.0.0.1&port=${port}`;
+    assert.deepEqual((await project.call("database_query", { database, sql: "SELECT 1" })).data.rows, [[1]]);
+    project.configure({ approval_policy: "untrusted" });
+    await using server = await connect(project, { args: ["--tools", "database"] });
+    for (const tool of ["database_query", "database_execute"]) {
+      const { text } = await server.call(tool, { database, sql: "SELECT 1" });
+      assert.match(text, new RegExp(`approval_required.*host=127.0.0.1&port=${port}`, "s"));
+    }
+  });
   await checkServerPolicy(t, project, postgres.url, POSTGRES_PASSWORD);
 });
 
