@@ -19,8 +19,9 @@ export const MemoryListTool = defineTool({
     const total = await all.count(filter);
     const next_offset = offset + memories.length < total ? offset + memories.length : undefined;
     const more = next_offset ? [`[There are ${total}. Continue with offset ${next_offset}.]`] : [];
+    const none = total ? `The offset ${offset} is past the end: there are ${total}.` : "No memories.";
     return {
-      text: [...memories.map(describe), ...more].join("\n") || "No memories.",
+      text: [...memories.map(describe), ...more].join("\n") || none,
       data: { memories, total, next_offset },
     };
   },

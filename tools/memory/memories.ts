@@ -67,9 +67,8 @@ export class Memories {
 
   /** Newest first. */
   async list(filter: Filter, limit = Number.MAX_SAFE_INTEGER, offset = 0): Promise<Memory[]> {
-    const query = sql`${SELECT} WHERE ${
-      this.condition(filter)
-    } ORDER BY t.created_at DESC, t.serial DESC LIMIT ${limit} OFFSET ${offset}`;
+    const query = sql`${SELECT} WHERE ${this.condition(filter)}
+      ORDER BY t.created_at DESC, t.serial DESC LIMIT ${limit} OFFSET ${offset}`;
     return (await this.store.all<Row>(query)).map(toMemory);
   }
 
@@ -83,8 +82,7 @@ export class Memories {
       const [row] = await this.#find([id]);
       const memory = { ...change(toMemory(row)), updated_at: new Date().toISOString() };
       const unchanged = sql`t.content = ${row.content} AND t.tags = ${row.tags} AND t.scope = ${row.scope}`;
-      const [updated] = await this.store.batch(this.#replacing(memory, unchanged));
-      if (updated.length) return memory;
+      if ((await this.store.batch(this.#replacing(memory, unchanged))).flat().length) return memory;
     }
   }
 
@@ -134,14 +132,15 @@ export class Memories {
       VALUES (${memory.id}, ${memory.created_at}, ${this.#values(memory)}) ON CONFLICT DO NOTHING RETURNING id`;
   }
 
+  /** Only the update returns a row. A memory whose text stays keeps its embeddings. */
   #replacing(memory: Memory, condition: Sql): Sql[] {
-    const own = this.#having([memory.id]);
+    const replaced = sql`${this.#having([memory.id])} AND ${condition}`;
+    const values = this.#values(memory);
     return [
-      sql`UPDATE hanzo_memories AS t SET (owner, scope, updated_at, tags, labels, content, terms) = (${
-        this.#values(memory)
-      })
-        WHERE ${own} AND ${condition} RETURNING id`,
-      sql`DELETE FROM hanzo_memories_embeddings WHERE serial IN (SELECT t.serial FROM hanzo_memories t WHERE ${own})`,
+      sql`DELETE FROM hanzo_memories_embeddings
+        WHERE serial IN (SELECT t.serial FROM hanzo_memories t WHERE ${replaced} AND t.content <> ${memory.content})`,
+      sql`UPDATE hanzo_memories AS t SET (owner, scope, updated_at, tags, labels, content, terms) = (${values})
+        WHERE ${replaced} RETURNING id`,
     ];
   }
 }

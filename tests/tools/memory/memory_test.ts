@@ -40,6 +40,7 @@ testOnBothStores("memory", async (t, store) => {
     assert.deepEqual(contents(await ok("list", { tags: ["a"] })), []);
     const page = await ok("list", { limit: 1 });
     assert.deepEqual([contents(page), page.total, page.next_offset], [["deploy on mondays"], 5, 1]);
+    assert.match((await server.call("memory_list", { offset: 9 })).text, /past the end: there are 5/);
     assert.match(await error("forget", { ids: [id, "nope"] }), /not_found.*nope/);
     await ok("forget", { id });
     assert.deepEqual(await recall("deploy"), []);
@@ -105,6 +106,11 @@ testOnBothStores("memory", async (t, store) => {
     assert.deepEqual(contents((await cli(["recall", "cat"])).data), ["the kitten sleeps"]);
     await ok("update", { id, content: "the truck sleeps" });
     assert.deepEqual(contents((await cli(["recall", "car"])).data), ["the truck sleeps"]);
+    await ok("update", { id, add_tags: ["road"] });
+    await ok("import", { content: JSON.stringify(await ok("export")) });
+    model.inputs.length = 0;
+    await cli(["recall", "car"]);
+    assert.deepEqual(model.inputs, ["car"], "unchanged texts are not embedded again");
     model.before = () => new Response("no", { status: 401 });
     const { data } = await cli(["recall", "truck"]);
     assert.deepEqual([contents(data), data.mode], [["the truck sleeps"], "lexical"]);
