@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import * as z from "zod";
 import { realPath } from "../../core/host/paths.ts";
 import { ToolError } from "../../core/tool/error.ts";
@@ -30,7 +29,7 @@ export const VectorDeleteTool = defineTool({
     const kind = path ? "file" : "document";
     const known = await collection.digests(kind);
     // No path rule applies, so that a file can be taken out after it has been denied.
-    const under = path && (context.files.display(realPath(resolve(context.workspace, path), context.workspace)) || ".");
+    const under = path && context.files.display(realPath(path, context.workspace));
     const names = under ? [...known.keys()].filter((it) => isUnder(under, it)) : [...new Set(ids)];
     const missing = names.length ? names.find((it) => !known.has(it)) : path;
     if (missing !== undefined) {

@@ -1,5 +1,4 @@
-import { resolve } from "node:path";
-import { userEnvironment } from "../../core/host/environment.ts";
+import { realPath } from "../../core/host/paths.ts";
 import { StateFolder } from "../../core/host/state.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
@@ -32,9 +31,7 @@ export async function findEmbedder(context: ToolContext): Promise<Embedder | und
     }
     return (await import("./endpoint_embedder.ts")).endpointEmbedder(context, { base_url, model, api_key_env });
   }
-  const folder = path
-    ? new StateFolder(resolve(context.workspace, path.replace(/^~(?=\/)/, () => userEnvironment().HOME)))
-    : downloadFolder(context);
+  const folder = path ? new StateFolder(realPath(path, context.workspace)) : downloadFolder(context);
   const weights = [weightsFile(context), weightsFile(context).replace("onnx/", "")].find((name) => folder.stat(name));
   if (weights) return (await import("./local_embedder.ts")).localEmbedder(context, folder, weights);
   if (path) {

@@ -51,11 +51,8 @@ export const VectorIndexTool = defineTool({
     if (embedder) collection.requireModel(embedder.id);
     const indexer = new Indexer(context, collection, metadata);
     if (path) {
-      await indexer.files(
-        files.display(files.resolve(path)) || ".",
-        present,
-        glob ? await files.find({ path, globs: glob }) : present,
-      );
+      const wanted = glob ? await files.find({ path, globs: glob }) : present;
+      await indexer.files(files.display(files.resolve(path)), present, wanted);
     }
     const ids = documents && await indexer.documents(documents);
     if (embedder) await indexer.embed(embedder);

@@ -70,6 +70,12 @@ testOnBothStores("vector", async (t, store) => {
     assert.match(await error("collections", { name: "x" }), /invalid_input/);
   });
 
+  await t.step("deletes by the same path that indexed", async () => {
+    const run = (...args: string[]) => project.json(["vector", ...args], { env: { HOME: project.dir } });
+    assert.equal((await run("index", "home", "~/src")).data.indexed, 1);
+    assert.equal((await run("delete", "home", "--path", "~/src")).data.removed, 1);
+  });
+
   await t.step("embeds once a model is set up, and then only changed chunks", async () => {
     project.configure({ ...store, embeddings: model.config });
     const refusals = [new Response("slow down", { status: 429, headers: { "retry-after": "0" } })];
