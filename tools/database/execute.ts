@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { counted } from "../../core/tool/change_result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { capsFor, databaseInput, limitInput, paramsInput, sqlInput } from "./inputs.ts";
-import { counted, renderTable } from "./render.ts";
+import { renderTable } from "./render.ts";
 import type { Statement } from "./results.ts";
 import { accessTo, resolveTarget, run } from "./target.ts";
 

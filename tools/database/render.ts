@@ -1,11 +1,8 @@
+import { counted } from "../../core/tool/change_result.ts";
 import { isBlob, type ResultSet, type Value } from "./results.ts";
 
 /** A wider cell is shown whole, but does not widen its column. */
 const MAX_PADDING = 40;
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 export function truncationNote({ rows }: ResultSet): string {
   return `Only the first ${counted(rows.length, "row")} came back. Raise limit, or narrow or page the query.`;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { counted } from "../../core/tool/change_result.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError, toToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
@@ -89,7 +90,7 @@ export const JupyterExecuteTool = defineTool({
     const error = failure ?? (Array.isArray(saved) ? undefined : saved);
     if (error) throw new ToolError(error.code, error.message, { data, text: lines.join("\n") });
     if (code === undefined) {
-      lines.push(`Ran ${ran.length} ${ran.length === 1 ? "cell" : "cells"}${saving ? ` and saved ${path}` : ""}.`);
+      lines.push(`Ran ${counted(ran.length, "cell")}${saving ? ` and saved ${path}` : ""}.`);
     }
     return { text: lines.join("\n") || "(no output)", data, images: renderer.images };
   },

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { byteLength } from "../../core/call/bounds.ts";
+import { counted } from "../../core/tool/change_result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { cellInput, indexOfCell, joined, readNotebook } from "./notebook.ts";
 import { Renderer } from "./render.ts";
@@ -30,7 +31,7 @@ export const JupyterReadTool = defineTool({
     const end = Math.min(total, first + (cell === undefined ? limit : 1));
     const renderer = new Renderer(cell === undefined ? MAX_OUTPUT_LENGTH : Infinity);
     const kernel = notebook.metadata?.kernelspec?.name;
-    const parts = [`${path}: ${total} ${total === 1 ? "cell" : "cells"}${kernel ? `, kernel ${kernel}` : ""}`];
+    const parts = [`${path}: ${counted(total, "cell")}${kernel ? `, kernel ${kernel}` : ""}`];
     const cells = [];
     let room = context.scope.driver === "model" ? context.settings.max_output_bytes - 500 : Infinity;
     for (let index = first; index < end; index++) {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { counted } from "../../core/tool/change_result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { openCollections } from "./collection.ts";
 import { sql } from "./sql.ts";
@@ -26,9 +27,10 @@ export const VectorCollectionsTool = defineTool({
         (SELECT CAST(count(*) AS INTEGER) FROM hanzo_chunks JOIN hanzo_chunks_embeddings USING (serial)
           WHERE collection = c.serial) AS embedded
       FROM hanzo_collections c WHERE project = ${project} ORDER BY name`);
-    const lines = collections.map(({ name, sources, chunks, embedded, model }) =>
-      `${name}: ${sources} sources, ${chunks} chunks, ${model ? `${embedded} embedded by ${model}` : "lexical only"}`
-    );
+    const lines = collections.map(({ name, sources, chunks, embedded, model }) => {
+      const embedding = model ? `${embedded} embedded by ${model}` : "lexical only";
+      return `${name}: ${counted(sources, "source")}, ${counted(chunks, "chunk")}, ${embedding}`;
+    });
     return { text: lines.join("\n") || "There are no collections. vector_index makes one.", data: { collections } };
   },
 });

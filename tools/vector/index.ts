@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { parseJsonc } from "../../core/config/jsonc.ts";
+import { counted } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { Collection, collectionInput, metadataInput } from "./collection.ts";
@@ -59,11 +60,12 @@ export const VectorIndexTool = defineTool({
 
     const { counts, skipped } = indexer;
     const names = skipped.slice(0, MAX_SKIPPED_SHOWN).map(({ path, reason }) => `${path} (${reason})`).join(", ");
+    const chunks = counted(counts.chunks, "chunk");
     const lines = [
-      `${name}: ${counts.indexed} indexed (${counts.chunks} chunks), ${counts.unchanged} unchanged, ${counts.removed} removed.`,
+      `${name}: ${counts.indexed} indexed (${chunks}), ${counts.unchanged} unchanged, ${counts.removed} removed.`,
       skipped.length && `Skipped ${skipped.length}: ${names}${skipped.length > MAX_SKIPPED_SHOWN ? ", …" : ""}`,
       documents?.some(({ id }) => !id) && `Ids: ${ids!.join(", ")}`,
-      embedder ? `Embedded ${counts.embedded} chunks with ${embedder.id}.` : NO_MODEL,
+      embedder ? `Embedded ${counted(counts.embedded, "chunk")} with ${embedder.id}.` : NO_MODEL,
     ];
     return {
       text: lines.filter(Boolean).join("\n"),

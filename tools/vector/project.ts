@@ -3,15 +3,13 @@ import { statIfPresent } from "../../core/host/paths.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 
 /** The project's name in a store. In a shared one it must be the same in every teammate's clone. */
-export function projectName(context: ToolContext): Promise<string> {
+export async function projectName(context: ToolContext): Promise<string> {
   const shared = context.settings.shared_store;
-  if (typeof shared === "object" && shared.project) return Promise.resolve(shared.project);
+  if (typeof shared === "object" && shared.project) return shared.project;
   const root = projectRoot(context.workspace);
-  if (!shared) return Promise.resolve(root);
+  if (!shared) return root;
   const known = context.runtime.service(`project:${root}`, () => ({ name: "", close(): void {} }));
-  return known.name
-    ? Promise.resolve(known.name)
-    : remoteOf(context, root).then((it) => known.name = it || basename(root));
+  return known.name ||= await remoteOf(context, root) || basename(root);
 }
 
 /** The repository that holds the workspace, or else the workspace. */

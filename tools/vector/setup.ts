@@ -29,11 +29,8 @@ export const VectorSetupTool = defineTool({
     if (enabled === false) throw new ToolError("invalid_config", "embeddings.enabled is false. Remove that first.");
     const downloaded: string[] = [];
     // The weights come last, since finding them is what turns embeddings on.
-    for (
-      const name of path || base_url
-        ? []
-        : ["config.json", "tokenizer.json", "tokenizer_config.json", weightsFile(context)]
-    ) {
+    const names = ["config.json", "tokenizer.json", "tokenizer_config.json", weightsFile(context)];
+    for (const name of path || base_url ? [] : names) {
       if (isIntact(name, downloadFolder(context).read(name))) continue;
       downloadFolder(context).write(name, await download(context, name));
       downloaded.push(name);

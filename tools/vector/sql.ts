@@ -26,8 +26,8 @@ export function joinSql(items: readonly unknown[], separator = ", "): Sql {
   return items.length ? sql(["", ...items.slice(1).map(() => separator), ""], ...items) : sql`NULL`;
 }
 
-export function allOf(conditions: readonly (Sql | false | undefined | "")[]): Sql {
-  return joinSql([sql`TRUE`, ...conditions.filter(Boolean)], " AND ");
+export function allOf(conditions: readonly Sql[]): Sql {
+  return joinSql([sql`TRUE`, ...conditions], " AND ");
 }
 
 /** Tags or metadata as one text that both stores can search. JSON has no line break, so no label can hide in another. */

@@ -37,7 +37,7 @@ export async function go(context: ToolContext, tab: Tab, where: string, seconds 
       if (message.includes("Download is starting")) return;
       // Chromium now loads its error page, which would interrupt a navigation that followed at once.
       if (/net::ERR_(?!ABORTED)/.test(message)) await settlesWithin(moved.promise, options.timeout);
-      // The server answered with an error and no body, which the reply tells by its status.
+      // The server answered with an error and no body.
       if (message.includes("ERR_HTTP_RESPONSE_CODE_FAILURE")) {
         throw new ToolError("http_error", `The server answered HTTP ${tab.history.document?.outcome}, with no page.`);
       }

@@ -88,8 +88,8 @@ export function outline(nodes: readonly (AriaNode | string)[], options: OutlineO
   return lines;
 }
 
-export function formatLines(lines: readonly Line[], outdent = 0): string[] {
-  return lines.map(({ depth, text, focused }) => " ".repeat(depth - outdent) + text + (focused ? " [focused]" : ""));
+export function formatLines(lines: readonly Line[]): string[] {
+  return lines.map(({ depth, text, focused }) => " ".repeat(depth) + text + (focused ? " [focused]" : ""));
 }
 
 /** It has no name, state or behaviour of its own. A cell's name only repeats its content. */

@@ -45,13 +45,14 @@ const NEEDS: Partial<Record<Action, string[][]>> = {
   upload: [["paths", "path"]],
 };
 
-const RIVALS = [["ref", "selector", "x", "fields"], ["text", "fields", "values", "key"], ["path", "paths"], [
-  "to",
-  "dx",
-], [
-  "to",
-  "dy",
-]];
+/** A step takes at most one input from each of these lists. */
+const RIVALS = [
+  ["ref", "selector", "x", "fields"],
+  ["text", "fields", "values", "key"],
+  ["path", "paths"],
+  ["to", "dx"],
+  ["to", "dy"],
+];
 
 const stepFields = {
   action: z.enum(Object.keys(TAKES) as Action[]).describe(
