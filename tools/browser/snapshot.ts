@@ -12,8 +12,8 @@ const LINES_WITHIN = 8;
 
 export const BrowserSnapshotTool = defineTool({
   name: "browser_snapshot",
-  description: "Outline the current page, frames included: each element's role, name, state and ref. " +
-    "On a large page use find, or scope it with ref or selector.",
+  description: "Outline the current page, frames included, to find an element to act on. " +
+    "Returns each element's role, name, state and ref. On a large page use find, or scope it with ref or selector.",
   effect: "read",
   timeout: 300,
   stateful: true,

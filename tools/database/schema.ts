@@ -18,8 +18,8 @@ interface Table {
 
 export const DatabaseSchemaTool = defineTool({
   name: "database_schema",
-  description: "Describe a database's tables and views: columns, primary and foreign keys, and indexes. " +
-    "Without `database`, list the configured names.",
+  description: "Describe a database's tables and views, before you write SQL for it. " +
+    "Returns each one's columns, primary and foreign keys, and indexes. Without `database`, lists the configured names.",
   effect: "read",
   input: z.strictObject({
     database: databaseInput.optional(),

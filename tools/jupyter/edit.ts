@@ -12,7 +12,7 @@ import { NotebookText } from "./notebook_text.ts";
 const inputSchema = z.strictObject({
   path: z.string().min(1).describe("The .ipynb file."),
   mode: z.enum(["replace", "insert", "delete", "move", "create"]).describe(
-    "What to do. insert also creates a missing notebook.",
+    "What to do. insert without cell also creates a missing notebook.",
   ),
   cell: cellInput.describe("A cell's id, or its number from 1. insert goes before it, or at the end without it."),
   source: z.string().optional().describe("The cell's whole new text."),

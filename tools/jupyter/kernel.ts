@@ -11,8 +11,8 @@ const INTERRUPT_MS = 20_000;
 
 export const JupyterKernelTool = defineTool({
   name: "jupyter_kernel",
-  description:
-    "List the running and the installed Jupyter kernels, or interrupt, restart or shut down a notebook's kernel.",
+  description: "List the running and the installed Jupyter kernels, or interrupt, restart or shut down one. " +
+    "An interrupt keeps its variables, and a restart clears them. Returns the lists, or the kernel's new state.",
   effect: "execute",
   stateful: true,
   input: z.strictObject({

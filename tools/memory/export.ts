@@ -5,7 +5,8 @@ import { EXPORT_VERSION, filterInputs } from "./memory.ts";
 
 export const MemoryExportTool = defineTool({
   name: "memory_export",
-  description: "Export memories as JSON, for a backup or for memory_import.",
+  description: "Export memories as JSON, for a backup or for memory_import. " +
+    "Returns the JSON, or with a path, how many were written.",
   effect: "write",
   input: z.strictObject({
     path: z.string().min(1).optional().describe("The file to write. Without it the JSON is returned."),

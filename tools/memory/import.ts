@@ -21,7 +21,8 @@ const exportSchema = z.object({
 export const MemoryImportTool = defineTool({
   name: "memory_import",
   description:
-    "Import what memory_export wrote, all of it or none. Where an id is already here, the newer memory wins.",
+    "Import what memory_export wrote, all of it or none. Where an id is already here, the newer memory wins. " +
+    "Returns how many were added, updated and left as they were.",
   effect: "write",
   input: z.strictObject({
     path: z.string().min(1).optional().describe("The exported file."),

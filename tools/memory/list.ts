@@ -5,7 +5,8 @@ import { describe, filterInputs } from "./memory.ts";
 
 export const MemoryListTool = defineTool({
   name: "memory_list",
-  description: "List stored memories, newest first, with their ids and tags.",
+  description: "List stored memories, newest first. To find some by topic, use memory_recall. " +
+    "Returns a page of them, each with its id, scope, date, tags and text.",
   effect: "read",
   input: z.strictObject({
     limit: z.int().min(1).default(50).describe("The most memories to return."),

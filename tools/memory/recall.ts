@@ -15,8 +15,8 @@ const CATCH_UP_MS = 5000;
 
 export const MemoryRecallTool = defineTool({
   name: "memory_recall",
-  description:
-    "Find the stored memories that bear on a question, most relevant first. Use it before you start on a task.",
+  description: "Find the stored memories that bear on a question. Use it before you start on a task. " +
+    "Returns the most relevant first, each with its id, scope, date, tags and text.",
   effect: "read",
   input: z.strictObject({
     query: z.string().trim().min(1).max(100_000).describe("A question or keywords, as plain text."),

@@ -6,7 +6,8 @@ import { contentInput, describe, idInput, scopeInput, tagsInput } from "./memory
 
 export const MemoryUpdateTool = defineTool({
   name: "memory_update",
-  description: "Correct a memory, change its tags, or move it to another scope. What you leave out stays.",
+  description: "Correct a memory, change its tags, or move it to another scope. What you leave out stays. " +
+    "Returns the memory as it now is.",
   effect: "write",
   input: z.strictObject({
     id: idInput.describe("The memory's id."),

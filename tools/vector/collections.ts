@@ -15,7 +15,8 @@ interface Summary {
 
 export const VectorCollectionsTool = defineTool({
   name: "vector_collections",
-  description: "List this workspace's indexed collections, with their sizes and embedding models.",
+  description: "List this workspace's indexed collections, to see what vector_search can search. " +
+    "Returns each one's name, size and embedding model.",
   effect: "read",
   input: z.strictObject({}),
   cli: { examples: ["hanzo vector collections"] },

@@ -6,8 +6,8 @@ import { Collection, collectionInput, isUnder } from "./collection.ts";
 
 export const VectorDeleteTool = defineTool({
   name: "vector_delete",
-  description:
-    "Remove files or documents from a collection, or with neither, the whole collection. The files themselves stay.",
+  description: "Remove files or documents from a collection, or with neither, the whole collection. " +
+    "The files themselves stay. Returns how many were removed, or that the collection is gone.",
   effect: "write",
   input: z.strictObject({
     collection: collectionInput,

@@ -20,7 +20,8 @@ const documentInput = z.strictObject({
 export const VectorIndexTool = defineTool({
   name: "vector_index",
   description: "Index a file, a folder or documents into a named collection for vector_search. " +
-    "Run it again to catch up: only what changed or was deleted is handled. Ignored and denied files stay out.",
+    "Run it again to catch up: only what changed or was deleted is handled. Ignored and denied files stay out. " +
+    "Returns how many were indexed, unchanged and removed, and which files were skipped.",
   effect: "write",
   timeout: null,
   input: z.strictObject({
