@@ -31,9 +31,10 @@ export const JupyterReadTool = defineTool({
     const end = Math.min(total, first + (cell === undefined ? limit : 1));
     const renderer = new Renderer(cell === undefined ? MAX_OUTPUT_LENGTH : Infinity);
     const kernel = notebook.metadata?.kernelspec?.name;
-    const parts = [`${path}: ${counted(total, "cell")}${kernel ? `, kernel ${kernel}` : ""}`];
+    const facts = [counted(total, "cell"), kernel && `kernel ${kernel}`, `sha256 ${notebook.sha256}`];
+    const parts = [`${path}: ${facts.filter(Boolean).join(", ")}`];
     const cells = [];
-    let room = context.scope.driver === "model" ? context.settings.max_output_bytes - 500 : Infinity;
+    let room = context.scope.driver === "model" ? context.settings.max_output_bytes - 600 : Infinity;
     for (let index = first; index < end; index++) {
       const shown = outputs ? notebook.cells[index] : { ...notebook.cells[index], outputs: undefined };
       const imageCount = renderer.images.length;

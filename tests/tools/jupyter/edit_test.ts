@@ -125,6 +125,9 @@ Deno.test("reading is compact, gives plots as images, and pages a long notebook"
   assert.match(text, /characters cut[^]*Continue with offset \d+/);
   assert.doesNotMatch(text, /middle/);
   assert.match((await server.call("jupyter_read", { path: "a.ipynb", cell: 2 })).text, /middle/);
+  const expected_sha256 = /sha256 (\w+)/.exec(text)![1];
+  const remove = () => server.call("jupyter_edit", { path: "a.ipynb", mode: "delete", cell: 1, expected_sha256 });
+  assert.deepEqual([(await remove()).isError, (await remove()).isError], [false, true]);
 });
 
 Deno.test("bad input is named, and changes nothing", async () => {
