@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { runPageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { REPORT, startSite } from "./site.ts";
@@ -75,6 +76,7 @@ Deno.test("the command line does the same, and the keeper holds the page between
     return stdout;
   };
   try {
+    assert.match(await runPageExample(project, "browser.md", "# needs Chromium"), /Sent[^]*Saved form.png/);
     const login = await hanzo("navigate", `${site.url.replace("http://", "")}/login`);
     await hanzo("act", "fill", refOf(login, '"User"'), "ann");
     await hanzo("act", "fill", "label=Password", "pa$$ wörd", "--submit");

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { ifPresent } from "../../../core/host/paths.ts";
 import { lacks, skipUnless } from "../../support/needs.ts";
+import { pageExample, runPageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { pngSize, serverFor } from "../browser/support.ts";
@@ -167,6 +168,16 @@ Deno.test("the computer tools drive real programs under Xvfb", { ignore }, async
     await hanzo("act", "type", "é");
     await hanzo("act", "press", "ctrl+s");
     await until("the text", () => events().at(-1)[1] === "Grüße\naXé");
+  });
+
+  await t.step("the examples of docs/browser.md work", async () => {
+    project.configure(JSON.parse(pageExample("browser.md", '"rules"')));
+    await using allowed = await serverFor("computer", project, { env });
+    screen.start("xterm", "-T", "Calculator", "-e", "sh", "-c", 'cat >"$0"', project.path("sum"));
+    await until("the window", async () => (await allowed.ok("windows")).includes("Calculator"));
+    await allowed.ok("act", { action: "move", x: 1, y: 1 });
+    await runPageExample(project, "browser.md", "# needs an X11 display", env);
+    await until("the sum", () => ifPresent(() => project.read("sum")) === "12*3\n");
   });
 });
 

@@ -4,6 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import fc from "fast-check";
 import { SqliteSession } from "../../../tools/database/sqlite_session.ts";
 import { connect } from "../../support/mcp.ts";
+import { pageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
 
 function run(sql: string, params?: unknown[]) {
@@ -137,4 +138,16 @@ Deno.test("a database file is under the path rules, and bad input is named", asy
     "database_error",
   ]);
   assert.ok(!["missing.db", "a.db", "../out.db"].some((name) => existsSync(project.path(name))));
+});
+
+Deno.test("the config example of docs/data.md names its databases", async () => {
+  using project = new Project({ "data/app.db": "" });
+  project.configure(JSON.parse(pageExample("data.md", '"databases"')));
+  const run = (DATABASE_URL: string, ...args: string[]) =>
+    project.json(["database", ...args], { env: { DATABASE_URL } });
+  assert.deepEqual((await run("", "schema")).data.databases, ["local", "production"]);
+  assert.equal((await run("", "execute", "local", "CREATE TABLE t (a)")).ok, true);
+  assert.match((await run("", "schema", "production")).error.message, /needs its URL in \$DATABASE_URL/);
+  assert.equal((await run("data/app.db", "schema", "production")).data.tables[0].name, "t");
+  assert.equal((await run("data/app.db", "execute", "production", "DROP TABLE t")).code, 126);
 });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { connect } from "../../support/mcp.ts";
 import { skipUnless } from "../../support/needs.ts";
+import { runPageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
 import { lacksBackend } from "../../support/sandbox.ts";
 import { isRunning, until } from "../../support/wait.ts";
@@ -142,3 +143,14 @@ Deno.test(
     assert.match(await run("--no-network"), /unavailable.*Install bubblewrap/);
   },
 );
+
+Deno.test("the notebook examples of docs/data.md work", { ignore }, async () => {
+  using project = projectWith([]);
+  project.write("specs/kernels/python3/kernel.json", project.read("specs/kernels/own/kernel.json"));
+  await runPageExample(project, "data.md", "jupyter edit");
+  try {
+    assert.match(await runPageExample(project, "data.md", "# needs a kernel"), /^42\nStarted a fresh/m);
+  } finally {
+    await project.run(["keeper", "stop"]);
+  }
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { pageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
 import { connectTo, serveEmbeddings, testOnBothStores } from "../../support/retrieval.ts";
 import { until } from "../../support/wait.ts";
@@ -78,6 +79,7 @@ testOnBothStores("memory", async (t, store) => {
     );
     assert.match(await error("export", { path: "../out.json" }), /path_outside_workspace/);
     assert.equal((await ok("list")).total, before.total);
+    assert.equal((await ok("import", { content: pageExample("memory.md", '"memories"') })).imported, 1);
   });
 
   await t.step("loses nothing acknowledged when writers race and are killed", async () => {
@@ -118,6 +120,16 @@ testOnBothStores("memory", async (t, store) => {
   });
 
   if (!store.shared_store) return;
+  await t.step("the config example of docs/memory.md shares a project by its name", async () => {
+    using one = new Project();
+    using two = new Project();
+    const env = { TEAM_DB: store.shared_store! };
+    for (const clone of [one, two]) clone.configure(JSON.parse(pageExample("memory.md", '"shared_store"')));
+    await one.json(["memory", "store", "otter"], { env });
+    assert.deepEqual(contents((await two.json(["memory", "recall", "otter"], { env })).data), ["otter"]);
+    assert.deepEqual(await recall("otter"), []);
+  });
+
   await t.step("teammates share a project through its git remote", async () => {
     using one = new Project();
     using two = new Project();
