@@ -1,4 +1,4 @@
-// `deno bundle` has no aliases or defines, so these edits follow it. Each keeps something out of start-up.
+// `deno bundle` has no aliases or defines, so these edits follow it. Each saves time at start-up or in every call.
 import { SDK_CORE_FILE, SDK_REVISION_BUILDER, withLazySchemas } from "./lazy_schemas.ts";
 
 export const SDK_SHIMS = "@modelcontextprotocol/server/_shims";
@@ -9,6 +9,14 @@ interface Patch {
   replace: string | ((found: string, offset: number) => string);
 }
 
+/** What each of the SDK's strict schemas for a message implies about its keys. */
+const MESSAGE_SHAPES: Record<string, string> = {
+  Request: "value?.method !== undefined && value.id !== undefined",
+  Notification: "value?.method !== undefined && value.id === undefined",
+  ResultResponse: "value?.result !== undefined",
+  ErrorResponse: "value?.error !== undefined",
+};
+
 const PATCHES: Patch[] = [
   {
     purpose: "give the MCP SDK its web shims",
@@ -17,6 +25,12 @@ const PATCHES: Patch[] = [
   },
   { purpose: "build the MCP SDK's schemas lazily", find: SDK_CORE_FILE, replace: withLazySchemas },
   { purpose: "do the same for each protocol revision", find: SDK_REVISION_BUILDER, replace: withLazySchemas },
+  // The SDK asks each message what it is many times, and each time runs a whole schema.
+  ...Object.entries(MESSAGE_SHAPES).map(([kind, implied]) => ({
+    purpose: `check a JSON-RPC ${kind} once, and other messages not at all`,
+    find: new RegExp(`(?<=isJSONRPC${kind}\\d* = )\\(value\\) => (.*);`, "g"),
+    replace: `((valid) => (value) => ${implied} && (valid.has(value) || $1 && !!valid.add(value)))(new WeakSet());`,
+  })),
   {
     purpose: "keep `ignore` from touching `process` to look for Windows",
     find: /typeof process !== "undefined" && process\.platform === "win32"(?=\s*\) \{\s*setupWindows)/g,

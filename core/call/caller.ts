@@ -20,4 +20,6 @@ export interface Caller {
   flags?: Data;
   /** Told when the tool did not answer at once, which is when interrupting it starts to need care. */
   waiting?(): void;
+  /** The process goes on after the answer, so what need not come first can follow it. */
+  serving?: boolean;
 }

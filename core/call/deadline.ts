@@ -1,10 +1,9 @@
 import { ToolError } from "../tool/error.ts";
+import { abortable, LONGEST_TIMER_MS, nextTurn, settlesWithin } from "./sleep.ts";
 
 const DEFAULT_SECONDS = 120;
 /** How long stopped work gets to clean up and hand over what it has. */
 const SETTLE_MS = 3000;
-/** `setTimeout` fires at once for anything longer. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The deadline in seconds, or null for none. `names` runs from the tool to its package; 0 turns a deadline off. */
 export function timeoutFor(names: string[], configured: Record<string, number>, own?: number | null): number | null {
@@ -47,14 +46,18 @@ export class Deadline {
     waiting?.();
     for (const parent of this.#parents) parent.addEventListener("abort", this.#followParents);
     this.#followParents();
-    this.#arm();
+    const settled = result.then(() => true, () => true);
     try {
-      return await this.#race(result);
+      // Nor does work that ends within this turn.
+      if (!await Promise.race([settled, nextTurn()])) await this.#watch(settled);
     } finally {
       this.#finished = true;
       clearTimeout(this.#timer);
       for (const parent of this.#parents) parent.removeEventListener("abort", this.#followParents);
     }
+    if (!this.signal.aborted) return await result;
+    const { reason } = this.signal;
+    throw await result.then(() => reason, (thrown) => withPartialResult(reason, thrown));
   }
 
   /** Stops the clock while a person is being asked. */
@@ -95,21 +98,14 @@ export class Deadline {
     );
   };
 
-  #race<T>(work: Promise<T>): Promise<T> {
-    const { signal } = this;
-    return new Promise((resolve, reject) => {
-      let abandon: ReturnType<typeof setTimeout> | undefined;
-      const giveUpSoon = () => abandon = setTimeout(() => reject(signal.reason), SETTLE_MS);
-      if (signal.aborted) giveUpSoon();
-      else signal.addEventListener("abort", giveUpSoon, { once: true });
-      work.then(
-        (value) => signal.aborted ? reject(signal.reason) : resolve(value),
-        (thrown) => reject(signal.aborted ? withPartialResult(signal.reason, thrown) : thrown),
-      ).finally(() => {
-        clearTimeout(abandon);
-        signal.removeEventListener("abort", giveUpSoon);
-      });
-    });
+  /** Waits for the work under the clock. It throws if stopped work does not end soon. */
+  async #watch(settled: Promise<unknown>): Promise<void> {
+    this.#arm();
+    try {
+      await abortable(settled, this.signal);
+    } catch (reason) {
+      if (!await settlesWithin(settled, SETTLE_MS)) throw reason;
+    }
   }
 }
 

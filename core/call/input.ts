@@ -23,20 +23,21 @@ export function mend(given: unknown, schema: JsonSchema): unknown {
 
 function mendFields(object: object, { properties = {}, required = [] }: JsonSchema): object {
   const takesPath = Object.hasOwn(properties, "path") && !Object.hasOwn(properties, "file_path") && !("path" in object);
-  return Object.fromEntries(
-    Object.entries(object).flatMap(([given, value]) => {
-      const key = given === "file_path" && takesPath ? "path" : given;
-      if (!Object.hasOwn(properties, key)) return [[key, value]];
-      const meansAbsent = value === undefined || (value === null && !fits(null, properties[key]));
-      return meansAbsent && !required.includes(key) ? [] : [[key, mend(value, properties[key])]];
-    }),
-  );
+  const fields: [string, unknown][] = [];
+  for (const [given, value] of Object.entries(object)) {
+    const key = given === "file_path" && takesPath ? "path" : given;
+    const schema = Object.hasOwn(properties, key) ? properties[key] : undefined;
+    const meansAbsent = schema && (value === undefined || (value === null && !fits(null, schema)));
+    if (!meansAbsent || required.includes(key)) fields.push([key, schema ? mend(value, schema) : value]);
+  }
+  return Object.fromEntries(fields);
 }
 
 function convert(value: unknown, schema: JsonSchema): unknown {
   const types = typesOf(schema);
   if (typeof value === "string") {
-    const parsed = parseJson(value);
+    // People type .5 for a half, which is no JSON.
+    const parsed = parseJson(value.replace(/^(-?)\.(?=\d+$)/, (_, sign) => `${sign}0.`));
     if (parsed !== undefined && fits(parsed, schema)) return parsed;
     // Broken JSON for a list is a mistake to report, not a list of one.
     if (parsed === undefined && /^\s*\[\s*["{[]/.test(value)) return value;

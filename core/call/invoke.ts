@@ -9,6 +9,7 @@ import { Deadline, timeoutFor } from "./deadline.ts";
 import { parseInput } from "./input.ts";
 import { logCall } from "./log.ts";
 import type { Runtime } from "./runtime.ts";
+import { nextTurn } from "./sleep.ts";
 
 export interface Parent {
   scope: Scope;
@@ -36,7 +37,12 @@ export async function invoke(
   }
   // A nested result is bounded once, as part of the call that reports it.
   if (parent.depth === 0) outcome = boundOutcome(outcome, parent.scope);
-  logCall(parent.scope.home, { tool: name, input, error, duration_ms: Date.now() - started });
+  const entry = { tool: name, input, error, duration_ms: Date.now() - started };
+  const log = (): void => logCall(parent.scope.home, entry);
+  // A failure or a change is on record before anyone hears of it. For a small read that would be a tenth of the wait.
+  const isPlainRead = !error && parent.depth === 0 && runtime.tools.knownDeclaration(name)?.effect === "read";
+  if (caller.serving && isPlainRead) void nextTurn().then(log);
+  else log();
   return outcome;
 }
 

@@ -1,3 +1,18 @@
+/** `setTimeout` fires at once for anything longer, which is over 24 days. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+let turn: Promise<void> | undefined;
+
+/** Resolves once all that can run without waiting has run. */
+export function nextTurn(): Promise<void> {
+  return turn ??= new Promise((resolve) => setImmediate(() => resolve(turn = undefined)));
+}
+
+/** Stops the whole thread. */
+export function block(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}
+
 /** Waits, or rejects with the signal's reason as soon as it aborts. */
 export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -5,7 +20,7 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
     const timer = setTimeout(() => {
       signal?.removeEventListener("abort", abort);
       resolve();
-    }, Math.min(milliseconds, 2 ** 31 - 1));
+    }, Math.min(milliseconds, LONGEST_TIMER_MS));
     const abort = () => {
       clearTimeout(timer);
       reject(signal?.reason);
@@ -17,7 +32,7 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
 /** Whether the promise settles in time. It leaves no timer behind. */
 export function settlesWithin(promise: Promise<unknown>, milliseconds: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = setTimeout(() => resolve(false), Math.min(milliseconds, 2 ** 31 - 1));
+    const timer = setTimeout(() => resolve(false), Math.min(milliseconds, LONGEST_TIMER_MS));
     const settled = () => {
       clearTimeout(timer);
       resolve(true);

@@ -18,26 +18,30 @@ export function ifPresent<T>(lookUp: () => T): T | undefined {
   }
 }
 
-export function statIfPresent(path: string): Deno.FileInfo | undefined {
-  // Every call looks for files that are usually absent, and a stack trace costs more than the look-up.
+/** Calls look for files that are usually absent, and a stack trace costs more than the look-up. */
+function askDisk<T>(ask: (path: string) => T, path: string): T | undefined {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
-    return ifPresent(() => Deno.statSync(path));
+    return ifPresent(() => ask(path));
   } finally {
     Error.stackTraceLimit = stackTraceLimit;
   }
 }
 
+export function statIfPresent(path: string): Deno.FileInfo | undefined {
+  return askDisk(Deno.statSync, path);
+}
+
 export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
-  return ifPresent(() => Deno.lstatSync(path));
+  return askDisk(Deno.lstatSync, path);
 }
 
 /** Follows every link, dangling ones too. The part that does not exist yet is kept as written. */
 export function realPath(path: string, base: string): string {
   const absolute = absolutePath(path, base);
   // Deno folds `..` by text before it asks the kernel, so such a path is walked here.
-  const whole = absolute.includes("..") ? undefined : ifPresent(() => Deno.realPathSync(absolute));
+  const whole = absolute.includes("..") ? undefined : askDisk(Deno.realPathSync, absolute);
   return whole ?? walk(absolute);
 }
 
@@ -76,7 +80,8 @@ export function childOf(folder: string, name: string): string {
   return folder === "/" ? `/${name}` : `${folder}/${name}`;
 }
 
-function absolutePath(path: string, base: string): string {
+/** The path as written, from the root. */
+export function absolutePath(path: string, base: string): string {
   if (path.trim() === "") {
     throw new ToolError("invalid_path", 'The path is blank. Put "./" before a name that is only spaces.');
   }

@@ -1,3 +1,5 @@
+import { block } from "../call/sleep.ts";
+
 interface SyncWriter {
   writeSync(bytes: Uint8Array): number;
 }
@@ -13,7 +15,7 @@ export function writeAll(writer: SyncWriter, content: Uint8Array | string): void
     } catch (error) {
       if (!(error instanceof Deno.errors.WouldBlock)) throw error;
       // The parent left the pipe non-blocking, and it is full.
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      block(1);
     }
   }
 }

@@ -22,6 +22,7 @@ export function clientCaller(request: ClientRequest): Caller {
   let last = -Infinity;
   return {
     signal: request.signal,
+    serving: true,
     log: (level, message) => send(request.log(level, message)),
     progress(progress, total, message) {
       // The protocol requires progress to rise.

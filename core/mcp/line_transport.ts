@@ -1,13 +1,14 @@
 import {
-  deserializeMessage,
   INTERNAL_ERROR,
   INVALID_REQUEST,
+  isJSONRPCRequest,
   type JSONRPCMessage,
   PARSE_ERROR,
+  parseJSONRPCMessage,
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { settlesWithin } from "../call/sleep.ts";
+import { nextTurn, settlesWithin } from "../call/sleep.ts";
 import { readLines } from "../host/stdio.ts";
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
@@ -71,7 +72,8 @@ export class LineTransport implements Transport {
   #receive(line: string): void | Promise<void> {
     let message: JSONRPCMessage;
     try {
-      message = deserializeMessage(line);
+      const parsed: unknown = JSON.parse(line);
+      message = isJSONRPCRequest(parsed) ? parsed : parseJSONRPCMessage(parsed);
     } catch (error) {
       if (error instanceof SyntaxError) return this.#refuse(PARSE_ERROR, "The line is not JSON.");
       return this.#refuse(INVALID_REQUEST, "The line is not a JSON-RPC 2.0 message.", JSON.parse(line)?.id);
@@ -81,6 +83,8 @@ export class LineTransport implements Transport {
       else if (message.method === "notifications/cancelled") this.#answered(message.params?.requestId);
     }
     this.onmessage?.(message);
+    // Reading on wakes another thread, which a call that is answered at once need not wait for.
+    if ("method" in message && message.method === "tools/call") return nextTurn();
   }
 
   #answered(id: unknown): void {

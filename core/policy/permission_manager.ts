@@ -1,5 +1,5 @@
 import { DEFAULT_DENY_PATTERNS } from "../config/settings.ts";
-import { isWithin, realEntryPath, realPath, relativeWithin, statIfPresent } from "../host/paths.ts";
+import { absolutePath, isWithin, realEntryPath, realPath, relativeWithin, statIfPresent } from "../host/paths.ts";
 import { ToolError } from "../tool/error.ts";
 import { DenyPatterns } from "./deny_patterns.ts";
 
@@ -84,7 +84,8 @@ export class PermissionManager {
   resolve(path: string, use: PathUse = "read"): string {
     const real = realPath(path, this.base);
     this.#check(path, real, use);
-    const entry = realEntryPath(path, this.base);
+    // A path that is its own real path leads through no link.
+    const entry = real === absolutePath(path, this.base) ? real : realEntryPath(path, this.base);
     if (entry !== real && this.isDenied(entry)) throw denied(path);
     if (use === "write" && this.#isGuarded(this.#guard.readOnly, entry)) throw guarded(path);
     return real;
@@ -120,14 +121,15 @@ export class PermissionManager {
 
   /** A folder that the user allowed inside a guarded one stays open. */
   #isGuarded(paths: readonly string[], real: string): boolean {
-    // macOS would open `.hanzo` for the name `.HANZO`.
-    const fold = (path: string): string => Deno.build.os === "darwin" ? path.toLowerCase() : path;
     return paths.some((path) =>
       isWithin(fold(path), fold(real)) &&
       !this.#allowed.some((root) => root !== path && isWithin(path, root) && isWithin(root, real))
     );
   }
 }
+
+/** macOS would open `.hanzo` for the name `.HANZO`. */
+const fold = Deno.build.os === "darwin" ? (path: string) => path.toLowerCase() : (path: string) => path;
 
 function isFolder(real: string): boolean {
   return statIfPresent(real)?.isDirectory ?? false;

@@ -1,5 +1,5 @@
 import { withFileLock } from "../host/lock.ts";
-import { statIfPresent } from "../host/paths.ts";
+import { lstatIfPresent, parentOf, statIfPresent } from "../host/paths.ts";
 import { StateFolder } from "../host/state.ts";
 import { decodeDocument } from "../host/text.ts";
 import { messageOf, ToolError } from "../tool/error.ts";
@@ -28,9 +28,26 @@ export function setState(home: string, name: string, enabled: boolean, persist =
   });
 }
 
+/** The folder's time of change when the file was last found missing. */
+let absent: { path: string; changed: number } | undefined;
+
+/** Deno throws for a missing file, which is a tenth of a small call. An unchanged folder tells the same. */
+function isAbsent(path: string): boolean {
+  const now = Date.now();
+  const folder = statIfPresent(parentOf(path));
+  if (!folder) return true;
+  const changed = Number(folder.ctime ?? NaN);
+  if (absent?.path === path && absent.changed === changed) return true;
+  if (statIfPresent(path)) return false;
+  // Another change within one tick of the file system's clock would leave the time as it is.
+  const tick = changed % 1000 ? 100 : 2000;
+  absent = now - changed > tick && !lstatIfPresent(path) ? { path, changed } : undefined;
+  return true;
+}
+
 /** A damaged file is an error, since ignoring it would enable what the user has disabled. */
 function readSaved(path: string): ToolStates {
-  if (!statIfPresent(path)) return {};
+  if (isAbsent(path)) return {};
   try {
     const states: unknown = JSON.parse(decodeDocument(Deno.readFileSync(path)).trim() || "{}");
     const isObject = typeof states === "object" && states !== null && !Array.isArray(states);

@@ -17,6 +17,7 @@ Deno.test("input is mended only where the schema leaves one reading", async () =
     path: z.string(),
     commands: z.array(z.string()).optional(),
     limit: z.int().optional(),
+    seconds: z.number().optional(),
     content: z.string().optional(),
     all: z.boolean().optional(),
     sha: z.string().nullable().optional(),
@@ -27,6 +28,7 @@ Deno.test("input is mended only where the schema leaves one reading", async () =
     file_path: "a",
     commands: '["ls"]',
     limit: "5",
+    seconds: ".3",
     content: "[1]",
     all: null,
     sha: null,
@@ -36,6 +38,7 @@ Deno.test("input is mended only where the schema leaves one reading", async () =
     path: "a",
     commands: ["ls"],
     limit: 5,
+    seconds: 0.3,
     content: "[1]",
     sha: null,
     edits: [{ count: 2 }],
@@ -102,6 +105,21 @@ Deno.test("a call that was cancelled beforehand never runs, and closing cancels 
   await started.promise;
   await runtime.close();
   assert.equal((await waiting).error.code, "cancelled");
+});
+
+Deno.test("a state that is saved after many calls without one still stops the next call", async () => {
+  using project = new Project();
+  await using runtime = runtimeOf(project, [tool("echo", () => "ran")]);
+  const states = `${project.home}/mcp/tool_states.json`;
+  // Long enough for a missing file to be remembered, and then too short.
+  for (const quiet of [300, 0, 0, 0]) {
+    assert.equal((await runtime.invoke("echo", {})).text, "ran");
+    await sleep(quiet);
+    assert.equal((await runtime.invoke("echo", {})).text, "ran");
+    project.write(states, '{"echo": false}');
+    assert.equal((await runtime.invoke("echo", {})).error.code, "tool_disabled");
+    Deno.removeSync(states);
+  }
 });
 
 Deno.test("a model gets a bounded reply that says where the whole is, and a person gets it all", async () => {

@@ -33,7 +33,7 @@ Deno.test("a server that has given up every kind still reads, and still logs", a
   using project = new Project({ "a.txt": "hello\n" });
   await using server = await connect(project, { args: ["--tools", "read", "--sandbox", "read-only"] });
   assert.match((await server.call("read", { path: "a.txt" })).text, /hello/);
-  assert.match(project.read("../home/mcp/logs/calls.log"), /"tool":"read"/);
+  await until("the call's line", () => /"tool":"read"/.test(project.read("../home/mcp/logs/calls.log")));
 });
 
 Deno.test("each tool of the fs package works with only the permissions that it keeps", async () => {

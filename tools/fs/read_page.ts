@@ -13,6 +13,7 @@ const DEFAULT_LINES = 2000;
 const COUNTED_BYTES = 2 * 1024 * 1024 * 1024;
 /** Room for a line's number. */
 const NUMBER_BYTES = 11;
+const [LF, CR] = [10, 13];
 
 interface Start {
   position: number;
@@ -134,10 +135,16 @@ async function page(
     ...lines.ending === "\r\n" ? ["CRLF line endings"] : [],
     ...sha256 ? [`sha256 ${sha256}`] : [],
   ];
-  const numbered = shown.map((line, index) => `${start.line + index}\t${withoutEnding(line)}\n`).join("");
+  let numbered = "";
+  for (let index = 0; index < shown.length; index++) numbered += `${start.line + index}\t${withLf(shown[index])}`;
   const content = text.slice(0, length);
   const position = { start_line: start.line, end_line, total_lines, next_offset, next_column, truncated };
   return { text: `${numbered}[${facts.join(". ")}]`, data: { content, sha256, ...position, encoding } };
+}
+
+function withLf(line: string): string {
+  const isPlain = line.charCodeAt(line.length - 1) === LF && line.charCodeAt(line.length - 2) !== CR;
+  return isPlain ? line : `${withoutEnding(line)}\n`;
 }
 
 /** The whole lines that fit, or else the part of the first line that does. */
