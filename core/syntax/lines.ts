@@ -3,7 +3,7 @@ export class Lines {
   readonly #starts = [0];
 
   constructor(readonly text: string) {
-    for (const { index, 0: ending } of text.matchAll(/\r\n?|\n/g)) this.#starts.push(index + ending.length);
+    for (const ending = /\r\n?|\n/g; ending.test(text);) this.#starts.push(ending.lastIndex);
   }
 
   get count(): number {

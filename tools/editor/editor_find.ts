@@ -2,7 +2,6 @@ import * as z from "zod";
 import { Lines } from "../../core/syntax/lines.ts";
 import type { Span } from "../../core/syntax/splice.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { matchOf, variablesOf } from "./matches.ts";
 import { search, searchInput } from "./search.ts";
 import { Sources } from "./sources.ts";
 
@@ -36,16 +35,14 @@ export const EditorFindTool = defineTool({
   access: ({ path }) => ({ read: [path] }),
   async call(context, { pattern, limit, offset, ...selection }) {
     const sources = new Sources(context, selection);
-    const variables = variablesOf(pattern);
     const matches: Hit[] = [];
     let seen = 0;
-    for await (const { path, text, nodes } of search(sources, pattern)) {
+    for await (const { path, text, matches: found } of search(sources, pattern, "node")) {
       const lines = new Lines(text);
       const cut = ({ start, end }: Span): string =>
         end - start > MAX_TEXT ? `${text.slice(start, start + MAX_TEXT).toWellFormed()}…` : text.slice(start, end);
-      for (const node of nodes.slice(Math.max(0, offset - seen), offset + limit - seen)) {
-        const match = matchOf(node, variables);
-        const captures = Object.fromEntries([...match.captures].map(([name, span]) => [name, cut(span)]));
+      for (const match of found.slice(Math.max(0, offset - seen), offset + limit - seen)) {
+        const captures = Object.fromEntries(Object.entries(match.captures).map(([name, span]) => [name, cut(span)]));
         matches.push({
           path,
           ...lines.placeOf(match.start),
@@ -54,7 +51,7 @@ export const EditorFindTool = defineTool({
           captures,
         });
       }
-      if ((seen += nodes.length) > offset + limit) break;
+      if ((seen += found.length) > offset + limit) break;
     }
     const truncated = seen > offset + limit;
     const ending = truncated ? [`[More follow: use offset ${offset + limit}.]`] : matches.length ? [] : ["No matches."];

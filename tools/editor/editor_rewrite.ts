@@ -5,7 +5,7 @@ import { applySplices, editOfUnchanged } from "../../core/syntax/splice.ts";
 import { counted, diffResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { checkReplacement, Rewriter, variablesOf } from "./matches.ts";
+import { checkReplacement, Rewriter } from "./rewriter.ts";
 import { search, searchInput } from "./search.ts";
 import { Sources } from "./sources.ts";
 import { OVERRULE, writeInput } from "./write_input.ts";
@@ -33,12 +33,12 @@ export const EditorRewriteTool = defineTool({
     given.preview ? { read: [given.path] } : { write: [given.path], previewInput: { ...given, preview: true } },
   async call(context, { pattern, replacement, preview, allow_syntax_errors, ...selection }) {
     const sources = new Sources(context, selection);
-    const variables = variablesOf(pattern);
     const changes: Change[] = [];
     let replacements = 0;
-    for await (const { path, real, text, language, nodes, pattern: compiled } of search(sources, pattern)) {
-      checkReplacement(replacement, variables, language);
-      const rewriter = new Rewriter(text, nodes, compiled, variables, replacement);
+    for await (const found of search(sources, pattern, "described")) {
+      const { path, real, text, language, matches } = found;
+      checkReplacement(replacement, found.pattern);
+      const rewriter = new Rewriter(text, matches, language, replacement);
       const splices = rewriter.splices();
       if (!allow_syntax_errors) refuseNewFaults(path, text, applySplices(text, splices), OVERRULE, language);
       changes.push(editOfUnchanged(real, text, splices));

@@ -10,6 +10,8 @@ export interface Pattern {
   node: SyntaxNode;
   /** Words that every match contains. */
   words: string[];
+  /** Each name, and whether it takes several nodes. Names that start with `_` capture nothing. */
+  variables: Map<string, boolean>;
 }
 
 export const METAVARIABLE = /(\$\$\$|\$)([A-Z_][A-Z0-9_]*)(?![a-z])/g;
@@ -54,7 +56,7 @@ function compile(pattern: string, language: Language, lenient: boolean): Pattern
     // The selector takes the first node of its kind.
     if (root.find(anyKind([kindOf(node)]))?.id() !== node.id()) continue;
     const matcher = { rule: { pattern: { context: before + pattern + after, selector: kindOf(node) } } };
-    return { language, matcher, node, words: wordsOf(node) };
+    return { language, matcher, node, words: wordsOf(node), variables: variablesOf(pattern) };
   }
 }
 
@@ -74,6 +76,11 @@ function isWellFormed(root: SyntaxNode, text: string, language: Language, lenien
   return syntaxFaults(root, text, language).every(({ start, end, message }) =>
     message.startsWith('";"') || (lenient && /^[$µ]+[A-Z0-9_]*$/.test(text.slice(start, end)))
   );
+}
+
+function variablesOf(pattern: string): Pattern["variables"] {
+  const found = [...pattern.matchAll(METAVARIABLE)].filter(([, , name]) => !name.startsWith("_"));
+  return new Map(found.map(([, sign, name]) => [name, sign.length > 1]));
 }
 
 function wordsOf(node: SyntaxNode): string[] {

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { type Language, LANGUAGES } from "../../core/syntax/languages.ts";
-import type { SyntaxNode } from "../../core/syntax/parser.ts";
+import { parseInBackground } from "../../core/syntax/parser.ts";
 import { ToolError } from "../../core/tool/error.ts";
+import { Matchers } from "./matchers.ts";
+import { type Extent, type Match, matchesIn } from "./matches.ts";
 import { compilePattern, type Pattern } from "./pattern.ts";
 import type { Source, Sources } from "./sources.ts";
 
@@ -17,29 +19,34 @@ export const searchInput = {
 
 export interface Found extends Source {
   pattern: Pattern;
-  nodes: SyntaxNode[];
+  matches: Match[];
 }
 
+/** Fewer are searched before `Matchers` would have paid for their start. */
+export const MANY_FILES = 200;
+
 /** The files in which the pattern matches, in order. */
-export async function* search(sources: Sources, text: string): AsyncGenerator<Found> {
+export async function* search(sources: Sources, written: string, extent: Extent): AsyncGenerator<Found> {
   const { language } = sources.selection;
   const languages: Language[] = language === "typescript" ? [language, "tsx"] : language ? [language] : LANGUAGES;
-  const patterns = new Map(languages.map((it) => [it, compilePattern(text, it)]));
+  const patterns = new Map(languages.map((it) => [it, compilePattern(written, it)]));
   const valid = [...patterns.values()].filter((it) => it !== undefined);
   if (!valid.length) throw invalidPattern(language ? [language] : []);
   const shared = valid[0].words.filter((word) => valid.every(({ words }) => words.includes(word)));
   const [searched, passedOver] = [new Set<Language>(), new Set<Language>()];
-  const wants = ({ language, text }: Source): boolean => {
+  const paths = await sources.list(shared.sort((a, b) => b.length - a.length)[0]);
+  await using matchers = paths.length < MANY_FILES ? undefined : await Matchers.start(sources.context.processes);
+  const find = async (source: Source): Promise<Found | undefined> => {
+    const { language, text } = source;
     const pattern = patterns.get(language);
     (pattern ? searched : passedOver).add(language);
-    return pattern?.words.every((word) => text.includes(word)) ?? false;
+    if (!pattern?.words.every((word) => text.includes(word))) return undefined;
+    const matches = matchers
+      ? await matchers.match({ pattern: written, extent, language, text })
+      : matchesIn(await parseInBackground(language, text), pattern, extent);
+    return { ...source, pattern, matches };
   };
-  const paths = await sources.list(shared.sort((a, b) => b.length - a.length)[0]);
-  for await (const { root, ...source } of sources.parse(paths, wants)) {
-    const pattern = patterns.get(source.language)!;
-    const nodes = root.findAll(pattern.matcher);
-    if (nodes.length) yield { ...source, pattern, nodes };
-  }
+  for await (const found of sources.map(paths, find)) if (found?.matches.length) yield found;
   // "No matches" would be a wrong answer when nothing could be searched.
   if (passedOver.size && !searched.size) throw invalidPattern([...passedOver]);
   sources.passedOver.push(...passedOver);

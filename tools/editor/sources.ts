@@ -21,7 +21,10 @@ export interface Selection {
 }
 
 export const MAX_SOURCE_BYTES = 8 * 1024 * 1024;
-const PARSED_AHEAD = 2 * navigator.hardwareConcurrency + 2;
+/** The most that one call keeps busy. Each may take a process of 60 MB. */
+export const CORES = Math.min(8, navigator.hardwareConcurrency);
+/** Enough files in hand that no core waits for the next. */
+const READ_AHEAD = 8 * CORES;
 const SKIPPABLE = ["file_too_large", "binary_file", "path_not_found"];
 
 export function requireLanguage(path: string, text: string): Language {
@@ -72,15 +75,22 @@ export class Sources {
     return names.filter((name) => (!wanted || wanted(name)) && tree.allows(name)).sort().map((it) => tree.realPath(it));
   }
 
-  async *parse(paths: string[], wants = (_source: Source) => true): AsyncGenerator<Source & { root: SyntaxNode }> {
-    const ahead: Promise<Source & { root: SyntaxNode }>[] = [];
+  parse(paths: string[]): AsyncGenerator<Source & { root: SyntaxNode }> {
+    return this.map(paths, async (it) => ({ ...it, root: await parseInBackground(it.language, it.text) }));
+  }
+
+  /** Keeps several files' work going, and gives the results in order. */
+  async *map<T>(paths: string[], work: (source: Source) => Promise<T>): AsyncGenerator<T> {
+    const ahead: Promise<T>[] = [];
     for (const path of paths) {
       const source = await this.#read(this.context.files, path);
-      if (!source || !wants(source)) continue;
-      ahead.push(parseInBackground(source.language, source.text).then((root) => ({ ...source, root })));
-      if (ahead.length > PARSED_AHEAD) yield await ahead.shift()!;
+      if (!source) continue;
+      ahead.push(work(source));
+      // A failure is thrown in its turn, and must not count as unhandled until then.
+      void Promise.allSettled(ahead.slice(-1));
+      if (ahead.length > READ_AHEAD) yield await ahead.shift()!;
     }
-    for (const parsed of ahead) yield await parsed;
+    for (const result of ahead) yield await result;
   }
 
   async #read(files: Files, real: string): Promise<Source | undefined> {

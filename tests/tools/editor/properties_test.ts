@@ -4,8 +4,9 @@ import { Lines } from "../../../core/syntax/lines.ts";
 import { outline } from "../../../core/syntax/outline.ts";
 import { parse } from "../../../core/syntax/parser.ts";
 import { applySplices } from "../../../core/syntax/splice.ts";
-import { Rewriter, variablesOf } from "../../../tools/editor/matches.ts";
+import { matchesIn } from "../../../tools/editor/matches.ts";
 import { compilePattern } from "../../../tools/editor/pattern.ts";
+import { Rewriter } from "../../../tools/editor/rewriter.ts";
 import { spliceFor } from "../../../tools/editor/symbol_change.ts";
 import { offsetAt, positionAt } from "../../../tools/lsp/positions.ts";
 import { offsetOfPlace } from "../../../tools/lsp/target.ts";
@@ -41,8 +42,8 @@ Deno.test("a rewrite changes every call, however nested, and nothing else", () =
     fc.property(fc.array(expression), fc.constantFrom(";\n", ";\r\n", "; "), (statements, separator) => {
       const marked = statements.join(separator);
       const text = marked.replaceAll("¤", "f");
-      const nodes = parse("typescript", text).findAll(pattern.matcher);
-      const rewriter = new Rewriter(text, nodes, pattern, variablesOf("f($$$A)"), "go($$$A)");
+      const matches = matchesIn(parse("typescript", text), pattern, "described");
+      const rewriter = new Rewriter(text, matches, "typescript", "go($$$A)");
       assert.equal(applySplices(text, rewriter.splices()), marked.replaceAll("¤", "go"));
     }),
     RUNS,

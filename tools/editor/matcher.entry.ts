@@ -1,0 +1,27 @@
+import { nextTurn } from "../../core/call/sleep.ts";
+import { readChunks, readLines, writeAll } from "../../core/host/stdio.ts";
+import type { Language } from "../../core/syntax/languages.ts";
+import { parse } from "../../core/syntax/parser.ts";
+import type { MatchRequest } from "./matchers.ts";
+import { matchesIn } from "./matches.ts";
+import { compilePattern, type Pattern } from "./pattern.ts";
+
+/** A tree is freed only when its small handle is collected, and V8 cannot see that it is a hundred times the text. */
+const COLLECT_AFTER_CHARACTERS = 40_000;
+/** Missing when hanzo runs from source. */
+const { gc } = globalThis as { gc?(options: { type: "minor" }): void };
+
+/** A process serves one search, and so one pattern. */
+const patterns = new Map<Language, Pattern>();
+let uncollected = 0;
+
+for await (const line of readLines(readChunks(Deno.stdin), Infinity)) {
+  const { pattern, extent, language, text }: MatchRequest = JSON.parse(line!);
+  if (!patterns.has(language)) patterns.set(language, compilePattern(pattern, language)!);
+  writeAll(Deno.stdout, `${JSON.stringify(matchesIn(parse(language, text), patterns.get(language)!, extent))}\n`);
+  if ((uncollected += text.length) < COLLECT_AFTER_CHARACTERS) continue;
+  uncollected = 0;
+  gc?.({ type: "minor" });
+  // The library frees what was collected in the event loop's next turn.
+  await nextTurn();
+}
