@@ -1,4 +1,4 @@
-import { settlesWithin } from "../call/sleep.ts";
+import { block, nextTurn, settlesWithin } from "../call/sleep.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
 import { ToolError } from "../tool/error.ts";
 import { Child, type Children, type Launch, spawn } from "./child.ts";
@@ -43,8 +43,10 @@ const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** How long to wait for output once a program has exited, since something that it started may hold the pipe. */
 const DRAIN_MS = 500;
 const TRICKLE_BYTES = 1024;
-/** Short enough that a trickle does not fill the pipe meanwhile. */
-const GATHER_MS = 4;
+/** A short output is not worth any wait. */
+const READS_BEFORE_GATHERING = 16;
+/** Short enough that a trickle does not fill the pipe meanwhile, and that other calls hardly notice. */
+const GATHER_MS = 2;
 
 /** The only way that tools start programs. */
 export class Processes {
@@ -123,11 +125,19 @@ function collect(stream: ReadableStream<Uint8Array>, maxBytes: number, child: Ch
       if (!value) return;
       chunks.push(value);
       size += value.length;
-      if (trickles && value.length < TRICKLE_BYTES) await settlesWithin(child.exitCode, GATHER_MS);
+      if (trickles && value.length < TRICKLE_BYTES && chunks.length > READS_BEFORE_GATHERING) await gather();
     }
     await child.stop();
   })();
   return { done, take: () => reader.cancel().then(() => concatBytes(chunks)) };
+}
+
+let gathering: Promise<void> | undefined;
+
+/** It blocks, once a turn, since each write would wake an event loop that only waited. That slows a search by a third. */
+function gather(): Promise<void> {
+  if (!gathering) block(GATHER_MS);
+  return gathering ??= nextTurn().then(() => gathering = undefined);
 }
 
 async function feed(stdin: WritableStream<Uint8Array>, input: Uint8Array | string): Promise<void> {

@@ -5,6 +5,7 @@ export class DenyPatterns {
   readonly #patterns: string[] = [];
   /** For each denying pattern, text that any name it covers must hold. Most names hold none, and need no matcher. */
   readonly #clues: string[] = [];
+  #anyClue?: RegExp;
   #matcher?: Ignore;
 
   constructor(patterns: readonly string[]) {
@@ -17,18 +18,18 @@ export class DenyPatterns {
 
   add(pattern: string): void {
     this.#patterns.push(pattern);
-    this.#matcher = undefined;
-    if (!pattern.startsWith("!")) this.#clues.push(/^[/*?]*([\w.-]*)/.exec(pattern.normalize())![1].toLowerCase());
+    this.#matcher = this.#anyClue = undefined;
+    if (!pattern.startsWith("!")) this.#clues.push(/^[/*?]*([\w.-]*)/.exec(pattern.normalize())![1]);
   }
 
   /** Whether a relative path is denied. A folder's ends in a slash. */
   covers(path: string): boolean {
-    // An accent can be spelled as one character or as two, and nobody can see which, so both sides are composed.
-    const name = path.normalize();
-    const lower = name.toLowerCase();
-    if (!this.#clues.some((clue) => lower.includes(clue))) return false;
+    // A name beyond ASCII may hold a clue in another spelling.
+    this.#anyClue ??= new RegExp([...this.#clues.map((clue) => clue.replaceAll(".", "\\.")), "[^ -~]"].join("|"), "i");
+    if (!this.#anyClue.test(path)) return false;
     const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
+    // An accent can be spelled as one character or as two, and nobody can see which, so both sides are composed.
     this.#matcher ??= ignore(options).add(this.#patterns.map((it) => it.normalize()));
-    return this.#matcher.ignores(name);
+    return this.#matcher.ignores(path.normalize());
   }
 }

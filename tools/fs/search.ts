@@ -76,12 +76,15 @@ async function countMatches(tree: FileTree, flags: string[], globs: string[]): P
   const byName = globs.length > 0 && globs.every((glob) => /^(\*\*\/)?\*\.(\w+|\{\w+(,\w+)+\})$/.test(glob));
   const types = byName ? [...globs.map((glob) => `--type-add=wanted:${glob.replace("**/", "")}`), "--type=wanted"] : [];
   const printed = await tree.run([...flags, ...types, "--count"]);
-  return printed.matchAll(/([^\0]+)\0(\d+)\r?\n/gy)
-    .map(([, name, count]) => ({ name: withoutDot(name), count: Number(count) }))
+  // The NUL sorts first, so whole entries fall in the order of their names.
+  return (printed.match(/[^\0]+\0\d+\r?\n/gy) ?? []).sort()
+    .map((entry) => {
+      const end = entry.lastIndexOf("\0");
+      return { name: withoutDot(entry.slice(0, end)), count: Number(entry.slice(end + 1)) };
+    })
     .filter(({ name }) =>
       (wanted?.(name, tree.context.files.display(tree.realPath(name))) ?? true) && tree.allows(name)
-    )
-    .toArray().sort((a, b) => a.name < b.name ? -1 : 1);
+    );
 }
 
 function listFiles(tree: FileTree, counts: FileCount[], input: Input): ToolResult {
