@@ -2,7 +2,7 @@ import type { Caller } from "../../core/call/caller.ts";
 import { sleep } from "../../core/call/sleep.ts";
 import type { Config } from "../../core/config/settings.ts";
 import { Child, spawn } from "../../core/host/child.ts";
-import { heldPermissions } from "../../core/host/deno_permissions.ts";
+import { holds } from "../../core/host/deno_permissions.ts";
 import { realPath, statIfPresent } from "../../core/host/paths.ts";
 import { entryCommand } from "../../core/host/self.ts";
 import { fingerprint, keeperPath } from "../../core/host/state.ts";
@@ -58,7 +58,7 @@ export async function callKeeper(scope: Scope, call: Call, caller: Caller): Prom
 
 /** Like `callKeeper`, but gives nothing when there is none. */
 export async function callRunningKeeper(scope: Scope, call: Call, caller: Caller): Promise<Outcome | undefined> {
-  if (!heldPermissions().includes("net") || !statIfPresent(keeperPath(scope.home))) return undefined;
+  if (!holds("net") || !statIfPresent(keeperPath(scope.home))) return undefined;
   using channel = await connect(socketOf(scope));
   if (channel) caller.waiting?.();
   return channel && await exchange(channel, call, caller);

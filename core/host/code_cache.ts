@@ -1,4 +1,4 @@
-import { heldPermissions } from "./deno_permissions.ts";
+import { holds } from "./deno_permissions.ts";
 import { OWN_VARIABLES } from "./environment.ts";
 import { statIfPresent } from "./paths.ts";
 
@@ -13,7 +13,7 @@ export async function compactCodeCache(): Promise<void> {
   if (!Deno.env.get(OWN_VARIABLES)) return;
   const overgrown = DATABASES.map((name) => `${Deno.env.get("DENO_DIR")}/${name}`)
     .filter((path) => (statIfPresent(`${path}-wal`)?.size ?? 0) > MAX_LOG_BYTES);
-  if (overgrown.length === 0 || !heldPermissions().includes("write")) return;
+  if (overgrown.length === 0 || !holds("write")) return;
   const { DatabaseSync } = await import("node:sqlite");
   for (const path of overgrown) {
     using database = new DatabaseSync(path);

@@ -3,10 +3,12 @@
 export const PERMISSION_KINDS = ["write", "net", "run", "ffi"] as const;
 export type PermissionKind = typeof PERMISSION_KINDS[number];
 
+export function holds(name: "read" | PermissionKind): boolean {
+  return Deno.permissions.querySync({ name }).state === "granted";
+}
+
 export function heldPermissions(): ("read" | PermissionKind)[] {
-  return (["read", ...PERMISSION_KINDS] as const).filter((name) =>
-    Deno.permissions.querySync({ name }).state === "granted"
-  );
+  return (["read", ...PERMISSION_KINDS] as const).filter(holds);
 }
 
 /** Gives up every other kind for the life of this process. Deno then also closes /proc and most of /dev. */

@@ -58,7 +58,12 @@ function mounts(plan: Plan, launcher: string): string[] {
   const writable = plan.writable.filter((path) => !isWithin("/dev/pts", path));
   const kinds = new Map<string, string>(writable.map((path) => [path, "--bind"]));
   const nearest = (path: string): string => kinds.get(path) ?? (path === "/" ? "--ro-bind" : nearest(parentOf(path)));
-  const isMountable = (path: string): boolean => lstatIfPresent(path)?.isSymlink === false;
+  const missing: string[] = [];
+  const isMountable = (path: string): boolean => {
+    const info = missing.some((above) => isWithin(above, path)) ? undefined : lstatIfPresent(path);
+    if (!info) missing.push(path);
+    return info?.isSymlink === false;
+  };
   for (const path of plan.readOnly.toSorted()) {
     if (nearest(path) === "--bind" && isMountable(path)) kinds.set(path, "--ro-bind");
   }

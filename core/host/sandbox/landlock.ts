@@ -48,14 +48,18 @@ export function versionScript(script = new Script()): string {
   return script.add({ call: "landlock_create_ruleset", args: [0, 0, 1], result: argumentOf(exit, 0) }, exit).encode();
 }
 
-/** Most commands have the same restriction as the one before, and building its script takes longer than running it. */
-let last = { key: "", script: "" };
+/** Commands share a few restrictions, and building a script takes longer than running it. */
+const scripts = new Map<string, string>();
+const KEPT_SCRIPTS = 16;
 
 /** A script that gives up privileges, then applies Landlock and seccomp. */
 export function restrictionScript(restriction: Restriction): string {
   const key = JSON.stringify(restriction);
-  if (key !== last.key) last = { key, script: buildScript(restriction) };
-  return last.script;
+  if (!scripts.has(key)) {
+    if (scripts.size >= KEPT_SCRIPTS) scripts.clear();
+    scripts.set(key, buildScript(restriction));
+  }
+  return scripts.get(key)!;
 }
 
 function buildScript(restriction: Restriction): string {

@@ -1,7 +1,7 @@
 import type { Scope } from "../../policy/scope.ts";
 import { messageOf, ToolError } from "../../tool/error.ts";
 import type { Launch } from "../child.ts";
-import { heldPermissions } from "../deno_permissions.ts";
+import { holds } from "../deno_permissions.ts";
 import { realPath } from "../paths.ts";
 import { findProgram } from "../programs.ts";
 import type { Backend, BackendName } from "./backend.ts";
@@ -34,7 +34,7 @@ const probes = new Map<string, Promise<Probed>>();
 
 /** The first back end that really stops a write. It is tried once in a process. */
 export function probeBackends(scope: Scope): Promise<Probed> {
-  if (!heldPermissions().includes("run")) {
+  if (!holds("run")) {
     throw new ToolError("unavailable", "hanzo runs without Deno's permission to start programs. Use the full build.");
   }
   const { sandbox_backend: chosen = "auto" } = scope.settings;
