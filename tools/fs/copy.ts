@@ -5,7 +5,7 @@ import { printable } from "./page.ts";
 
 export const CopyTool = defineTool({
   name: "copy",
-  description: "Copy a file or a whole folder.",
+  description: "Copy a file or a whole folder. Returns the new path.",
   effect: "write",
   timeout: 600,
   input: transfer,

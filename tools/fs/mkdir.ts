@@ -4,7 +4,7 @@ import { accessFor, changeResult, describeFile } from "./changing.ts";
 
 export const MkdirTool = defineTool({
   name: "mkdir",
-  description: "Make a folder and its parents. It may already exist.",
+  description: "Make a folder and its parents. Says whether it was new.",
   effect: "write",
   input: z.strictObject({ path: z.string().describe("The folder.") }),
   cli: { positionals: ["path"], examples: ["hanzo fs mkdir docs/images"] },

@@ -4,7 +4,7 @@ import { transfer } from "./fields.ts";
 
 export const MoveTool = defineTool({
   name: "move",
-  description: "Move or rename a file, link or folder.",
+  description: "Move or rename a file, link or folder. Returns the new path.",
   effect: "write",
   timeout: 600,
   input: transfer,

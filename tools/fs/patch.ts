@@ -11,7 +11,7 @@ import { parseUnifiedDiff } from "./unified_diff.ts";
 export const PatchTool = defineTool({
   name: "patch",
   description: "Apply a patch that adds, changes, moves or deletes any number of files, all or none. It keeps " +
-    "encodings and line endings.",
+    "encodings and line endings. Returns the files changed.",
   effect: "write",
   joinsKeeper: true,
   input: z.strictObject({

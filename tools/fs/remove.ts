@@ -5,7 +5,7 @@ import { accessFor, changeResult, describeFile } from "./changing.ts";
 
 export const RemoveTool = defineTool({
   name: "remove",
-  description: "Remove a file, link or folder. undo brings it back.",
+  description: "Remove a file, link or folder. Returns a change number for undo.",
   effect: "write",
   timeout: 600,
   input: z.strictObject({

@@ -20,7 +20,7 @@ const input = z.strictObject({
 
 export const WriteTool = defineTool({
   name: "write",
-  description: "Create a file or replace all of it, making its folders. To change part of a file, use edit.",
+  description: "Create a file or replace all of it, making its folders. Returns its sha256. For a part, use edit.",
   effect: "write",
   timeout: 600,
   input,

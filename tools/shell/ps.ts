@@ -34,7 +34,7 @@ type Input = z.output<typeof input>;
 
 export const PsTool = defineTool({
   name: "ps",
-  description: "List background jobs, or show, wait for, read, type into or stop one. " +
+  description: "List background processes (jobs), or show, wait for, read, type into or stop one. " +
     "Returns status, exit code and output.",
   effect: "execute",
   timeout: null,
