@@ -43,12 +43,18 @@ function rateOf(source: string) {
   return 20_000 / best * 1000;
 }
 
+function peerRates(source: string) {
+  const printed = runOrThrow("python3", ["-c", PYTHON, `${PEER}/hanzo_tools/shell/shellflow.py`, source]);
+  return JSON.parse(new TextDecoder().decode(printed));
+}
+
 const millions = (rate: number) => `${(rate / 1e6).toFixed(2)}M`;
 
 for (const [name, { source, described }] of Object.entries(FORMS)) {
-  const printed = runOrThrow("python3", ["-c", PYTHON, `${PEER}/hanzo_tools/shell/shellflow.py`, source]);
-  const peer = JSON.parse(new TextDecoder().decode(printed));
-  const rate = rateOf(source);
+  // The two take turns, and each counts its best.
+  const turns = Array.from({ length: 5 }, () => ({ ...peerRates(source), own: rateOf(source) }));
+  const best = (key: string) => Math.max(...turns.map((turn) => turn[key]));
+  const [rate, peer] = [best("own"), { parse: best("parse"), parse_fast: best("parse_fast"), tree: turns[0].tree }];
   if (JSON.stringify(kept[0]) !== JSON.stringify(peer.tree)) throw new Error(`The trees of ${source} differ.`);
   const detail = `${millions(rate)} ops/s against ${millions(peer.parse)} for parse and ` +
     `${millions(peer.parse_fast)} for parse_fast (described: ${described})`;
