@@ -1,4 +1,4 @@
-import { messageOf, ToolError } from "../tool/error.ts";
+import { messageOf, newerFormat, ToolError } from "../tool/error.ts";
 import { ifPresent, nameOf, parentOf } from "./paths.ts";
 import { writeAll } from "./stdio.ts";
 
@@ -75,7 +75,7 @@ export class StateFolder {
       throw new ToolError("damaged_state", `${path} is damaged (${messageOf(error)}). Mend or delete it.`);
     }
     if (record.version <= version) return record;
-    throw new ToolError("newer_format", `${path} was written by a newer hanzo. Upgrade to read it.`);
+    throw newerFormat(path);
   }
 
   writeRecord(name: string, version: number, record: object): void {

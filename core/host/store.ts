@@ -1,5 +1,5 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { messageOf, ToolError } from "../tool/error.ts";
+import { messageOf, newerFormat, ToolError } from "../tool/error.ts";
 import { withFileLock } from "./lock.ts";
 import type { StateFolder } from "./state.ts";
 
@@ -116,9 +116,7 @@ export class Store {
       `SELECT user_version AS version, application_id AS application, (SELECT count(*) FROM sqlite_schema) AS tables
        FROM pragma_user_version, pragma_application_id`,
     )!;
-    if (version > newest) {
-      throw new ToolError("newer_format", `${this.path} was written by a newer hanzo. Upgrade to read it.`);
-    }
+    if (version > newest) throw newerFormat(this.path);
     if (application !== APPLICATION_ID && tables + version > 0) throw damaged(this.path, "hanzo did not write it");
     return version;
   }

@@ -48,6 +48,10 @@ export function abortedByUser(): ToolError {
   return new ToolError("cancelled", "The user aborted. Stop this task, and wait for their instructions.");
 }
 
+export function newerFormat(name: string): ToolError {
+  return new ToolError("newer_format", `${name} was written by a newer hanzo. Upgrade to read it.`);
+}
+
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown);
 }

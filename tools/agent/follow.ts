@@ -1,4 +1,5 @@
 import { redactText } from "../../core/call/redact.ts";
+import { LONGEST_TIMER_MS } from "../../core/call/sleep.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import type { ToolResult } from "../../core/tool/result.ts";
 import { isReadByModel } from "../llm/reader.ts";
@@ -44,7 +45,7 @@ export async function follow(
 
 async function nextChange(context: ToolContext, link: Link, seen: AgentSnapshot, ms: number): Promise<AgentSnapshot> {
   const enough = new AbortController();
-  const timer = setTimeout(() => enough.abort(), Math.min(ms, 2 ** 31 - 1));
+  const timer = setTimeout(() => enough.abort(), Math.min(ms, LONGEST_TIMER_MS));
   try {
     return await link.backend.waitForChange(seen, link.requester, AbortSignal.any([context.signal, enough.signal]));
   } catch (error) {

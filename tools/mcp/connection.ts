@@ -7,7 +7,7 @@ import {
   type Tool as RemoteTool,
 } from "@modelcontextprotocol/client";
 import { HIDDEN, redactText } from "../../core/call/redact.ts";
-import { settlesWithin } from "../../core/call/sleep.ts";
+import { LONGEST_TIMER_MS, settlesWithin } from "../../core/call/sleep.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { messageOf, ToolError } from "../../core/tool/error.ts";
 import { VERSION } from "../../core/version.ts";
@@ -18,8 +18,6 @@ export type { RemoteTool };
 
 /** `npx` may have to download the server first. */
 const START_MS = 60_000;
-/** The call's own deadline applies, and not the SDK's minute. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const GOODBYE_MS = 1000;
 
 /** The server had gone, or had forgotten the session. It did not run the request, which is safe to repeat. */
@@ -51,7 +49,8 @@ export class Connection {
     return this.#request(signal, () =>
       this.#client.callTool({ name: tool.name, arguments: input }, {
         signal,
-        timeout: NO_TIMEOUT_MS,
+        // The call's own deadline applies, and not the SDK's minute.
+        timeout: LONGEST_TIMER_MS,
         // The work is done by the time that a result could be found to break its schema.
         toolDefinition: { ...tool, outputSchema: undefined },
         onprogress: ({ progress, total, message }) => context.progress(progress, total, message),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseJsonc } from "../../core/config/jsonc.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { newerFormat, ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { Memories } from "./memories.ts";
 import { contentInput, EXPORT_VERSION, idInput, type Memory, newMemory, scopeInput, tagsInput } from "./memory.ts";
@@ -52,9 +52,7 @@ export const MemoryImportTool = defineTool({
 
 function parseExport(text: string, name: string): Memory[] {
   const value = parseJsonc(text, name) as { version?: number } | null;
-  if (Number(value?.version) > EXPORT_VERSION) {
-    throw new ToolError("newer_format", `${name} was written by a newer hanzo. Upgrade to read it.`);
-  }
+  if (Number(value?.version) > EXPORT_VERSION) throw newerFormat(name);
   const refuse = (why: string): ToolError =>
     new ToolError("invalid_input", `${name} is not a memory export: ${why}. Nothing was imported.`);
   const { data, error } = exportSchema.safeParse(value);

@@ -1,5 +1,6 @@
 import type { Answer, Ask, AskRequest } from "../../../core/call/ask.ts";
 import { Runtime } from "../../../core/call/runtime.ts";
+import { LONGEST_TIMER_MS } from "../../../core/call/sleep.ts";
 import { ToolError, toToolError } from "../../../core/tool/error.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../llm/usage.ts";
 import { type AgentBackend, isTerminal, type TranscriptEntry } from "../backend.ts";
@@ -75,7 +76,7 @@ export class Execution {
     await using runtime = new Runtime({ tools: plan.origin.tools, layers: plan.origin.layers, scope: plan.scope });
     EXECUTIONS.set(runtime, this);
     const late = new ToolError("timeout", `The agent was stopped at its deadline of ${plan.deadline}s.`);
-    const timer = plan.deadline && setTimeout(() => this.stop(late), Math.min(plan.deadline * 1000, 2 ** 31 - 1));
+    const timer = plan.deadline && setTimeout(() => this.stop(late), Math.min(plan.deadline * 1000, LONGEST_TIMER_MS));
     try {
       return await runLoop(ownContext(runtime, signal), plan, {
         record: (entry: TranscriptEntry) => ledger.store.append(agent_id, this.#entries++, entry),

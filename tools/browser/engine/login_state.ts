@@ -4,7 +4,7 @@ import * as z from "zod";
 import { parseJsonc } from "../../../core/config/jsonc.ts";
 import { decodeDocument } from "../../../core/host/text.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { newerFormat, ToolError } from "../../../core/tool/error.ts";
 
 const VERSION = 1;
 
@@ -31,9 +31,7 @@ export type LoginState = Parameters<BrowserContext["setStorageState"]>[0];
 export function readLoginState({ files }: ToolContext, path: string): LoginState {
   const document = parseJsonc(decodeDocument(files.readBytes(path)), path);
   const version = (document as { version?: number } | null | undefined)?.version ?? VERSION;
-  if (version > VERSION) {
-    throw new ToolError("newer_format", `${path} was written by a newer hanzo. Upgrade to read it.`);
-  }
+  if (version > VERSION) throw newerFormat(path);
   const { data, error } = stateSchema.safeParse(document);
   if (data) return data as unknown as LoginState;
   const [{ path: where, message }] = error.issues;
