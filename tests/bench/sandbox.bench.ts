@@ -7,10 +7,12 @@ import { race, report } from "./measure.ts";
 
 const TARGETS = { bubblewrap: 10, landlock: 2 };
 
-using project = new Project();
+// Users keep the workspace and hanzo's home outside /tmp. Inside it, protecting the home takes three more mounts.
+using usual = new Project({}, "/var/tmp");
+using insideTmp = new Project({}, "/tmp");
 
-function processesFor(config: object) {
-  const scope = createScope({ workspace: project.dir, home: project.home, driver: "model", config });
+function processesFor(config: object, { dir, home } = usual) {
+  const scope = createScope({ workspace: dir, home, driver: "model", config });
   return new Processes(scope, new AbortController().signal, new Children());
 }
 
@@ -26,12 +28,14 @@ for (const [sandbox_backend, atMost] of Object.entries(TARGETS)) {
     console.log(`SKIPPED: ${sandbox_backend} (${problem})`);
     continue;
   }
-  const { plain, online, offline } = await race(100, {
+  const { plain, ...times } = await race(100, {
     plain: runner(processesFor({ sandbox_policy: { mode: "danger-full-access" } })),
-    online: runner(confined),
-    offline: runner(processesFor({ sandbox_backend, sandbox_policy: { network_access: false } })),
+    "with the network": runner(confined),
+    "without the network": runner(processesFor({ sandbox_backend, sandbox_policy: { network_access: false } })),
+    "with hanzo's home inside /tmp": runner(processesFor({ sandbox_backend }, insideTmp)),
   }, 20);
-  for (const [label, time] of [[sandbox_backend, online], [`${sandbox_backend} without the network`, offline]]) {
-    report(`${label} adds`, time - plain, " ms", { atMost }, `${time.toFixed(1)} ms against ${plain.toFixed(1)} ms`);
+  for (const [label, time] of Object.entries(times)) {
+    const detail = `${time.toFixed(1)} ms against ${plain.toFixed(1)} ms`;
+    report(`${sandbox_backend} ${label} adds`, time - plain, " ms", { atMost }, detail);
   }
 }

@@ -80,6 +80,8 @@ for (const backend of ["bubblewrap", "landlock"]) {
         "mkdir ../outside/folder": false,
         [perl('truncate("../outside/kept", 0)')]: false,
         "mknod device c 1 3": false,
+        "echo name > /proc/self/comm": mounts && uid !== 0,
+        "echo a | cat /proc/self/fd/0 /proc/self/status": true,
         "echo {} > ../home/config.json": false,
         "chmod 600 ../outside/kept": !mounts,
         "echo {} > .hanzo/config.json": !mounts,
@@ -128,6 +130,16 @@ for (const backend of ["bubblewrap", "landlock"]) {
       assert.equal(code, 126);
       assert.match(stderr, /landlock cannot enforce sandbox_policy.allow_git_writes/);
       assert.ok(!existsSync(trial.path("ran")));
+    });
+
+    test("the keeper's sockets outside every root cannot be reached, or doctor says that they can", async (trial) => {
+      mkdirSync(`${trial.home}/keeper`);
+      using _keeper = Deno.listen({ transport: "unix", path: `${trial.home}/keeper/s` });
+      const { sandbox } = JSON.parse((await trial.hanzo(["doctor", "--json"], {})).stdout).data;
+      await trial.expect({}, {
+        [perl('IO::Socket::UNIX->new("../home/keeper/s")')]: sandbox.limits.some((it) => /keeper/.test(it)),
+        "rm ../home/keeper/s": false,
+      });
     });
 
     test("hanzo's home below a writable root is protected, or doctor says that it is not", async (trial) => {

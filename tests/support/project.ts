@@ -14,23 +14,27 @@ export interface RunOptions {
 /** A temporary workspace with its own HANZO_HOME. Use it as `using project = new Project({...})`. */
 export class Project {
   /** Holds the workspace and the home, and is itself outside the workspace. */
-  readonly root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "hanzo-test-" }));
-  readonly dir = join(this.root, "work");
-  readonly home = join(this.root, "home");
-  readonly env: Record<string, string> = {
-    ...Object.fromEntries(
-      Object.entries(Deno.env.toObject()).filter(([name]) =>
-        !/^(HANZO_|GITHUB_|OLLAMA_)|_(API_KEY|BASE_URL)$/.test(name)
-      ),
-    ),
-    HANZO_HOME: this.home,
-    HANZO_CACHE_DIR: join(ROOT, ".build/cache"),
-    HANZO_MCP_SHELL: "bash",
-    // A keeper process that a test starts must not linger.
-    HANZO_KEEPER_IDLE: "20",
-  };
+  readonly root: string;
+  readonly dir: string;
+  readonly home: string;
+  readonly env: Record<string, string>;
 
-  constructor(files: Record<string, string | Uint8Array> = {}) {
+  constructor(files: Record<string, string | Uint8Array> = {}, parent?: string) {
+    this.root = Deno.realPathSync(Deno.makeTempDirSync({ dir: parent, prefix: "hanzo-test-" }));
+    this.dir = join(this.root, "work");
+    this.home = join(this.root, "home");
+    this.env = {
+      ...Object.fromEntries(
+        Object.entries(Deno.env.toObject()).filter(([name]) =>
+          !/^(HANZO_|GITHUB_|OLLAMA_)|_(API_KEY|BASE_URL)$/.test(name)
+        ),
+      ),
+      HANZO_HOME: this.home,
+      HANZO_CACHE_DIR: join(ROOT, ".build/cache"),
+      HANZO_MCP_SHELL: "bash",
+      // A keeper process that a test starts must not linger.
+      HANZO_KEEPER_IDLE: "20",
+    };
     mkdirSync(this.dir);
     mkdirSync(this.home);
     for (const [name, content] of Object.entries(files)) this.write(name, content);

@@ -43,7 +43,7 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
         ...kernel.capabilities ? [] : ["--unshare-user"],
         "--unshare-ipc",
         ...plan.network ? [] : ["--unshare-net"],
-        ...mounts(plan, launcher),
+        ...mounts(plan, { ...kernel, abi }),
         ...(variables.in ?? []).flatMap((variable) => ["--setenv", ...variable]),
         ...["--chdir", launch.cwd],
       ];
@@ -53,7 +53,8 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
   };
 }
 
-function mounts(plan: Plan, launcher: string): string[] {
+/** bubblewrap reads the whole mount table again for each of these, which is most of what it costs. */
+function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): string[] {
   const terminals = plan.writable.some((path) => isWithin("/dev/pts", path));
   const writable = plan.writable.filter((path) => !isWithin("/dev/pts", path));
   const kinds = new Map<string, string>(writable.map((path) => [path, "--bind"]));
@@ -67,7 +68,9 @@ function mounts(plan: Plan, launcher: string): string[] {
   for (const path of plan.readOnly.toSorted()) {
     if (nearest(path) === "--bind" && isMountable(path)) kinds.set(path, "--ro-bind");
   }
-  for (const path of plan.hidden.filter(isMountable)) kinds.set(path, "--tmpfs");
+  const isOpen = (path: string): boolean =>
+    abi < SINCE.sockets || [...plan.writable, ...plan.sockets].some((it) => isWithin(it, path) || isWithin(path, it));
+  for (const path of plan.hidden.filter(isOpen).filter(isMountable)) kinds.set(path, "--tmpfs");
   for (const path of [...kinds.keys()].filter((it) => kinds.get(it) !== "--bind")) {
     // A mount point cannot be renamed, so no folder above a protected path can be swapped for another.
     for (let above = parentOf(path); above !== "/" && nearest(above) === "--bind"; above = parentOf(above)) {
@@ -83,7 +86,9 @@ function mounts(plan: Plan, launcher: string): string[] {
   }
   const paths = [...kinds.keys()].filter((path) => path !== "/").sort();
   return [
-    ...[nearest("/"), "/", "/", "--dev", "/dev", "--proc", "/proc"],
+    ...[nearest("/"), "/", "/", "--dev", "/dev"],
+    // Others write there to make user namespaces. Root could also set up the kernel, so for root it stays read-only.
+    ...capabilities && nearest("/") === "--ro-bind" ? [] : ["--proc", "/proc"],
     ...terminals ? ["--dev-bind", "/dev/pts", "/dev/pts"] : [],
     ...paths.flatMap((path) => kinds.get(path) === "--tmpfs" ? ["--tmpfs", path] : [kinds.get(path)!, path, path]),
     ...paths.flatMap((path) => kinds.get(path) === "--tmpfs" ? ["--remount-ro", path] : []),
