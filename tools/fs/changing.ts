@@ -34,6 +34,4 @@ export function describeFile({ operation, path, destination }: ChangedFile): str
   return `${VERBS[operation]} ${printable(path)}${destination === undefined ? "" : ` to ${printable(destination)}`}`;
 }
 
-export { changeResult } from "../../core/tool/change_result.ts";
-
 export const PREVIEW_SUMMARY = "Preview: nothing was changed.";

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { Edit } from "../../core/host/changes/change.ts";
+import { changeResult, counted } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { accessFor, changeResult, PREVIEW_SUMMARY } from "./changing.ts";
+import { accessFor, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 import { printable } from "./page.ts";
 import { findReplacements, type Replacement } from "./replace.ts";
@@ -52,13 +53,13 @@ export const EditTool = defineTool({
     let replacements = 0;
     const changed = await files.change(changesOf(input, (count) => replacements += count), { preview: input.preview });
     const { files: [file], diff } = changed;
-    const done = `${replacements} ${replacements === 1 ? "replacement" : "replacements"}`;
+    const done = counted(replacements, "replacement");
     const summary = input.preview ? PREVIEW_SUMMARY : `Edited ${printable(file.path)}: ${done}, sha256 ${file.sha256}`;
     return changeResult(changed, summary, { ...file, replacements, diff }, diff);
   },
 });
 
-function changesOf(input: Input, counted?: (count: number) => void): Edit[] {
+function changesOf(input: Input, onMatch?: (count: number) => void): Edit[] {
   const { path, encoding } = input;
   return replacementsOf(input).map((wanted, index, all) => ({
     kind: "edit",
@@ -71,7 +72,7 @@ function changesOf(input: Input, counted?: (count: number) => void): Edit[] {
         wanted,
         all.length > 1 ? `${path} (edit ${index + 1} of ${all.length})` : path,
       );
-      counted?.(edits.length);
+      onMatch?.(edits.length);
       return edits;
     },
   }));

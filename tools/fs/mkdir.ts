@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { changeResult } from "../../core/tool/change_result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { accessFor, changeResult, describeFile } from "./changing.ts";
+import { accessFor, describeFile } from "./changing.ts";
 
 export const MkdirTool = defineTool({
   name: "mkdir",

@@ -1,5 +1,6 @@
+import { changeResult } from "../../core/tool/change_result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { accessFor, changeResult, describeFile, transferOf } from "./changing.ts";
+import { accessFor, describeFile, transferOf } from "./changing.ts";
 import { transfer } from "./fields.ts";
 
 export const MoveTool = defineTool({

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import type { Change } from "../../core/host/changes/change.ts";
+import { changeResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { parseBeginPatch } from "./begin_patch.ts";
-import { accessFor, changeResult, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
+import { accessFor, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview } from "./fields.ts";
 import { addedText, editsOf, type FilePatch, type Hunk, invalidPatch } from "./hunks.ts";
 import { parseUnifiedDiff } from "./unified_diff.ts";

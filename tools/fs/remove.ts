@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { changeResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { accessFor, changeResult, describeFile } from "./changing.ts";
+import { accessFor, describeFile } from "./changing.ts";
 
 export const RemoveTool = defineTool({
   name: "remove",

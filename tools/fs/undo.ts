@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { PastChange } from "../../core/host/changes/engine.ts";
 import { Files } from "../../core/host/files.ts";
+import { changeResult } from "../../core/tool/change_result.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import type { ToolResult } from "../../core/tool/result.ts";
 import { defineTool } from "../../core/tool/tool.ts";
-import { changeResult, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
+import { describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview } from "./fields.ts";
 import { Page } from "./page.ts";
 

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { Write } from "../../core/host/changes/change.ts";
 import { encode, encodingName } from "../../core/host/encoding.ts";
+import { changeResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Data } from "../../core/tool/result.ts";
 import { type CliInput, defineTool } from "../../core/tool/tool.ts";
-import { accessFor, changeResult, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
+import { accessFor, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 
 /** The `encoding` by which the command line says that the content is its standard input. */
@@ -17,6 +18,8 @@ const input = z.strictObject({
   encoding: z.string().optional().describe("utf-8 by default. base64 for binary content."),
   preview,
 });
+
+type Input = z.output<typeof input>;
 
 export const WriteTool = defineTool({
   name: "write",
@@ -33,11 +36,11 @@ export const WriteTool = defineTool({
     examples: ["date | hanzo fs write notes/today.txt", "hanzo fs write VERSION --content 1.0 --expected-sha256 null"],
   },
   async access(input, scope) {
-    if (input.encoding !== STDIN) return accessFor([await writeOf(input)], scope, input.preview);
+    if (!streamsStdin(input)) return accessFor([await writeOf(input)], scope, input.preview);
     return { write: [input.path], preview: () => Promise.resolve(`Write stdin to ${input.path}\n`) };
   },
   async call({ files, caller }, input) {
-    const changed = input.encoding === STDIN && caller.stdin
+    const changed = streamsStdin(input) && caller.stdin
       ? await files.writeStream(input.path, caller.stdin(), input.expected_sha256)
       : await files.change([await writeOf(input)], { preview: input.preview });
     const [file] = changed.files;
@@ -45,6 +48,11 @@ export const WriteTool = defineTool({
     return changeResult(changed, `${describeFile(file)}: ${file.bytes_written} bytes, sha256 ${file.sha256}`, file);
   },
 });
+
+/** A stream cannot be previewed, and must not take the place of content that was given. */
+function streamsStdin({ encoding, content, preview }: Input): boolean {
+  return encoding === STDIN && content === "" && !preview;
+}
 
 async function prepare(typed: Data, { text }: Data, terminal: CliInput): Promise<Data> {
   const input = typed.expected_sha256 === "null" ? { ...typed, expected_sha256: null } : typed;
@@ -56,7 +64,7 @@ async function prepare(typed: Data, { text }: Data, terminal: CliInput): Promise
   return asText ? { ...input, content: await terminal.readText("-") } : { ...input, content: "", encoding: STDIN };
 }
 
-async function writeOf({ path, content, encoding = "utf-8", expected_sha256 }: z.output<typeof input>): Promise<Write> {
+async function writeOf({ path, content, encoding = "utf-8", expected_sha256 }: Input): Promise<Write> {
   return { kind: "write", path, content: await bytesOf(content, encoding), expectedSha256: expected_sha256 };
 }
 

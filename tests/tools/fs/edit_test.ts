@@ -193,3 +193,13 @@ Deno.test("write copies stdin byte for byte, even when hanzo's own folder cannot
   assert.equal((await project.run(["fs", "edit", "v", "--old-string", ".0", "--new-string", ""])).code, 0);
   assert.equal(project.read("v"), "1");
 });
+
+Deno.test("the encoding that stands for stdin neither empties a file nor writes in a preview", async () => {
+  using project = new Project({ "a.txt": "keep\n" });
+  const write = ["fs", "write", "a.txt", "--encoding", "stdin"];
+  const call = (input: object) => ["call", "write", JSON.stringify({ path: "a.txt", encoding: "stdin", ...input })];
+  for (const args of [write, [...write, "--preview"], call({ content: "", preview: true }), call({ content: "x" })]) {
+    const { ok } = await project.json(args, { stdin: "new\n" });
+    assert.deepEqual([ok, project.read("a.txt")], [false, "keep\n"], args.join(" "));
+  }
+});
