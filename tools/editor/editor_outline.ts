@@ -36,8 +36,9 @@ export const EditorOutlineTool = defineTool({
     }
     const truncated = offset + limit < paths.length;
     if (truncated) lines.push(`[${paths.length} files in all. Use offset ${offset + limit} for more.]`);
+    const none = paths.length ? `There are no files past offset ${offset}.` : `${path} holds no source files.`;
     return {
-      text: [...lines, ...sources.notes].join("\n") || `${path} holds no source files.`,
+      text: [...lines, ...sources.notes].join("\n") || none,
       data: { files, truncated, skipped: sources.skipped },
     };
   },

@@ -25,6 +25,8 @@ Deno.test("the command line outlines a folder, reads a symbol, and replaces one 
   using project = new Project({ "src/a.py": PYTHON, "src/b.go": "package b\n\nfunc F() {}\n", "notes.txt": "x" });
   const outline = await project.run(["editor", "outline"]);
   assert.equal(outline.stdout, "src/a.py\n  4-11 class Cart\n  14-16 class Bag\nsrc/b.go\n  3 func F()\n");
+  const past = await project.run(["editor", "outline", "--offset", "2"]);
+  assert.equal(past.stdout, "There are no files past offset 2.\n");
   const symbol = await project.run(["editor", "symbol", ".", "Cart.total"]);
   assert.equal(symbol.stdout, "    # Adds up.\n    @cached\n    def total(self):\n        return 1\n");
   const edited = await project.json(["editor", "edit", "src/a.py", "total"], {
