@@ -1,19 +1,24 @@
 import { cpSync, existsSync, globSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Asset, assetSource } from "../../core/host/assets.ts";
+import { PACKAGES } from "../../tools/catalog.ts";
 import { shortHash, STAGE } from "./steps.ts";
 
+/** What the packages declare, each once. */
+export const ASSETS: readonly Asset[] = [
+  ...new Map(PACKAGES.flatMap(({ assets = [] }) => assets).map((asset) => [asset.name, asset])).values(),
+];
+
 /** Copies the assets into the stage, and returns the name of their folder. Each source's path holds its version. */
-export function stageAssets(declared: readonly Asset[]): string {
-  const assets = [...new Map(declared.map((asset) => [asset.name, asset])).values()];
-  const sources = assets.map((asset) => join(assetSource(asset)));
+export function stageAssets(): string {
+  const sources = ASSETS.map((asset) => join(assetSource(asset)));
   const folder = `assets-${
-    shortHash(JSON.stringify([assets, sources.map((it) => it.split("/node_modules/").slice(1))]))
+    shortHash(JSON.stringify([ASSETS, sources.map((it) => it.split("/node_modules/").slice(1))]))
   }`;
   if (existsSync(`${STAGE}/${folder}`)) return folder;
   for (const old of globSync(`${STAGE}/assets-*`)) rmSync(old, { recursive: true });
   const draft = `${STAGE}/assets-draft`;
-  assets.forEach(({ name, omit = [] }, index) => {
+  ASSETS.forEach(({ name, omit = [] }, index) => {
     const filter = (path: string) => !omit.some((part) => path === join(sources[index], part));
     cpSync(sources[index], `${draft}/${name}`, { recursive: true, dereference: true, filter });
   });

@@ -1,6 +1,6 @@
 // Builds dist/hanzo. HANZO_FORM=compiled or packed insists on one form, and HANZO_PERMISSIONS names a permission set.
 import { mkdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { createToolSet, PACKAGES } from "../../tools/catalog.ts";
+import { createToolSet } from "../../tools/catalog.ts";
 import { stageAssets } from "./assets.ts";
 import { bundle } from "./bundle.ts";
 import { compile } from "./compile.ts";
@@ -8,18 +8,18 @@ import { pack } from "./pack.ts";
 import { permissionFlags } from "./permissions.ts";
 import { STAGE } from "./steps.ts";
 
-const output = Deno.args[0] ?? "dist/hanzo";
+const output = "dist/hanzo";
 const form = Deno.env.get("HANZO_FORM") || undefined;
 if (form && form !== "compiled" && form !== "packed") throw new Error("HANZO_FORM must be compiled or packed.");
 
 const permissions = permissionFlags(Deno.env.get("HANZO_PERMISSIONS") || "full");
 
 const app = `${STAGE}/app`;
-const assets = stageAssets(PACKAGES.flatMap((toolPackage) => toolPackage.assets ?? []));
+const assets = stageAssets();
 const [declarations] = await Promise.all([createToolSet().declarations(), bundle(app)]);
 Deno.writeTextFileSync(`${app}/manifest.json`, JSON.stringify({ assets, declarations, permissions }));
 
-mkdirSync(output.replace(/[^/]*$/, "") || ".", { recursive: true });
+mkdirSync("dist", { recursive: true });
 const draft = `${output}.draft`;
 rmSync(draft, { force: true });
 const problem = form === "packed" ? "HANZO_FORM=packed" : await compile(assets, draft);

@@ -4,6 +4,11 @@ import { runFlags, shortHash, STAGE, step } from "./steps.ts";
 const ARCHIVES = ".build/archives";
 const HEADER_BYTES = 4096;
 
+interface Part {
+  name: string;
+  bytes: Uint8Array;
+}
+
 /**
  * Writes the `sh` header followed by three archives: Deno, the assets and the bundle.
  * Each unpacks into a folder named for its content, so a new build reuses the parts that have not changed.
@@ -11,36 +16,39 @@ const HEADER_BYTES = 4096;
  */
 export async function pack(assets: string, output: string, findDeno = ""): Promise<void> {
   const runtime = `deno-${Deno.version.deno}-${Deno.build.target}`;
-  if (!existsSync(`${ARCHIVES}/${runtime}.tgz`)) {
-    mkdirSync(`${STAGE}/${runtime}`, { recursive: true });
-    copyFileSync(Deno.execPath(), `${STAGE}/${runtime}/deno`);
-  }
   const files = readdirSync(`${STAGE}/app`).sort();
   const app = `app-${shortHash(...files.flatMap((name) => [name, Deno.readFileSync(`${STAGE}/app/${name}`)]))}`;
-  const parts = [[runtime, runtime], [assets, assets], [app, "app"]];
-  const archives = await Promise.all(parts.map(([name, folder]) => archive(name, `${STAGE}/${folder}`)));
-  rmSync(`${STAGE}/${runtime}`, { recursive: true, force: true });
+  const parts = await Promise.all([...findDeno ? [] : [denoPart(runtime)], part(assets, assets), part(app, "app")]);
   for (const old of readdirSync(ARCHIVES)) {
-    if (!parts.some(([name]) => old === `${name}.tgz`)) rmSync(`${ARCHIVES}/${old}`);
+    if (![runtime, assets, app].some((name) => old === `${name}.tgz`)) rmSync(`${ARCHIVES}/${old}`);
   }
 
-  if (findDeno) { for (const list of [parts, archives]) list.shift(); }
-
   let offset = HEADER_BYTES;
-  const table = archives.map(({ length }, index) => `${parts[index][0]}:${(offset += length) - length + 1}:${length}`);
+  const table = parts.map(({ name, bytes: { length } }) => `${name}:${(offset += length) - length + 1}:${length}`);
   const values = { RUNTIME: runtime, ASSETS: assets, APP: app, PARTS: table.join(" "), FLAGS: runFlags().join(" ") };
   Deno.writeTextFileSync(output, header({ ...values, FINDDENO: findDeno }), { mode: 0o755 });
-  for (const bytes of archives) Deno.writeFileSync(output, bytes, { append: true });
+  for (const { bytes } of parts) Deno.writeFileSync(output, bytes, { append: true });
 }
 
-async function archive(name: string, folder: string): Promise<Uint8Array> {
+/** Archives a folder of the stage, unless an earlier build did. */
+async function part(name: string, folder: string): Promise<Part> {
   const path = `${ARCHIVES}/${name}.tgz`;
   if (!existsSync(path)) {
     mkdirSync(ARCHIVES, { recursive: true });
-    await step("tar", ["-czf", `${path}.draft`, "-C", folder, "."]);
+    await step("tar", ["-czf", `${path}.draft`, "-C", `${STAGE}/${folder}`, "."]);
     renameSync(`${path}.draft`, path);
   }
-  return Deno.readFileSync(path);
+  return { name, bytes: Deno.readFileSync(path) };
+}
+
+async function denoPart(name: string): Promise<Part> {
+  if (!existsSync(`${ARCHIVES}/${name}.tgz`)) {
+    mkdirSync(`${STAGE}/${name}`, { recursive: true });
+    copyFileSync(Deno.execPath(), `${STAGE}/${name}/deno`);
+  }
+  const packed = await part(name, name);
+  rmSync(`${STAGE}/${name}`, { recursive: true, force: true });
+  return packed;
 }
 
 function header(values: Record<string, string>): string {

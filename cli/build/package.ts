@@ -3,10 +3,9 @@ import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { PLATFORM } from "../../core/host/assets.ts";
 import { VERSION } from "../../core/version.ts";
-import { PACKAGES } from "../../tools/catalog.ts";
 import { thirdPartyLicences } from "./licences.ts";
 import { pack } from "./pack.ts";
-import { STAGE, step } from "./steps.ts";
+import { stagedManifest, step } from "./steps.ts";
 
 const NAME = `hanzo-${VERSION}-${PLATFORM}`;
 const WORK = ".build/package";
@@ -18,7 +17,7 @@ for hanzo_deno in "\${hanzo_self%/*}"/node_modules/@deno/*/deno "\${hanzo_self%/
 done
 [ "$hanzo_deno" ] || { echo "error: npm did not install Deno. Install hanzo again, with optional dependencies." >&2; exit 1; }`;
 
-const licences = thirdPartyLicences(PACKAGES.flatMap((toolPackage) => toolPackage.assets ?? []));
+const licences = thirdPartyLicences();
 
 async function archive(folder: string, output: string, fill: (path: string) => void | Promise<void>): Promise<string> {
   const path = `${WORK}/${folder}`;
@@ -37,7 +36,7 @@ async function fillNpmPackage(path: string): Promise<void> {
   const about = { name, version: VERSION, license, private: true, os: [os], cpu: [cpu] };
   const manifest = { ...about, bin: { hanzo: "hanzo" }, dependencies: { deno: Deno.version.deno } };
   Deno.writeTextFileSync(`${path}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
-  await pack(JSON.parse(Deno.readTextFileSync(`${STAGE}/app/manifest.json`)).assets, `${path}/hanzo`, FIND_DENO);
+  await pack(stagedManifest().assets, `${path}/hanzo`, FIND_DENO);
 }
 
 rmSync(WORK, { recursive: true, force: true });
