@@ -23,6 +23,13 @@ jobs:
           deno-version: 2.9.6
       - name: Compile and package
         run: make package
+      - name: Check that the tag is the version that was built
+        if: github.ref_type == 'tag'
+        run: test "$(dist/hanzo --version)" = "hanzo ${GITHUB_REF_NAME#v}"
+      - name: Install and run the npm tarball
+        run: |
+          npm install -g --prefix "$RUNNER_TEMP/npm" ./dist/hanzo-*-npm.tgz
+          "$RUNNER_TEMP/npm/bin/hanzo" editor outline cli/build/pack.ts
       - name: Test the compiled executable, plugin loading included
         # With CI unset, a suite whose system program is missing is named and skipped.
         run: env -u CI deno test -A --no-check --parallel tests/e2e tests/tools

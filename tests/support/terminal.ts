@@ -4,11 +4,12 @@ import { until } from "./wait.ts";
 
 export const KEYS = { up: "\x1b[A", down: "\x1b[B", enter: "\r", interrupt: "\x03" };
 
-/** Runs hanzo on a terminal of its own, through util-linux's `script`. Its stdout goes to a file. */
+/** Runs hanzo on a terminal of its own, through the system's `script`. Its stdout goes to a file. */
 export function onTerminal(project: Project, args: string[]) {
   const stdout = `${project.root}/stdout-${crypto.randomUUID()}`;
   const line = `stty cols 200 rows 50; exec ${commandText([HANZO, ...args])} >${commandText([stdout])}`;
-  const child = project.spawn(["-qefc", line, "/dev/null"], { env: { TERM: "xterm", SHELL: "/bin/sh" } }, "script");
+  const words = Deno.build.os === "darwin" ? ["-q", "/dev/null", "/bin/sh", "-c", line] : ["-qefc", line, "/dev/null"];
+  const child = project.spawn(words, { env: { TERM: "xterm", SHELL: "/bin/sh" } }, "script");
   const keyboard = child.stdin.getWriter();
   let screen = "";
   let seen = 0;
