@@ -17,9 +17,20 @@ for (const page of ["README.md", ...globSync("docs/*.md", { cwd: ROOT })]) {
       const { code, stdout, stderr } = await project.run(["-e", "-c", example], { env }, "bash");
       assert.equal(code, 0, `${example}\n${stdout}\n${stderr}`);
     }
-    const links = [...text.replace(/^```[^]*?^```$/gm, "").matchAll(/\]\((?!\w+:)([^)#]+)[^)]*\)/g)].map((match) =>
-      match[1]
-    );
-    assert.deepEqual(links.filter((link) => !existsSync(join(ROOT, dirname(page), link))), []);
+    const links = [...prose(text).matchAll(/\]\((?!\w+:)([^)]+)\)/g)].map((match) => match[1]);
+    assert.deepEqual(links.filter((link) => !resolves(page, link)), []);
   });
+}
+
+function prose(text: string) {
+  return text.replace(/^```[^]*?^```$/gm, "");
+}
+
+/** A heading's anchor is made as GitHub makes it. */
+function resolves(page: string, link: string) {
+  const [file, anchor] = link.split("#");
+  const path = join(ROOT, file ? join(dirname(page), file) : page);
+  if (!anchor || !existsSync(path)) return existsSync(path);
+  const headings = [...prose(Deno.readTextFileSync(path)).matchAll(/^#+ (.*)/gm)];
+  return headings.some(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-") === anchor);
 }

@@ -1,4 +1,4 @@
-// The examples of the pages on agents, code, the hub, MCP and plugins that take more than an empty workspace.
+// The examples of the pages on agents, code, the hub, MCP, plugins and the shell that take more than an empty workspace.
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { serveModels } from "../support/models.ts";
@@ -80,4 +80,13 @@ Deno.test("the manual's hub example runs", { ignore: lacks("the hub example", "m
   using project = new Project();
   project.configure({ mcp_servers: { everything: { command: "mcp-server-everything" } } });
   assert.match(await runScript(project, examples("hub", "sh")[1]), /everything__echo[^]*hello/);
+});
+
+Deno.test("the manual's npx and uvx examples hand their arguments on", async () => {
+  const show = '#!/bin/sh\necho "${0##*/} $*"\n';
+  using project = new Project({ "../bin/npx": show, "../bin/uvx": show });
+  for (const name of ["npx", "uvx"]) Deno.chmodSync(project.path(`../bin/${name}`), 0o755);
+  project.env.PATH = `${project.root}/bin:${project.env.PATH}`;
+  const printed = await runScript(project, examples("shell", "sh").at(-1)!);
+  assert.match(printed, /^npx .*prettier --check \.\nuvx .*--python.3\.12 .*ruff check --fix\n$/);
 });
