@@ -125,3 +125,14 @@ Deno.test("bad lines are answered, and closing stdin ends the server with its ch
   assert.equal(code, 0);
   assert.equal(isRunning(pid), false);
 });
+
+Deno.test("a read is logged although the server exits straight after its reply", async () => {
+  using project = new Project({ "a.txt": "hello\n" });
+  const clientInfo = { name: "hanzo-tests", version: "1" };
+  const stdin = [
+    { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo } },
+    { id: 2, method: "tools/call", params: { name: "search", arguments: { pattern: "hello" } } },
+  ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
+  await project.run(["mcp"], { stdin });
+  assert.match(project.read("../home/mcp/logs/calls.log"), /"tool":"search"/);
+});
