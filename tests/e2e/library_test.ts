@@ -4,6 +4,7 @@ import { symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { PACKAGES } from "../../tools/catalog.ts";
+import { MANY_FILES } from "../../tools/editor/search.ts";
 import { Project, ROOT } from "../support/project.ts";
 import { schemaFaults } from "../support/schema_lint.ts";
 import { isRunning, until } from "../support/wait.ts";
@@ -136,4 +137,17 @@ Deno.test("every package is exported, with each of its tools and registerTools",
       );
     }
   }
+});
+
+Deno.test("a program that may not start Deno can still search many files by structure", async () => {
+  using project = outsideProject({
+    ...Object.fromEntries(Array.from({ length: MANY_FILES }, (_, n) => [`src/${n}.js`, `log(${n});`])),
+    "main.ts": `import { Runtime, unwrap } from "@hanzo/tools/core";
+      import { EditorFindTool } from "@hanzo/tools/editor";
+      await using runtime = new Runtime({ workspace: ".", tools: [EditorFindTool] });
+      console.log(unwrap(await runtime.invoke("editor_find", { pattern: "log($A)", path: "src" })).text);`,
+  });
+  const deno = Deno.execPath();
+  const { stdout, stderr } = await project.run(["run", "-qA", `--deny-run=${deno}`, "main.ts"], {}, deno);
+  assert.equal(stdout.match(/: log\(/g)?.length, MANY_FILES, stderr);
 });

@@ -37,7 +37,8 @@ export const EditorFindTool = defineTool({
     const sources = new Sources(context, selection);
     const matches: Hit[] = [];
     let seen = 0;
-    for await (const { path, text, matches: found } of search(sources, pattern, "node")) {
+    const wanted = { extent: "node", most: offset + limit + 1 } as const;
+    for await (const { path, text, matches: found } of search(sources, pattern, wanted)) {
       const lines = new Lines(text);
       const cut = ({ start, end }: Span): string =>
         end - start > MAX_TEXT ? `${text.slice(start, start + MAX_TEXT).toWellFormed()}…` : text.slice(start, end);

@@ -35,7 +35,7 @@ export const EditorRewriteTool = defineTool({
     const sources = new Sources(context, selection);
     const changes: Change[] = [];
     let replacements = 0;
-    for await (const found of search(sources, pattern, "described")) {
+    for await (const found of search(sources, pattern, { extent: "described" })) {
       const { path, real, text, language, matches } = found;
       checkReplacement(replacement, found.pattern);
       const rewriter = new Rewriter(text, matches, language, replacement);

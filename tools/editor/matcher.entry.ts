@@ -16,9 +16,9 @@ const patterns = new Map<Language, Pattern>();
 let uncollected = 0;
 
 for await (const line of readLines(readChunks(Deno.stdin), Infinity)) {
-  const { pattern, extent, language, text }: MatchRequest = JSON.parse(line!);
+  const { pattern, wanted, language, text }: MatchRequest = JSON.parse(line!);
   if (!patterns.has(language)) patterns.set(language, compilePattern(pattern, language)!);
-  writeAll(Deno.stdout, `${JSON.stringify(matchesIn(parse(language, text), patterns.get(language)!, extent))}\n`);
+  writeAll(Deno.stdout, `${JSON.stringify(matchesIn(parse(language, text), patterns.get(language)!, wanted))}\n`);
   if ((uncollected += text.length) < COLLECT_AFTER_CHARACTERS) continue;
   uncollected = 0;
   gc?.({ type: "minor" });

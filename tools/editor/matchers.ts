@@ -6,13 +6,13 @@ import { entryCommand } from "../../core/host/self.ts";
 import { readLines } from "../../core/host/stdio.ts";
 import type { Language } from "../../core/syntax/languages.ts";
 import { ToolError } from "../../core/tool/error.ts";
-import type { Extent, Match } from "./matches.ts";
+import type { Match, Wanted } from "./matches.ts";
 import { CORES } from "./sources.ts";
 
 /** One line of a matcher's input. It answers each with a line of matches. */
 export interface MatchRequest {
   pattern: string;
-  extent: Extent;
+  wanted: Wanted;
   language: Language;
   text: string;
 }
@@ -22,10 +22,13 @@ const encoder = new TextEncoder();
 export class Matchers implements AsyncDisposable {
   private constructor(readonly all: readonly Matcher[]) {}
 
-  static async start(processes: Processes): Promise<Matchers> {
-    const command = { ...entryCommand("tools/editor/matcher.entry.ts"), trusted: true, stdin: "piped" } as const;
-    const children = await Promise.all(Array.from({ length: CORES }, () => processes.start(command)));
-    return new Matchers(children.map((child) => new Matcher(child)));
+  /** As many as can be started, which may be none in a host program with few permissions. */
+  static async start(processes: Processes): Promise<Matchers | undefined> {
+    const start = async (): Promise<Child> =>
+      await processes.start({ ...entryCommand("tools/editor/matcher.entry.ts"), trusted: true, stdin: "piped" });
+    const tries = await Promise.allSettled(Array.from({ length: CORES }, start));
+    const started = tries.filter((it) => it.status === "fulfilled").map((it) => new Matcher(it.value));
+    return started.length ? new Matchers(started) : undefined;
   }
 
   match(request: MatchRequest): Promise<Match[]> {

@@ -7,11 +7,15 @@ export interface Match extends Span {
   captures: Record<string, Span>;
 }
 
-/** Whether a match is the whole node, or only the part of it that the pattern describes. */
-export type Extent = "node" | "described";
+export interface Wanted {
+  /** Whether a match is the whole node, or only the part of it that the pattern describes. */
+  extent: "node" | "described";
+  /** The most matches of one file. In a large file, placing a match costs far more than finding it. */
+  most?: number;
+}
 
-export function matchesIn(root: SyntaxNode, pattern: Pattern, extent: Extent): Match[] {
-  return root.findAll(pattern.matcher).map((node) => {
+export function matchesIn(root: SyntaxNode, pattern: Pattern, { extent, most }: Wanted): Match[] {
+  return root.findAll(pattern.matcher).slice(0, most).map((node) => {
     const match = matchOf(node, pattern.variables);
     return extent === "node" ? match : { ...match, end: matchedEnd(pattern.node, node) };
   });

@@ -3,7 +3,7 @@ import { type Language, LANGUAGES } from "../../core/syntax/languages.ts";
 import { parseInBackground } from "../../core/syntax/parser.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { Matchers } from "./matchers.ts";
-import { type Extent, type Match, matchesIn } from "./matches.ts";
+import { type Match, matchesIn, type Wanted } from "./matches.ts";
 import { compilePattern, type Pattern } from "./pattern.ts";
 import type { Source, Sources } from "./sources.ts";
 
@@ -26,7 +26,7 @@ export interface Found extends Source {
 export const MANY_FILES = 200;
 
 /** The files in which the pattern matches, in order. */
-export async function* search(sources: Sources, written: string, extent: Extent): AsyncGenerator<Found> {
+export async function* search(sources: Sources, written: string, wanted: Wanted): AsyncGenerator<Found> {
   const { language } = sources.selection;
   const languages: Language[] = language === "typescript" ? [language, "tsx"] : language ? [language] : LANGUAGES;
   const patterns = new Map(languages.map((it) => [it, compilePattern(written, it)]));
@@ -36,17 +36,24 @@ export async function* search(sources: Sources, written: string, extent: Extent)
   const [searched, passedOver] = [new Set<Language>(), new Set<Language>()];
   const paths = await sources.list(shared.sort((a, b) => b.length - a.length)[0]);
   await using matchers = paths.length < MANY_FILES ? undefined : await Matchers.start(sources.context.processes);
-  const find = async (source: Source): Promise<Found | undefined> => {
+  const find = async (source: Source): Promise<(() => Found) | undefined> => {
     const { language, text } = source;
     const pattern = patterns.get(language);
     (pattern ? searched : passedOver).add(language);
     if (!pattern?.words.every((word) => text.includes(word))) return undefined;
-    const matches = matchers
-      ? await matchers.match({ pattern: written, extent, language, text })
-      : matchesIn(await parseInBackground(language, text), pattern, extent);
-    return { ...source, pattern, matches };
+    if (matchers) {
+      const matches = await matchers.match({ pattern: written, wanted, language, text });
+      return () => ({ ...source, pattern, matches });
+    }
+    // Matching holds this thread, so it waits for the file's turn, which a search that has ended never reaches.
+    const root = await parseInBackground(language, text);
+    return () => ({ ...source, pattern, matches: matchesIn(root, pattern, wanted) });
   };
-  for await (const found of sources.map(paths, find)) if (found?.matches.length) yield found;
+  for await (const finish of sources.map(paths, find)) {
+    sources.context.signal.throwIfAborted();
+    const found = finish?.();
+    if (found?.matches.length) yield found;
+  }
   // "No matches" would be a wrong answer when nothing could be searched.
   if (passedOver.size && !searched.size) throw invalidPattern([...passedOver]);
   sources.passedOver.push(...passedOver);

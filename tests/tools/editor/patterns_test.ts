@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { parse } from "../../../core/syntax/parser.ts";
+import { matchesIn } from "../../../tools/editor/matches.ts";
+import { compilePattern } from "../../../tools/editor/pattern.ts";
 import { MANY_FILES } from "../../../tools/editor/search.ts";
 import { crlf, openProject } from "../../support/code.ts";
 import { until } from "../../support/wait.ts";
@@ -140,4 +143,19 @@ Deno.test("a search of many files, which runs in several processes, finds and re
 
   await code.ok("editor_rewrite", rewrite);
   for (const { n, path, text } of files) assert.equal(code.project.read(path), text(`say(${n}, 0)`));
+});
+
+Deno.test("a page places only the matches that it needs of a file, alone or among many", async () => {
+  const calls = "log(0); log(1); log(2); log(3); log(4); log(5);";
+  const pattern = compilePattern("log($A)", "javascript")!;
+  assert.equal(matchesIn(parse("javascript", calls), pattern, { extent: "node", most: 2 }).length, 2);
+
+  const others = Array.from({ length: MANY_FILES }, (_, n) => [`b${n}.js`, "log();"]);
+  await using code = await openProject({ "a.js": calls, ...Object.fromEntries(others) });
+  for (const path of ["a.js", "."]) {
+    for (const [offset, more] of [[0, true], [3, true], [4, false]] as const) {
+      const { matches, truncated } = await code.ok("editor_find", { pattern: "log($A)", path, offset, limit: 2 });
+      assert.deepEqual([matches.map((it) => Number(it.captures.A)), truncated], [[offset, offset + 1], more]);
+    }
+  }
 });

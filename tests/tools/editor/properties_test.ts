@@ -42,7 +42,7 @@ Deno.test("a rewrite changes every call, however nested, and nothing else", () =
     fc.property(fc.array(expression), fc.constantFrom(";\n", ";\r\n", "; "), (statements, separator) => {
       const marked = statements.join(separator);
       const text = marked.replaceAll("¤", "f");
-      const matches = matchesIn(parse("typescript", text), pattern, "described");
+      const matches = matchesIn(parse("typescript", text), pattern, { extent: "described" });
       const rewriter = new Rewriter(text, matches, "typescript", "go($$$A)");
       assert.equal(applySplices(text, rewriter.splices()), marked.replaceAll("¤", "go"));
     }),
