@@ -13,12 +13,19 @@ const { gc } = globalThis as { gc?(options: { type: "minor" }): void };
 
 /** A process serves one search, and so one pattern. */
 const patterns = new Map<Language, Pattern>();
+const answers: string[] = [];
 let uncollected = 0;
 
-for await (const line of readLines(readChunks(Deno.stdin), Infinity)) {
+/** Answers go out together, just before more is read, since each write wakes hanzo. */
+function read(into: Uint8Array): Promise<number | null> {
+  writeAll(Deno.stdout, answers.splice(0).join(""));
+  return Promise.resolve(Deno.stdin.readSync(into));
+}
+
+for await (const line of readLines(readChunks({ read }), Infinity)) {
   const { pattern, wanted, language, text }: MatchRequest = JSON.parse(line!);
   if (!patterns.has(language)) patterns.set(language, compilePattern(pattern, language)!);
-  writeAll(Deno.stdout, `${JSON.stringify(matchesIn(parse(language, text), patterns.get(language)!, wanted))}\n`);
+  answers.push(`${JSON.stringify(matchesIn(parse(language, text), patterns.get(language)!, wanted))}\n`);
   if ((uncollected += text.length) < COLLECT_AFTER_CHARACTERS) continue;
   uncollected = 0;
   gc?.({ type: "minor" });

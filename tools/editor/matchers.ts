@@ -1,5 +1,6 @@
 // Child processes that each parse and match whole files. The library's own threads only parse, which leaves a third of
 // the work to one core. Workers would do, but each one that has ended keeps two descriptors and a megabyte.
+import { nextTurn } from "../../core/call/sleep.ts";
 import type { Child } from "../../core/host/child.ts";
 import type { Processes } from "../../core/host/processes.ts";
 import { entryCommand } from "../../core/host/self.ts";
@@ -43,6 +44,7 @@ export class Matchers implements AsyncDisposable {
 class Matcher {
   readonly waiting: ((matches: Match[]) => void)[] = [];
   readonly #input: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #unsent: string[] = [];
   /** Rejects once no more answers can come. */
   readonly #ended: Promise<never>;
 
@@ -53,8 +55,12 @@ class Matcher {
   }
 
   match(request: MatchRequest): Promise<Match[]> {
-    // If the process has gone, its exit tells why.
-    void Promise.allSettled([this.#input.write(encoder.encode(`${JSON.stringify(request)}\n`))]);
+    // One write takes all of a turn's requests. If the process has gone, its exit tells why.
+    if (this.#unsent.push(`${JSON.stringify(request)}\n`) === 1) {
+      void Promise.allSettled([
+        nextTurn().then(() => this.#input.write(encoder.encode(this.#unsent.splice(0).join("")))),
+      ]);
+    }
     return Promise.race([new Promise<Match[]>((resolve) => this.waiting.push(resolve)), this.#ended]);
   }
 

@@ -23,8 +23,8 @@ export interface Selection {
 export const MAX_SOURCE_BYTES = 8 * 1024 * 1024;
 /** The most that one call keeps busy. Each may take a process of 60 MB. */
 export const CORES = Math.min(8, navigator.hardwareConcurrency);
-/** Enough files in hand that no core waits for the next. */
-const READ_AHEAD = 8 * CORES;
+/** Enough in hand that no core waits for more. */
+const AHEAD = { files: 32 * CORES, characters: 250_000 * CORES };
 const SKIPPABLE = ["file_too_large", "binary_file", "path_not_found"];
 
 export function requireLanguage(path: string, text: string): Language {
@@ -81,16 +81,23 @@ export class Sources {
 
   /** Keeps several files' work going, and gives the results in order. */
   async *map<T>(paths: string[], work: (source: Source) => Promise<T>): AsyncGenerator<T> {
-    const ahead: Promise<T>[] = [];
+    const ahead: { result: Promise<T>; length: number }[] = [];
+    let characters = 0;
     for (const path of paths) {
       const source = await this.#read(this.context.files, path);
       if (!source) continue;
-      ahead.push(work(source));
+      const result = work(source);
       // A failure is thrown in its turn, and must not count as unhandled until then.
-      void Promise.allSettled(ahead.slice(-1));
-      if (ahead.length > READ_AHEAD) yield await ahead.shift()!;
+      void Promise.allSettled([result]);
+      ahead.push({ result, length: source.text.length });
+      characters += source.text.length;
+      while (ahead.length > AHEAD.files || (ahead.length > CORES && characters > AHEAD.characters)) {
+        const first = ahead.shift()!;
+        characters -= first.length;
+        yield await first.result;
+      }
     }
-    for (const result of ahead) yield await result;
+    for (const { result } of ahead) yield await result;
   }
 
   async #read(files: Files, real: string): Promise<Source | undefined> {
