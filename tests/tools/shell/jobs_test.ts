@@ -162,6 +162,15 @@ Deno.test("a model cannot type into a person's unconfined job, or see another wo
   assert.ok(!existsSync(project.path("typed")));
 });
 
+Deno.test("a model cannot type into a job that holds the person's environment, though the sandbox is the same", async () => {
+  using project = new Project();
+  const flags = ["--sandbox", "danger-full-access"];
+  const { id } = (await project.json(["shell", "sh", "--background", ...flags], { env: { SECRET: "s3cret" } })).data;
+  await using server = await connect(project, { args: flags });
+  assert.match((await server.call("ps", { id, input: "echo $SECRET" })).text, /approval_required/);
+  assert.equal((await project.json(["ps", id, "--input", "exit 3", "--wait", "true"])).data.exit_code, 3);
+});
+
 Deno.test("a job whose supervisor died is lost, and a reused PID is never killed", {
   ignore: Deno.build.os !== "linux",
 }, async () => {

@@ -39,8 +39,10 @@ export function findJob(scope: Scope, name: string): KnownJob {
   );
 }
 
-/** Whether the job may do something that this scope's commands may not. */
-export function isLooser({ sandbox }: JobRecord, { settings: { sandbox_policy: own } }: Scope): boolean {
+/** Whether the job may do or see something that this scope's commands may not. */
+export function isLooser({ sandbox, inherits_environment }: JobRecord, { settings }: Scope): boolean {
+  const { sandbox_policy: own } = settings;
+  if (inherits_environment && !settings.inherit_environment) return true;
   return own.mode !== "danger-full-access" && sandbox.mode !== "read-only" &&
     JSON.stringify(sandbox) !== JSON.stringify(own);
 }

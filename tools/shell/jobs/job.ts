@@ -200,7 +200,7 @@ export class Job {
   }
 
   #save(state: Pick<JobRecord, "status" | "ended_at" | "error">): void {
-    const { scope, call, settings: { sandbox_policy } } = this.call;
+    const { scope, call, settings: { sandbox_policy, inherit_environment } } = this.call;
     this.#changed = false;
     this.#savedAt = Date.now();
     this.#folder.save({
@@ -215,6 +215,7 @@ export class Job {
       log_error: this.#log.problem,
       takes_input: this.#input !== undefined,
       sandbox: scope.unconfined ? { ...sandbox_policy, mode: "danger-full-access" } : sandbox_policy,
+      inherits_environment: inherit_environment,
       groups: [...this.#children].map(({ pid }) => ({ pid, identity: processIdentity(pid) })),
     });
   }

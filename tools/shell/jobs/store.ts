@@ -20,6 +20,7 @@ export interface JobRecord {
   nodes?: { id: string; status: string; exit_code: number | null; duration_ms: number }[];
   takes_input: boolean;
   sandbox: Settings["sandbox_policy"];
+  inherits_environment: boolean;
   /** Its process groups, so that they can be ended if it is lost. */
   groups: { pid: number; identity?: string }[];
 }
