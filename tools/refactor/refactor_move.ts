@@ -22,6 +22,9 @@ export const RefactorMoveTool = defineTool({
   access: accessOf,
   async call(context, { path, destination, preview }) {
     const { files } = context;
+    if (files.statEntry(path)?.isSymlink) {
+      throw new ToolError("unsupported", `${path} is a link. Name the file that it leads to, or use move.`);
+    }
     const from = files.resolve(path);
     const to = destination.endsWith("/")
       ? childOf(files.resolve(destination), nameOf(from))

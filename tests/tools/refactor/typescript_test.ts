@@ -130,6 +130,9 @@ for (const { name, needs, marker, build, disabled } of SERVERS) {
 
     await t.step("a move updates the imports", async () => {
       await fails("already_exists", "refactor_move", { path: "cart.ts", destination: "other.ts" });
+      Deno.symlinkSync("cart.ts", project.path("link"));
+      await fails("unsupported", "refactor_move", { path: "link", destination: "moved.ts" });
+      Deno.removeSync(project.path("link"));
       await changes("refactor_move", { path: "cart.ts", destination: "shop/basket.ts" }, () => {
         assert.equal(project.read("main.ts"), crlf(MAIN.replaceAll("./cart.ts", "./shop/basket.ts")));
         assert.equal(project.read("shop/basket.ts"), CART);
