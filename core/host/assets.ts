@@ -52,7 +52,7 @@ export function assetSource({ from, package: inner, path }: Asset): string {
   return `${inner ? installedPackage(inner, outer) : outer}/${path}`;
 }
 
-/** The URL of a `*.entry.ts` module, given its path in the project. These run in a Worker or a process of their own. */
+/** The URL of a `*.entry.ts` module, given its path in the project. Each runs in a process of its own. */
 export function entryUrl(path: string): string {
   return new URL(BUNDLED ? `./${nameOf(path).replace(/\.ts$/, ".js")}` : `../../${path}`, import.meta.url).href;
 }

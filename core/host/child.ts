@@ -13,14 +13,11 @@ export interface Launch {
   stderr: "null" | "piped" | "inherit";
 }
 
-/** What a launcher gives back: a `Deno.ChildProcess`, or the like. */
-export type Spawned = Pick<Deno.ChildProcess, "pid" | "stdin" | "stdout" | "stderr" | "status" | "unref">;
-
 const GRACE_MS = 1500;
 const FIRST_POLL_MS = 6;
 
 /** Starts a program as the leader of a new process group. */
-export function spawn({ program, args, ...options }: Launch): Spawned {
+export function spawn({ program, args, ...options }: Launch): Deno.ChildProcess {
   return new Deno.Command(program, { ...options, args: [...args], clearEnv: true, detached: true }).spawn();
 }
 
@@ -58,11 +55,11 @@ export async function stopTree(leader: number, signal: Deno.Signal = "SIGTERM"):
 export class Child {
   /** The exit code, or 128 plus the number of the signal that ended it. */
   readonly exitCode: Promise<number>;
-  readonly #process: Spawned;
+  readonly #process: Deno.ChildProcess;
   #stopping?: Promise<void>;
   #exited = false;
 
-  constructor(process: Spawned) {
+  constructor(process: Deno.ChildProcess) {
     this.#process = process;
     this.exitCode = process.status.then((status) => {
       this.#exited = true;

@@ -9,13 +9,13 @@ const BUFFER_BYTES = 65_536;
 const DRAIN_ROUND_MS = 100;
 const MAX_DRAIN_ROUNDS = 10;
 
-/** Hands over each chunk of a stream until it ends or the signal aborts. */
+/** Hands over each chunk of a child's stream until it ends or the signal aborts. */
 export async function pump(
   stream: ReadableStream<Uint8Array>,
   take: (bytes: Uint8Array) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const reader = readerOf(stream);
+  const reader = stream.getReader({ mode: "byob" });
   const cancel = (): void => void reader.cancel();
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);
@@ -25,25 +25,10 @@ export async function pump(
       const { value, done } = await reader.read(buffer);
       if (done) return;
       take(value);
-      if (reader instanceof ReadableStreamBYOBReader) buffer = new Uint8Array(value.buffer as ArrayBuffer);
+      buffer = new Uint8Array(value.buffer as ArrayBuffer);
     }
   } finally {
     signal.removeEventListener("abort", cancel);
-  }
-}
-
-interface Reader {
-  read(into: Uint8Array<ArrayBuffer>): Promise<ReadableStreamReadResult<Uint8Array>>;
-  cancel(): Promise<void>;
-}
-
-function readerOf(stream: ReadableStream<Uint8Array>): Reader {
-  try {
-    return stream.getReader({ mode: "byob" }) as Reader;
-  } catch (error) {
-    // It is no byte stream, as when a Worker relays it.
-    if (error instanceof TypeError) return stream.getReader();
-    throw error;
   }
 }
 
