@@ -61,7 +61,9 @@ async function firstUnmet(tab: Tab, { text, url, gone = false, ...target }: Inpu
   const ref = refIn(target);
   if (ref) {
     const element = tab.byRef(ref);
-    if (!element && !gone) throw new ToolError("stale_ref", `${ref} is not on the page now. Wait for a selector.`);
+    if (!element && !gone) {
+      throw new ToolError("stale_ref", `The ref "${ref}" is not on the page now. Wait for a selector.`);
+    }
     return await isVisible(element ? [element] : []) === gone ? ref : "";
   }
   const { selector } = target;

@@ -91,7 +91,7 @@ async function locateRef(tab: Tab, ref: string): Promise<Locator> {
   const owner = tab.instance.tabs.find((other) => other !== tab && other.byRef(ref));
   const message = owner
     ? `${ref} is in tab ${owner.id}, not in the current tab. Select that tab with browser_tabs.`
-    : `${ref} is not on the page now. Get a current ref with browser_snapshot.`;
+    : `The ref "${ref}" is not on the page now. Get a current ref with browser_snapshot.`;
   throw new ToolError("stale_ref", message);
 }
 
