@@ -121,7 +121,10 @@ function buildCommand(command: Command, subcommands: Command[], done: (parsed: P
   const func = (given: Data, ...words: string[]): void => {
     const values = [
       ...flagKeys.map((key) => [key, flagValue(given[idOf(key)], parameters[key])]),
-      ...positionals.map((key, index) => [key, isList(parameters[key]) ? words.slice(index) : words[index]]),
+      ...positionalsGiven(command, words).map((
+        key,
+        index,
+      ) => [key, isList(parameters[key]) ? words.slice(index) : words[index]]),
     ];
     const common = Object.keys(COMMON_FLAGS).map((key) => [key, given[camelCase(key)]]);
     done({ command, values: present(values), common: present(common) });
@@ -131,6 +134,15 @@ function buildCommand(command: Command, subcommands: Command[], done: (parsed: P
   return stricli.buildCommand(
     { func, docs, parameters: { flags, aliases, positional: positionalOf(command) } } as never,
   );
+}
+
+/** In `PATH [SYMBOL] NEW_NAME`, two words are the first and the last. */
+function positionalsGiven(
+  { positionals = [], required = [] }: Command,
+  words: (string | undefined)[],
+): readonly string[] {
+  const last = positionals.findLastIndex((key) => required.includes(key));
+  return last !== -1 && words[last] === undefined ? positionals.filter((key) => required.includes(key)) : positionals;
 }
 
 function flagOf(schema: JsonSchema, required: boolean): object {
@@ -157,11 +169,12 @@ function flagValue(value: unknown, schema: JsonSchema): unknown {
 }
 
 function positionalOf({ parameters, positionals = [], required = [] }: Command): object {
-  const each = positionals.map((key) => ({
+  const each = positionals.map((key, index) => ({
     brief: parameters[key].description ?? "",
     placeholder: key.toUpperCase(),
     parse: String,
-    optional: !required.includes(key),
+    // Stricli fills them from the left, so it must not insist on one that follows an optional one.
+    optional: positionals.slice(0, index + 1).some((it) => !required.includes(it)),
   }));
   if (!positionals.some((key) => isList(parameters[key]))) return { kind: "tuple", parameters: each };
   const brief = each.map((it) => each.length > 1 ? `${it.placeholder}: ${it.brief}` : it.brief).join(" ");

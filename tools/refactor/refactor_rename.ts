@@ -20,7 +20,7 @@ export const RefactorRenameTool = defineTool({
     positionals: ["path", "symbol", "new_name"],
     examples: [
       "hanzo refactor rename src/cart.ts Cart.total sum",
-      "hanzo refactor rename main.go --line 12 --column 2 --new-name count --preview",
+      "hanzo refactor rename main.go count --line 12 --column 2 --preview",
     ],
   },
   access: accessOf,
