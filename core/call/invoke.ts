@@ -7,9 +7,8 @@ import { boundOutcome } from "./bounds.ts";
 import type { Caller } from "./caller.ts";
 import { Deadline, timeoutFor } from "./deadline.ts";
 import { parseInput } from "./input.ts";
-import { logCall, type LogEntry } from "./log.ts";
+import { logCall, logCallSoon } from "./log.ts";
 import type { Runtime } from "./runtime.ts";
-import { nextTurn } from "./sleep.ts";
 
 export interface Parent {
   scope: Scope;
@@ -38,26 +37,11 @@ export async function invoke(
   // A nested result is bounded once, as part of the call that reports it.
   if (parent.depth === 0) outcome = boundOutcome(outcome, parent.scope);
   const entry = { tool: name, input, error, duration_ms: Date.now() - started };
-  unlogged.push([parent.scope.home, entry]);
   // A failure or a change is on record before anyone hears of it. For a small read that would be a tenth of the wait.
   const isPlainRead = !error && parent.depth === 0 && runtime.tools.knownDeclaration(name)?.effect === "read";
-  if (caller.serving && isPlainRead) logSoon();
-  else logNow();
+  if (caller.serving && isPlainRead) logCallSoon(parent.scope.home, entry);
+  else logCall(parent.scope.home, entry);
   return outcome;
-}
-
-const unlogged: [home: string, entry: LogEntry][] = [];
-let logsAtExit = false;
-
-function logNow(): void {
-  for (const [home, entry] of unlogged.splice(0)) logCall(home, entry);
-}
-
-function logSoon(): void {
-  // A server whose input has ended exits in the turn of its last reply.
-  if (!logsAtExit) addEventListener("unload", logNow);
-  logsAtExit = true;
-  void nextTurn().then(logNow);
 }
 
 async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller, parent: Parent): Promise<Outcome> {

@@ -1,6 +1,7 @@
 import { writeAll } from "../host/stdio.ts";
 import type { ToolError } from "../tool/error.ts";
 import { redact, redactText } from "./redact.ts";
+import { nextTurn } from "./sleep.ts";
 
 export interface LogEntry {
   tool: string;
@@ -19,7 +20,28 @@ export function logFolder(home: string): string {
 }
 
 /** Appends one JSON line to `calls.log`. A log that cannot be written never fails the call. */
-export function logCall(home: string, { tool, input, error, duration_ms }: LogEntry): void {
+export function logCall(home: string, entry: LogEntry): void {
+  unwritten.push([home, entry]);
+  flush();
+}
+
+/** The same, once the current turn's answers are out. */
+export function logCallSoon(home: string, entry: LogEntry): void {
+  // A server whose input has ended exits in the turn of its last reply.
+  if (!flushesAtExit) addEventListener("unload", flush);
+  flushesAtExit = true;
+  unwritten.push([home, entry]);
+  void nextTurn().then(flush);
+}
+
+const unwritten: [home: string, entry: LogEntry][] = [];
+let flushesAtExit = false;
+
+function flush(): void {
+  for (const [home, entry] of unwritten.splice(0)) write(home, entry);
+}
+
+function write(home: string, { tool, input, error, duration_ms }: LogEntry): void {
   const unexpected = error?.code === "internal_error" && error.cause instanceof Error ? error.cause : undefined;
   const line = JSON.stringify({
     version: FORMAT_VERSION,
