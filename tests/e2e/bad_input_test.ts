@@ -93,3 +93,27 @@ Deno.test("input past a limit is refused", async () => {
   const huge = await project.run(["mcp"], { stdin: `"${"x".repeat(65 * 1024 * 1024)}"\n` });
   assert.match(JSON.parse(huge.stdout).error.message, /at most 67108864 bytes/);
 });
+
+Deno.test("one past any limit in a tool's schema is refused by name, before the tool runs", async () => {
+  using project = new Project();
+  await using server = await connect(project, { args: ["--tools", "all", "--no-network"], env: { DISPLAY: "" } });
+  const past = ({ maxLength, maxItems, maximum, items }) =>
+    maxLength
+      ? "x".repeat(maxLength + 1)
+      : maxItems
+      ? Array(maxItems + 1).fill(fc.sample(fromSchema(items), { seed, numRuns: 1 })[0]).map((it) =>
+        JSON.stringify(it).length > 500 ? "x" : it
+      )
+      : maximum + 1;
+  let limits = 0;
+  for (const { name, inputSchema } of (await server.client.listTools()).tools) {
+    for (const [key, schema] of Object.entries(inputSchema.properties)) {
+      const limit = schema.maxLength ?? schema.maxItems ?? schema.maximum;
+      if (limit === undefined) continue;
+      const { text } = await server.call(name, { [key]: past(schema) });
+      assert.match(text, new RegExp(`^Error \\(invalid_input\\).*"${key}"[^;]*${limit}`), `${name} ${key}`);
+      limits++;
+    }
+  }
+  assert.ok(limits > 30, `${limits} limits`);
+});
