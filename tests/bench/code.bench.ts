@@ -30,7 +30,7 @@ const lineCount = (output: Uint8Array) => new TextDecoder().decode(output).trimE
 await using server = await openServer(HANZO, ["mcp", "--tools", "all"], project.dir, project.env);
 
 for (const [pattern, expected] of [["console.log($A, $B)", FILES], ["audit($A, $B)", FILES / 20]] as const) {
-  const times = await race(5, {
+  const times = await race(9, {
     peer: () => assert.equal(lineCount(runOrThrow(peer, ["run", "-p", pattern, "-l", "ts"], options)), expected),
     cli: () =>
       assert.equal(lineCount(runOrThrow(HANZO, ["editor", "find", pattern, "--limit", "9999"], options)), expected),
