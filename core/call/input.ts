@@ -46,11 +46,12 @@ function convert(value: unknown, schema: JsonSchema): unknown {
   return types.includes("array") && value !== null && value !== undefined ? [value] : value;
 }
 
-function parseJson(text: string): unknown {
+/** Gives `otherwise` for text that is not JSON. */
+export function parseJson(text: string, otherwise?: unknown): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
+    if (error instanceof SyntaxError) return otherwise;
     throw error;
   }
 }

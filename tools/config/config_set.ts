@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { mend } from "../../core/call/input.ts";
+import { mend, parseJson } from "../../core/call/input.ts";
 import { editJsonc } from "../../core/config/jsonc_edit.ts";
 import { withoutSecrets } from "../../core/config/secrets.ts";
 import { trustNote, updateConfig } from "../../core/config/update.ts";
@@ -51,10 +51,5 @@ function isFreeForm(key: unknown): boolean {
 }
 
 function jsonOrText(typed: unknown): unknown {
-  try {
-    return typeof typed === "string" ? JSON.parse(typed) : typed;
-  } catch (error) {
-    if (error instanceof SyntaxError) return typed;
-    throw error;
-  }
+  return typeof typed === "string" ? parseJson(typed, typed) : typed;
 }

@@ -1,3 +1,4 @@
+import { parseJson } from "../../core/call/input.ts";
 import { HIDDEN, redactText } from "../../core/call/redact.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import type { Model } from "./model.ts";
@@ -76,13 +77,8 @@ export function retryAfter({ headers = {}, body }: Refusal, now = Date.now()): n
 }
 
 function detailOf(body: string): string {
-  let detail: unknown = body;
-  try {
-    const parsed = [JSON.parse(body)].flat()[0];
-    detail = parsed?.error?.message ?? parsed?.message ?? parsed?.error;
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-  }
+  const parsed = [parseJson(body)].flat()[0] as { error?: { message?: unknown }; message?: unknown } | undefined;
+  const detail = parsed?.error?.message ?? parsed?.message ?? parsed?.error;
   const text = (typeof detail === "string" ? detail : body).trim().replace(/\s+/g, " ") || "It gave no reason";
   return /[.!?]$/.test(text) ? text : `${text}.`;
 }
