@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { toolReference } from "../../cli/build/docs.ts";
 import { PACKAGES } from "../../tools/catalog.ts";
+import { codeBlocks } from "../support/page_example.ts";
 import { HANZO, Project, ROOT } from "../support/project.ts";
 
 Deno.test("docs/tools.md is what the declarations give", async () => {
@@ -29,9 +30,7 @@ Deno.test("each example of the reference and of --help is a valid call", async (
     sandbox_policy: { mode: "workspace-write", network_access: false },
   });
   const prelude = 'hanzo() { "$0" "$@"; }; git() { cat fix.diff; }; make() { echo failed; }; DATABASE_URL=app.db';
-  const examples = [...(await toolReference()).matchAll(/^```text\n([^]*?)\n```$/gm)].flatMap(([, it]) =>
-    it.split("\n")
-  );
+  const examples = codeBlocks(await toolReference(), "text").flatMap((it) => it.trimEnd().split("\n"));
   assert.ok(examples.length > 100);
   const faults = [];
   for (const example of examples) {

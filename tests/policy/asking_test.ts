@@ -6,7 +6,8 @@ import { AskQuestionTool } from "../../tools/interaction/ask_question.ts";
 import { connectAsking } from "../support/asking.ts";
 import { CLIENTS, connect } from "../support/mcp.ts";
 import { lacks } from "../support/needs.ts";
-import { Project, ROOT } from "../support/project.ts";
+import { pageExamples } from "../support/page_example.ts";
+import { Project } from "../support/project.ts";
 import { lacksBackend, NO_TEMPORARY } from "../support/sandbox.ts";
 import { KEYS, onTerminal } from "../support/terminal.ts";
 
@@ -215,7 +216,7 @@ Deno.test("each line typed into a job outside the sandbox needs approval", { ign
 Deno.test("the documented host loop answers a question", async () => {
   using project = new Project();
   await using runtime = new Runtime({ tools: [AskQuestionTool], workspace: project.dir, home: project.home });
-  const [, example] = /```ts\n([^]*?)```/.exec(Deno.readTextFileSync(`${ROOT}/docs/security.md`));
+  const [example] = pageExamples("security.md", "ts");
   const printed = [];
   const given = {
     suspendOnQuestions,

@@ -9,6 +9,7 @@ import { createScope } from "../../core/policy/scope.ts";
 import { commandText, parseScript } from "../../core/policy/shell_words.ts";
 import { SANDBOX_MODES } from "../../core/protocol/names.ts";
 import { lacks } from "../support/needs.ts";
+import { pageExamples } from "../support/page_example.ts";
 import { Project, ROOT } from "../support/project.ts";
 
 const SHELL = { name: "bash", package: "shell", effect: "execute" };
@@ -222,7 +223,7 @@ Deno.test("a child's scope has a model's defaults, and is never wider than its p
 });
 
 Deno.test("the documented settings are a valid config, and their rules hold", async () => {
-  const [, text] = /```jsonc\n([^]*?)```/.exec(Deno.readTextFileSync(`${ROOT}/docs/security.md`));
+  const [text] = pageExamples("security.md", "jsonc");
   const { rules } = await readConfigFile("example", new TextEncoder().encode(text));
   const verdicts = ["npm test", "rm -rf x", "git push"].map((it) => matchingRule(rules, running(it)).verdict);
   assert.deepEqual(verdicts, ["allow", "ask", "deny"]);

@@ -6,6 +6,7 @@ import * as z from "zod";
 import { Slots } from "../../../tools/agent/child/slots.ts";
 import { AgentTool, InMemoryAgentBackend, requesterOf, resumeAgent } from "../../../tools/agent/mod.ts";
 import { type Reply, serveModels } from "../../support/models.ts";
+import { pageExamples } from "../../support/page_example.ts";
 import { Project, ROOT } from "../../support/project.ts";
 import { call, confinedTest, obey, runtimeFor, script } from "./harness.ts";
 
@@ -13,7 +14,7 @@ Deno.test("the manual's library example runs", async () => {
   const turns: Reply[] = [call("read", { path: "README.md" }), { text: "It is about otters." }];
   await using models = serveModels(({ results }) => turns[results.length]);
   using project = new Project({ "README.md": "# Otters" });
-  const [, example] = /```ts\n([^]*?)```/.exec(Deno.readTextFileSync(`${ROOT}/docs/agents.md`))!;
+  const [example] = pageExamples("agents.md", "ts");
   const { exports } = JSON.parse(Deno.readTextFileSync(`${ROOT}/deno.json`));
   project.write("example.ts", example.replace(/@hanzo\/tools([/\w]*)/g, (_, path) => `${ROOT}/${exports[`.${path}`]}`));
   const env = { OPENAI_BASE_URL: models.url, HANZO_MODEL: "openai/m" };
