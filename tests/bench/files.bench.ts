@@ -16,7 +16,7 @@ const source = (file: number, lines: number) =>
 using project = new Project({ "page.txt": source(0, 200).slice(0, 4096) });
 for (let file = 0; file < FILES; file++) {
   const name = `tree/package${file % 40}/part${file % 600}/file${file}.${file % 101 ? "ts" : "md"}`;
-  project.write(name, source(file, 20 + file % 250) + (file % 307 ? "" : "// FIXME: rare\n"));
+  project.write(name, source(file, 20 + file % 250) + (file % 307 ? "" : "// OTTER: rare\n"));
 }
 const start = (program: string, ...args: string[]) => openServer(program, args, project.dir, project.env);
 await using hanzo = await start(HANZO, "mcp");
@@ -60,7 +60,7 @@ report(
 );
 
 for (
-  const [what, pattern, lines] of [["a rare word", "FIXME", 40], ["a word in every file", "value7 =", 101]] as const
+  const [what, pattern, lines] of [["a rare word", "OTTER", 40], ["a word in every file", "value7 =", 101]] as const
 ) {
   const search = await race(21, {
     hanzo: async () => assert.equal(linesOf(await hanzo.call("search", { pattern })).length, lines),
