@@ -5,14 +5,14 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { PACKAGES } from "../../tools/catalog.ts";
 import { MANY_FILES } from "../../tools/editor/search.ts";
+import { pageExamples } from "../support/page_example.ts";
 import { Project, ROOT } from "../support/project.ts";
 import { schemaFaults } from "../support/schema_lint.ts";
 import { isRunning, until } from "../support/wait.ts";
 
 const MANIFEST = JSON.parse(Deno.readTextFileSync(`${ROOT}/deno.json`));
 const EXAMPLES = Object.fromEntries(
-  [...Deno.readTextFileSync(`${ROOT}/docs/plugins.md`).matchAll(/^```ts\n\/\/ (\S+)\n([^]*?)^```/gm)]
-    .map(([, name, code]) => [name, code]),
+  pageExamples("plugins.md", "ts").map((block) => /^\/\/ (\S+)\n([^]*)/.exec(block).slice(1)),
 );
 const SDKS = {
   "2.x": ["@modelcontextprotocol/server", "@modelcontextprotocol/server/stdio"],
