@@ -111,3 +111,11 @@ for (const [signal, exit] of [["SIGINT", 130], ["SIGTERM", 143]]) {
     await child.stdin.close();
   });
 }
+
+Deno.test("hanzo runs through a link to it", async () => {
+  using project = new Project({ "a.txt": "otter\n" });
+  const link = `${project.root}/hanzo`;
+  Deno.symlinkSync(HANZO, link);
+  const { code, stdout, stderr } = await project.run(["fs", "search", "otter"], {}, link);
+  assert.deepEqual([code, stdout], [0, "a.txt:1:otter\n"], stderr);
+});
