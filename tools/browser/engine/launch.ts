@@ -4,13 +4,13 @@ import { abortable, settlesWithin } from "../../../core/call/sleep.ts";
 import type { Child } from "../../../core/host/child.ts";
 import { userEnvironment } from "../../../core/host/environment.ts";
 import { isConfined } from "../../../core/policy/scope.ts";
+import { Scratch } from "../../../core/host/scratch.ts";
 import type { ToolContext } from "../../../core/tool/context.ts";
 import { ToolError } from "../../../core/tool/error.ts";
 import { chromiumSwitches, findChromium, PREFERENCES } from "./chromium.ts";
 import { briefly } from "./failures.ts";
 import { PipeTransport } from "./pipe_transport.ts";
 import { playwright } from "./playwright.ts";
-import { Scratch } from "./scratch.ts";
 
 /** A browser that hanzo started or attached to. */
 export interface Connection {

@@ -1,6 +1,6 @@
-import type { StateFolder } from "../../../core/host/state.ts";
+import type { StateFolder } from "./state.ts";
 
-/** One browser's own folder, for its profile and for downloads that nobody has saved yet. */
+/** A folder for files that must not outlast their user, such as a browser's profile. */
 export class Scratch {
   readonly folder: StateFolder;
   readonly #name = crypto.randomUUID();
@@ -14,6 +14,11 @@ export class Scratch {
     this.#lock = parent.open(`${this.#name}.lock`, { write: true, create: true });
     this.#lock.lockSync(true);
     this.folder = parent.folder(this.#name).create();
+  }
+
+  /** Neither atomic nor synced, which would cost far more than the write. */
+  put(name: string, bytes: Uint8Array): void {
+    Deno.writeFileSync(this.folder.pathOf(name), bytes, { createNew: true });
   }
 
   remove(): void {
@@ -30,7 +35,7 @@ export class Scratch {
     try {
       this.parent.remove(name);
     } catch (error) {
-      // A browser that is still dying has written again. The lock file stays, so the next start finishes this.
+      // A program that is still dying has written again. The lock file stays, so the next start finishes this.
       if (/not empty/i.test(String(error))) return;
       throw error;
     }
