@@ -33,7 +33,7 @@ if ! hanzo_ready "$hanzo_cache" && ! hanzo_unpack "$hanzo_cache" </dev/null; the
   hanzo_cache=${TMPDIR:-/tmp}/hanzo-$(PATH=$PATH:/usr/bin:/bin; id -u)
   if [ -L "$hanzo_cache" ] || ! { hanzo_ready "$hanzo_cache" || hanzo_unpack "$hanzo_cache" </dev/null; }; then
     echo "error: hanzo could not unpack itself into $hanzo_first or $hanzo_cache." >&2
-    echo "Set HANZO_CACHE_DIR to a folder of your own that has 200 MB free and allows programs to run." >&2
+    echo "Set HANZO_CACHE_DIR to a folder of your own that has 250 MB free and allows programs to run." >&2
     exit 1
   fi
 fi

@@ -12,7 +12,7 @@ standard text of the licence that it names applies, and the entries here include
 Some packages wrap other projects' compiled code, which keeps its own licence:
 - @vscode/ripgrep: ripgrep (MIT or Unlicense), with PCRE2 (BSD-3-Clause) and Rust crates
 - jq-wasm: jq (MIT), with Oniguruma (BSD-2-Clause)
-- @ast-grep/napi and @ast-grep/lang-*: tree-sitter and its grammars (MIT), with Rust crates`;
+- @ast-grep/napi, @ast-grep/cli and @ast-grep/lang-*: tree-sitter and its grammars (MIT), with Rust crates`;
 const DENO_NOTICE = `Deno ${Deno.version.deno} (MIT)
 Copyright the Deno authors. It holds V8 and Rust crates under their own licences.
 Source and licence: https://github.com/denoland/deno/tree/v${Deno.version.deno}`;

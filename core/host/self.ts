@@ -20,7 +20,7 @@ export const DENO_FLAGS = [
   ...ISOLATION,
   "--unstable-no-legacy-abort",
   // V8 starts with so small a young heap that collecting it took a tenth of the MCP server's start.
-  // Structural search asks for collections, since they are what frees its syntax trees.
+  // The parser asks for collections, since they are what frees its syntax trees.
   "--v8-flags=--min-semi-space-size=4,--expose-gc",
 ];
 /** Variables that would change how Deno itself runs. The packed form's header has the same list. */

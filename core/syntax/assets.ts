@@ -12,6 +12,14 @@ export const AST_GREP: Asset = {
   path: `ast-grep-napi.${TARGET}.node`,
 };
 
+/** ast-grep as a program. It is built with a newer compiler than the library, and searches faster. */
+export const AST_GREP_PROGRAM: Asset = {
+  name: "ast-grep",
+  from: "@ast-grep/cli",
+  package: `@ast-grep/cli-${TARGET}`,
+  path: "ast-grep",
+};
+
 export function grammarAsset(language: string): Asset {
   return {
     name: `${language}-grammar.so`,

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { PLATFORM } from "../../core/host/assets.ts";
+import { assetSource } from "../../core/host/assets.ts";
+import { AST_GREP_PROGRAM } from "../../core/syntax/assets.ts";
 import { HANZO, Project } from "../support/project.ts";
-import { npmPeer, race, report, runOrThrow } from "./measure.ts";
+import { race, report, runOrThrow } from "./measure.ts";
 import { openServer } from "./raw_client.ts";
 
 const FILES = Number(Deno.env.get("BENCH_FILES") ?? 2000);
@@ -25,19 +26,20 @@ function module(n: number) {
 
 using project = new Project(Object.fromEntries(Array.from({ length: FILES }, (_, n) => [`src/m${n}.ts`, module(n)])));
 const options = { cwd: project.dir, env: project.env, clearEnv: true };
-const peer = `${npmPeer(`@ast-grep/cli-${PLATFORM}${Deno.build.os === "linux" ? "-gnu" : ""}`, "0.51.3")}/ast-grep`;
+const peer = assetSource(AST_GREP_PROGRAM);
 const lineCount = (output: Uint8Array) => new TextDecoder().decode(output).trimEnd().split("\n").length;
 await using server = await openServer(HANZO, ["mcp", "--tools", "all"], project.dir, project.env);
 
-for (const [pattern, expected] of [["console.log($A, $B)", FILES], ["audit($A, $B)", FILES / 20]] as const) {
+const matchCounts = { "audit($A, $B)": FILES / 20, "console.log($A, $B)": FILES, "console.log($A)": FILES * 19 };
+for (const [pattern, expected] of Object.entries(matchCounts)) {
   const times = await race(9, {
     peer: () => assert.equal(lineCount(runOrThrow(peer, ["run", "-p", pattern, "-l", "ts"], options)), expected),
     cli: () =>
-      assert.equal(lineCount(runOrThrow(HANZO, ["editor", "find", pattern, "--limit", "9999"], options)), expected),
-    mcp: () => server.call("editor_find", { pattern, limit: 9999 }),
+      assert.equal(lineCount(runOrThrow(HANZO, ["editor", "find", pattern, "--limit", "999999"], options)), expected),
+    mcp: () => server.call("editor_find", { pattern, limit: 999_999 }),
   }, 1);
   for (const form of ["cli", "mcp"] as const) {
-    const what = `editor_find (${form}) / ast-grep, matching in ${expected} of ${FILES} files`;
+    const what = `editor_find (${form}) / ast-grep, ${expected} matches in ${FILES} files`;
     report(
       what,
       times[form] / times.peer,

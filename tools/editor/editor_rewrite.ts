@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Change } from "../../core/host/changes/change.ts";
 import { refuseNewFaults } from "../../core/syntax/errors.ts";
+import { Lines } from "../../core/syntax/lines.ts";
 import { applySplices, editOfUnchanged } from "../../core/syntax/splice.ts";
 import { counted, diffResult } from "../../core/tool/change_result.ts";
 import { ToolError } from "../../core/tool/error.ts";
@@ -9,6 +10,8 @@ import { checkReplacement, Rewriter } from "./rewriter.ts";
 import { search, searchInput } from "./search.ts";
 import { Sources } from "./sources.ts";
 import { OVERRULE, writeInput } from "./write_input.ts";
+
+const LEFT = "Check these lines by hand. A possible match was left there, since the code around it does not parse";
 
 export const EditorRewriteTool = defineTool({
   name: "editor_rewrite",
@@ -34,24 +37,30 @@ export const EditorRewriteTool = defineTool({
   async call(context, { pattern, replacement, preview, allow_syntax_errors, ...selection }) {
     const sources = new Sources(context, selection);
     const changes: Change[] = [];
+    const left = new Set<string>();
     let replacements = 0;
     for await (const found of search(sources, pattern, { extent: "described" })) {
-      const { path, real, text, language, matches } = found;
+      const { path, real, text, language, matches, disputed } = found;
       checkReplacement(replacement, found.pattern);
+      const lines = new Lines(text);
+      for (const { start } of disputed.toSorted((a, b) => a.start - b.start)) {
+        left.add(`${path}:${lines.lineAt(start) + 1}`);
+      }
+      if (!matches.length) continue;
       const rewriter = new Rewriter(text, matches, language, replacement);
       const splices = rewriter.splices();
       if (!allow_syntax_errors) refuseNewFaults(path, text, applySplices(text, splices), OVERRULE, language);
       changes.push(editOfUnchanged(real, text, splices));
       replacements += rewriter.count;
     }
+    const notes = [...left.size ? [`[${LEFT}: ${[...left].join(", ")}.]`] : [], ...sources.notes];
     if (!changes.length) {
-      throw new ToolError("no_match", `The pattern matches nothing in ${selection.path}.`, {
-        text: sources.notes.join("\n"),
-      });
+      const cause = `The pattern matches nothing${left.size ? " for certain" : ""} in ${selection.path}.`;
+      throw new ToolError("no_match", cause, { text: notes.join("\n") });
     }
     const changed = await context.files.change(changes, { preview });
-    changed.notes.unshift(...sources.notes);
+    changed.notes.unshift(...notes);
     const summary = `Rewrote ${counted(replacements, "match", "matches")} in ${counted(changes.length, "file")}`;
-    return diffResult(changed, summary, { replacements, skipped: sources.skipped }, preview);
+    return diffResult(changed, summary, { replacements, skipped: sources.skipped, left: [...left] }, preview);
   },
 });

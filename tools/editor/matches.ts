@@ -15,10 +15,22 @@ export interface Wanted {
 }
 
 export function matchesIn(root: SyntaxNode, pattern: Pattern, { extent, most }: Wanted): Match[] {
-  return root.findAll(pattern.matcher).slice(0, most).map((node) => {
+  const { context, selector } = pattern;
+  return root.findAll({ rule: { pattern: { context, selector } } }).slice(0, most).map((node) => {
     const match = matchOf(node, pattern.variables);
     return extent === "node" ? match : { ...match, end: matchedEnd(pattern.node, node) };
   });
+}
+
+/**
+ * Splits matches by whether the others have them too. The library parses UTF-16 and the program UTF-8, and since
+ * tree-sitter weighs a syntax error by its bytes, they may recover from one differently.
+ */
+export function reconcile(own: Match[], others: Match[] = own): { matches: Match[]; disputed: Match[] } {
+  const keyOf = ({ start, captures }: Match): string => JSON.stringify([start, captures]);
+  const shared = new Set(own.map(keyOf)).intersection(new Set(others.map(keyOf)));
+  const isShared = (match: Match): boolean => shared.has(keyOf(match));
+  return { matches: own.filter(isShared), disputed: [...own, ...others].filter((it) => !isShared(it)) };
 }
 
 function matchOf(node: SyntaxNode, variables: Map<string, boolean>): Match {

@@ -1,5 +1,5 @@
 import { RIPGREP } from "../../core/host/ripgrep.ts";
-import { SYNTAX_ASSETS } from "../../core/syntax/assets.ts";
+import { AST_GREP_PROGRAM, SYNTAX_ASSETS } from "../../core/syntax/assets.ts";
 import type { ToolPackage } from "../../core/tool/package.ts";
 
 export const editor: ToolPackage = {
@@ -12,5 +12,5 @@ export const editor: ToolPackage = {
     editor_find: async () => (await import("./editor_find.ts")).EditorFindTool,
     editor_rewrite: async () => (await import("./editor_rewrite.ts")).EditorRewriteTool,
   },
-  assets: [...SYNTAX_ASSETS, RIPGREP],
+  assets: [...SYNTAX_ASSETS, AST_GREP_PROGRAM, RIPGREP],
 };

@@ -1,13 +1,17 @@
 // Turns a pattern as people write it into one that ast-grep reads as they meant.
 import { syntaxFaults } from "../../core/syntax/errors.ts";
 import type { Language } from "../../core/syntax/languages.ts";
-import { anyKind, kindOf, type Matcher, metavariableSign, parse, type SyntaxNode } from "../../core/syntax/parser.ts";
+import { anyKind, kindOf, metavariableSign, parse, type SyntaxNode } from "../../core/syntax/parser.ts";
 
 export interface Pattern {
   language: Language;
-  matcher: Matcher;
+  /** The pattern inside the code that it needs around it, and the kind of its node there. */
+  context: string;
+  selector: string;
   /** The pattern's own tree. */
   node: SyntaxNode;
+  /** Its words and punctuation, each once. */
+  tokens: string[];
   /** Words that every match contains. */
   words: string[];
   /** Each name, and whether it takes several nodes. Names that start with `_` capture nothing. */
@@ -55,8 +59,10 @@ function compile(pattern: string, language: Language, lenient: boolean): Pattern
     if (!node || isMultiple(node) || !isWellFormed(root, text, language, lenient)) continue;
     // The selector takes the first node of its kind.
     if (root.find(anyKind([kindOf(node)]))?.id() !== node.id()) continue;
-    const matcher = { rule: { pattern: { context: before + pattern + after, selector: kindOf(node) } } };
-    return { language, matcher, node, words: wordsOf(node), variables: variablesOf(pattern) };
+    const [context, selector] = [before + pattern + after, kindOf(node)];
+    const tokens = [...new Set(tokensOf(node))];
+    const words = tokens.filter((token) => /^\w+$/.test(token));
+    return { language, context, selector, node, tokens, words, variables: variablesOf(pattern) };
   }
 }
 
@@ -83,11 +89,11 @@ function variablesOf(pattern: string): Pattern["variables"] {
   return new Map(found.map(([, sign, name]) => [name, sign.length > 1]));
 }
 
-function wordsOf(node: SyntaxNode): string[] {
+function tokensOf(node: SyntaxNode): string[] {
   // In Bash a metavariable parses as an expansion, with a name inside it.
-  if (/^\$+[A-Z0-9_]*$/.test(node.text())) return [];
-  if (!node.isLeaf()) return node.children().flatMap(wordsOf);
-  return !kindOf(node).includes("comment") && /^\w+$/.test(node.text()) ? [node.text()] : [];
+  if (/^[$µ]+[A-Z0-9_]*$/.test(node.text())) return [];
+  if (!node.isLeaf()) return node.children().flatMap(tokensOf);
+  return !kindOf(node).includes("comment") && node.text() ? [node.text()] : [];
 }
 
 function isMultiple(node: SyntaxNode): boolean {

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { type Language, LANGUAGES } from "../../core/syntax/languages.ts";
-import { parseInBackground } from "../../core/syntax/parser.ts";
+import { freeTrees, parseInBackground } from "../../core/syntax/parser.ts";
 import { ToolError } from "../../core/tool/error.ts";
-import { Matchers } from "./matchers.ts";
-import { type Match, matchesIn, type Wanted } from "./matches.ts";
-import { compilePattern, type Pattern } from "./pattern.ts";
-import type { Source, Sources } from "./sources.ts";
+import { keepsCoresBusy, lookAhead } from "./look_ahead.ts";
+import { type Match, matchesIn, reconcile, type Wanted } from "./matches.ts";
+import { compilePattern } from "./pattern.ts";
+import { type Candidate, sift } from "./sift.ts";
+import type { Sources } from "./sources.ts";
 
 export const searchInput = {
   pattern: z.string().trim().min(1).max(20_000)
@@ -17,13 +18,11 @@ export const searchInput = {
   glob: z.array(z.string()).optional().describe("Only files that fit these globs. A leading ! leaves files out."),
 };
 
-export interface Found extends Source {
-  pattern: Pattern;
+export interface Found extends Candidate {
   matches: Match[];
+  /** What only one of the program and the library found, when both were asked. */
+  disputed: Match[];
 }
-
-/** Fewer are searched before `Matchers` would have paid for their start. */
-export const MANY_FILES = 200;
 
 /** The files in which the pattern matches, in order. */
 export async function* search(sources: Sources, written: string, wanted: Wanted): AsyncGenerator<Found> {
@@ -35,28 +34,32 @@ export async function* search(sources: Sources, written: string, wanted: Wanted)
   const shared = valid[0].words.filter((word) => valid.every(({ words }) => words.includes(word)));
   const [searched, passedOver] = [new Set<Language>(), new Set<Language>()];
   const paths = await sources.list(shared.sort((a, b) => b.length - a.length)[0]);
-  await using matchers = paths.length < MANY_FILES ? undefined : await Matchers.start(sources.context.processes);
-  const find = async (source: Source): Promise<(() => Found) | undefined> => {
-    const { language, text } = source;
-    const pattern = patterns.get(language);
-    (pattern ? searched : passedOver).add(language);
-    if (!pattern?.words.every((word) => text.includes(word))) return undefined;
-    if (matchers) {
-      const matches = await matchers.match({ pattern: written, wanted, language, text });
-      return () => ({ ...source, pattern, matches });
+  async function* candidates(): AsyncGenerator<Candidate> {
+    for await (const source of sources.read(paths)) {
+      const pattern = patterns.get(source.language);
+      (pattern ? searched : passedOver).add(source.language);
+      if (pattern?.words.every((word) => source.text.includes(word))) yield { ...source, pattern };
     }
-    // Matching holds this thread, so it waits for the file's turn, which a search that has ended never reaches.
-    const root = await parseInBackground(language, text);
-    return () => ({ ...source, pattern, matches: matchesIn(root, pattern, wanted) });
-  };
-  for await (const finish of sources.map(paths, find)) {
+  }
+  const remaining = sift(sources.context, candidates(), wanted.most);
+  for await (const finish of lookAhead(remaining, (it) => prepare(it, wanted), keepsCoresBusy)) {
     sources.context.signal.throwIfAborted();
-    const found = finish?.();
-    if (found?.matches.length) yield found;
+    const found = finish();
+    if (found.matches.length || found.disputed.length) yield found;
+    await freeTrees();
   }
   // "No matches" would be a wrong answer when nothing could be searched.
   if (passedOver.size && !searched.size) throw invalidPattern([...passedOver]);
   sources.passedOver.push(...passedOver);
+}
+
+/** Matching holds this thread, so it waits for the file's turn, which a search that has ended never reaches. */
+async function prepare(candidate: Candidate, wanted: Wanted): Promise<() => Found> {
+  const { language, text, pattern, matches } = candidate;
+  // Only the library's tree can tell which part of a match the pattern describes.
+  if (matches && wanted.extent === "node") return () => ({ ...candidate, matches, disputed: [] });
+  const root = await parseInBackground(language, text);
+  return () => ({ ...candidate, ...reconcile(matchesIn(root, pattern, wanted), matches) });
 }
 
 function invalidPattern(languages: Language[]): ToolError {

@@ -2,9 +2,10 @@ import { FileTree, withoutDot } from "../../core/host/file_tree.ts";
 import type { Files } from "../../core/host/files.ts";
 import { TextFile } from "../../core/host/text_file.ts";
 import { EXTENSIONS, type Language, languageOf, LANGUAGES } from "../../core/syntax/languages.ts";
-import { parseInBackground, type SyntaxNode } from "../../core/syntax/parser.ts";
+import { freeTrees, parseInBackground, type SyntaxNode } from "../../core/syntax/parser.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
+import { keepsCoresBusy, lookAhead } from "./look_ahead.ts";
 
 export interface Source {
   /** As results name it. */
@@ -21,10 +22,6 @@ export interface Selection {
 }
 
 export const MAX_SOURCE_BYTES = 8 * 1024 * 1024;
-/** The most that one call keeps busy. Each may take a process of 60 MB. */
-export const CORES = Math.min(8, navigator.hardwareConcurrency);
-/** Enough in hand that no core waits for more. */
-const AHEAD = { files: 32 * CORES, characters: 250_000 * CORES };
 const SKIPPABLE = ["file_too_large", "binary_file", "path_not_found"];
 
 export function requireLanguage(path: string, text: string): Language {
@@ -75,29 +72,19 @@ export class Sources {
     return names.filter((name) => (!wanted || wanted(name)) && tree.allows(name)).sort().map((it) => tree.realPath(it));
   }
 
-  parse(paths: string[]): AsyncGenerator<Source & { root: SyntaxNode }> {
-    return this.map(paths, async (it) => ({ ...it, root: await parseInBackground(it.language, it.text) }));
-  }
-
-  /** Keeps several files' work going, and gives the results in order. */
-  async *map<T>(paths: string[], work: (source: Source) => Promise<T>): AsyncGenerator<T> {
-    const ahead: { result: Promise<T>; length: number }[] = [];
-    let characters = 0;
+  async *read(paths: string[]): AsyncGenerator<Source> {
     for (const path of paths) {
       const source = await this.#read(this.context.files, path);
-      if (!source) continue;
-      const result = work(source);
-      // A failure is thrown in its turn, and must not count as unhandled until then.
-      void Promise.allSettled([result]);
-      ahead.push({ result, length: source.text.length });
-      characters += source.text.length;
-      while (ahead.length > AHEAD.files || (ahead.length > CORES && characters > AHEAD.characters)) {
-        const first = ahead.shift()!;
-        characters -= first.length;
-        yield await first.result;
-      }
+      if (source) yield source;
     }
-    for (const { result } of ahead) yield await result;
+  }
+
+  async *parse(paths: string[]): AsyncGenerator<Source & { root: SyntaxNode }> {
+    const parsed = async (it: Source) => ({ ...it, root: await parseInBackground(it.language, it.text) });
+    for await (const source of lookAhead(this.read(paths), parsed, keepsCoresBusy)) {
+      yield source;
+      await freeTrees();
+    }
   }
 
   async #read(files: Files, real: string): Promise<Source | undefined> {

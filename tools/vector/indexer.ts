@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { sleep } from "../../core/call/sleep.ts";
 import { TextFile } from "../../core/host/text_file.ts";
+import { freeTrees } from "../../core/syntax/parser.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { toToolError } from "../../core/tool/error.ts";
 import { chunksOf } from "./chunks.ts";
@@ -95,6 +96,7 @@ export class Indexer {
     this.#statements = this.#statements.concat(this.collection.replacing(source, chunks));
     this.counts.indexed++;
     this.counts.chunks += chunks.length;
+    await freeTrees();
     if (this.#statements.length >= STATEMENTS_A_COMMIT) await this.#commit();
   }
 

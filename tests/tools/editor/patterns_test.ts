@@ -2,9 +2,7 @@ import assert from "node:assert/strict";
 import { parse } from "../../../core/syntax/parser.ts";
 import { matchesIn } from "../../../tools/editor/matches.ts";
 import { compilePattern } from "../../../tools/editor/pattern.ts";
-import { MANY_FILES } from "../../../tools/editor/search.ts";
 import { crlf, openProject } from "../../support/code.ts";
-import { until } from "../../support/wait.ts";
 
 /** A file, a pattern, a replacement and the result. */
 const REWRITES = [
@@ -104,58 +102,21 @@ Deno.test("structural search and rewrite", async (t) => {
     await t.step(`${path}: ${JSON.stringify(pattern)}, with LF and CRLF`, async () => {
       for (const ends of [String, crlf]) {
         project.write(path, ends(text));
-        await ok("editor_rewrite", { path, pattern, replacement });
+        assert.deepEqual((await ok("editor_rewrite", { path, pattern, replacement })).left, []);
         assert.equal(project.read(path), ends(expected));
       }
     });
   }
 });
 
-Deno.test("a search of many files, which runs in several processes, finds and rewrites every match in order", async () => {
-  const forms = {
-    ts: (call: string) => `/* 😀 */ ${call};\r\n`,
-    py: (call: string) => `"é😀"; ${call}\n`,
-    go: (call: string) => `package a\n\nfunc f() { ${call} }\n`,
-  };
-  const files = Array.from({ length: MANY_FILES + 20 }, (_, n) => {
-    const [extension, form] = Object.entries(forms)[n % 3];
-    // Some take much longer than the files after them.
-    const padding = n % 30 ? "" : "other(1);\n".repeat(5000);
-    return { n, path: `${1000 + n}.${extension}`, text: (call: string) => form(call) + padding };
-  });
-  await using code = await openProject(Object.fromEntries(files.map(({ n, path, text }) => [path, text(`log(${n})`)])));
-  const found = async (input: object) =>
-    (await code.ok("editor_find", { pattern: "log($A)", ...input })).matches.map((it) => [it.path, it.captures.A]);
-  const expected = files.map(({ n, path }) => [path, `${n}`]);
-  // This one stops early, with work still under way.
-  assert.deepEqual(await found({ offset: 3, limit: 2 }), expected.slice(3, 5));
-  assert.deepEqual(await found({ limit: 1000 }), expected);
-
-  const rewrite = { pattern: "log($A)", replacement: "say($A, 0)" };
-  const cutShort = code.fails("command_failed", "editor_rewrite", rewrite);
-  const matcher = await until("a process of this server's search", () => {
-    const { stdout } = new Deno.Command("ps", { args: ["-Aww", "-o", "ppid=,pid=,args="] }).outputSync();
-    return new RegExp(`^ *${code.server.pid} +(\\d+) .*matcher\\.entry`, "m").exec(new TextDecoder().decode(stdout))
-      ?.[1];
-  });
-  Deno.kill(Number(matcher), "SIGKILL");
-  assert.match(await cutShort, /incomplete/);
-
-  await code.ok("editor_rewrite", rewrite);
-  for (const { n, path, text } of files) assert.equal(code.project.read(path), text(`say(${n}, 0)`));
-});
-
-Deno.test("a page places only the matches that it needs of a file, alone or among many", async () => {
+Deno.test("a page takes only the matches that it needs of a file", async () => {
   const calls = "log(0); log(1); log(2); log(3); log(4); log(5);";
   const pattern = compilePattern("log($A)", "javascript")!;
   assert.equal(matchesIn(parse("javascript", calls), pattern, { extent: "node", most: 2 }).length, 2);
 
-  const others = Array.from({ length: MANY_FILES }, (_, n) => [`b${n}.js`, "log();"]);
-  await using code = await openProject({ "a.js": calls, ...Object.fromEntries(others) });
-  for (const path of ["a.js", "."]) {
-    for (const [offset, more] of [[0, true], [3, true], [4, false]] as const) {
-      const { matches, truncated } = await code.ok("editor_find", { pattern: "log($A)", path, offset, limit: 2 });
-      assert.deepEqual([matches.map((it) => Number(it.captures.A)), truncated], [[offset, offset + 1], more]);
-    }
+  await using code = await openProject({ "a.js": calls });
+  for (const [offset, more] of [[0, true], [3, true], [4, false]] as const) {
+    const { matches, truncated } = await code.ok("editor_find", { pattern: "log($A)", offset, limit: 2 });
+    assert.deepEqual([matches.map((it) => Number(it.captures.A)), truncated], [[offset, offset + 1], more]);
   }
 });
