@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Lines } from "../../core/syntax/lines.ts";
 import type { Span } from "../../core/syntax/splice.ts";
 import { defineTool } from "../../core/tool/tool.ts";
+import type { Match } from "./matches.ts";
 import { search, searchInput } from "./search.ts";
 import { Sources } from "./sources.ts";
 
@@ -36,34 +37,38 @@ export const EditorFindTool = defineTool({
   async call(context, { pattern, limit, offset, ...selection }) {
     const sources = new Sources(context, selection);
     const matches: Hit[] = [];
+    const shown: string[] = [];
     let seen = 0;
     const wanted = { extent: "node", most: offset + limit + 1 } as const;
     for await (const { path, text, matches: found } of search(sources, pattern, wanted)) {
       const lines = new Lines(text);
-      const cut = ({ start, end }: Span): string =>
-        end - start > MAX_TEXT ? `${text.slice(start, start + MAX_TEXT).toWellFormed()}…` : text.slice(start, end);
-      for (const match of found.slice(Math.max(0, offset - seen), offset + limit - seen)) {
-        const captures = Object.fromEntries(Object.entries(match.captures).map(([name, span]) => [name, cut(span)]));
-        matches.push({
-          path,
-          ...lines.placeOf(match.start),
-          end_line: lines.lineAt(match.end) + 1,
-          text: cut(match),
-          captures,
-        });
-      }
+      const hits = found.slice(Math.max(0, offset - seen), offset + limit - seen).map((it) => hitOf(it, path, lines));
+      for (const hit of hits) matches.push(hit);
+      // Now, while the later files are searched, and joined, which leaves the garbage collector one string to keep.
+      if (hits.length) shown.push(hits.map(describe).join("\n"));
       if ((seen += found.length) > offset + limit) break;
     }
     const truncated = seen > offset + limit;
     const ending = truncated ? [`[More follow: use offset ${offset + limit}.]`] : matches.length ? [] : ["No matches."];
     return {
-      text: [...matches.map(describe), ...ending, ...sources.notes].join("\n"),
+      text: [...shown, ...ending, ...sources.notes].join("\n"),
       data: { matches, truncated, skipped: sources.skipped },
     };
   },
 });
 
+function hitOf(match: Match, path: string, lines: Lines): Hit {
+  const { line, column } = lines.placeOf(match.start);
+  const captures: Hit["captures"] = {};
+  for (const name in match.captures) captures[name] = cut(lines.text, match.captures[name]);
+  return { path, line, column, end_line: lines.lineAt(match.end) + 1, text: cut(lines.text, match), captures };
+}
+
+function cut(text: string, { start, end }: Span): string {
+  return end - start > MAX_TEXT ? `${text.slice(start, start + MAX_TEXT).toWellFormed()}…` : text.slice(start, end);
+}
+
 function describe({ path, line, column, end_line, text }: Hit): string {
-  const shown = text.split(/\r?\n/, SHOWN_LINES).join("\n  ");
+  const shown = end_line === line ? text : text.split(/\r?\n/, SHOWN_LINES).join("\n  ");
   return `${path}:${line}:${column}: ${shown}${end_line - line >= SHOWN_LINES ? `\n  … to line ${end_line}` : ""}`;
 }
