@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { assetSource } from "../../core/host/assets.ts";
+import { AST_GREP_PROGRAM } from "../../core/syntax/assets.ts";
 import { PACKAGES } from "../../tools/catalog.ts";
-import { MANY_FILES } from "../../tools/editor/search.ts";
 import { pageExamples } from "../support/page_example.ts";
 import { Project, ROOT } from "../support/project.ts";
 import { schemaFaults } from "../support/schema_lint.ts";
@@ -139,15 +140,18 @@ Deno.test("every package is exported, with each of its tools and registerTools",
   }
 });
 
-Deno.test("a program that may not start Deno can still search many files by structure", async () => {
+Deno.test("a program that may not start ast-grep can still search by structure", async () => {
   using project = outsideProject({
-    ...Object.fromEntries(Array.from({ length: MANY_FILES }, (_, n) => [`src/${n}.js`, `log(${n});`])),
+    ...Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`src/${n}.js`, `log(${n});`])),
     "main.ts": `import { Runtime, unwrap } from "@hanzo/tools/core";
       import { EditorFindTool } from "@hanzo/tools/editor";
       await using runtime = new Runtime({ workspace: ".", tools: [EditorFindTool] });
-      console.log(unwrap(await runtime.invoke("editor_find", { pattern: "log($A)", path: "src" })).text);`,
+      const input = { pattern: "log($A)", path: "src" };
+      console.log(unwrap(await runtime.invoke("editor_find", input, { log: console.error })).text);`,
   });
   const deno = Deno.execPath();
-  const { stdout, stderr } = await project.run(["run", "-qA", `--deny-run=${deno}`, "main.ts"], {}, deno);
-  assert.equal(stdout.match(/: log\(/g)?.length, MANY_FILES, stderr);
+  const denial = `--deny-run=${assetSource(AST_GREP_PROGRAM)}`;
+  const { stdout, stderr } = await project.run(["run", "-qA", denial, "main.ts"], {}, deno);
+  assert.match(stderr, /without ast-grep's program: Requires run access/);
+  assert.equal(stdout.match(/: log\(/g)?.length, 100, stderr);
 });
