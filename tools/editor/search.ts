@@ -41,8 +41,8 @@ export async function* search(sources: Sources, written: string, wanted: Wanted)
       if (pattern?.words.every((word) => source.text.includes(word))) yield { ...source, pattern };
     }
   }
-  const remaining = sift(sources.context, candidates(), wanted.most);
-  for await (const finish of lookAhead(remaining, (it) => prepare(it, wanted), keepsCoresBusy)) {
+  const sifted = sift(sources.context, candidates(), wanted.most);
+  for await (const finish of lookAhead(sifted, (it) => prepare(it, wanted), keepsCoresBusy)) {
     sources.context.signal.throwIfAborted();
     const found = finish();
     if (found.matches.length || found.disputed.length) yield found;
@@ -56,7 +56,7 @@ export async function* search(sources: Sources, written: string, wanted: Wanted)
 /** Matching holds this thread, so it waits for the file's turn, which a search that has ended never reaches. */
 async function prepare(candidate: Candidate, wanted: Wanted): Promise<() => Found> {
   const { language, text, pattern, matches } = candidate;
-  // Only the library's tree can tell which part of a match the pattern describes.
+  // A rewrite needs the library too: only its tree tells which part of a match the pattern describes.
   if (matches && wanted.extent === "node") return () => ({ ...candidate, matches, disputed: [] });
   const root = await parseInBackground(language, text);
   return () => ({ ...candidate, ...reconcile(matchesIn(root, pattern, wanted), matches) });

@@ -1,6 +1,7 @@
 // The first pass of a search, by ast-grep's program. What it leaves undecided goes to the library.
 import type { ToolContext } from "../../core/tool/context.ts";
 import { messageOf } from "../../core/tool/error.ts";
+import { expectedOutput } from "./expected_output.ts";
 import { CORES, lookAhead } from "./look_ahead.ts";
 import type { Match } from "./matches.ts";
 import type { Pattern } from "./pattern.ts";
@@ -19,69 +20,54 @@ interface Batch {
   forProgram: Candidate[];
 }
 
-/** Batches start small, so that a first page comes soon, and double. The program prints about 1 KB a match. */
-const BATCH = { firstFiles: 16 * CORES, characters: 1_000_000 * CORES, matches: 10_000 };
+/** Batches start small, so that a first page comes soon, and double. */
+const BATCH = { firstFiles: 16 * CORES, characters: 1_000_000 * CORES, output: 12_000_000 };
 /** A second batch takes the cores that the first leaves idle as it ends. */
 const BATCHES_AT_ONCE = 2;
-/** The program prints each match with its whole lines, so one minified file or long chain could give gigabytes. */
-const MAX_MATCHES_TIMES_LENGTH = 64_000_000;
 
-/** The candidates in order, without those in which ast-grep's program finds nothing. */
+/** The candidates in order, with their matches where the program has found them. */
 export async function* sift(
   context: ToolContext,
   candidates: AsyncIterable<Candidate>,
   most?: number,
 ): AsyncGenerator<Candidate> {
   await using program = new SearchProgram(context);
-  let usable = true;
+  const failed = new Set<Pattern>();
   const decide = async ({ all, forProgram }: Batch): Promise<Candidate[]> => {
     const found = new Map<Candidate, Match[]>();
-    for (const [pattern, files] of Map.groupBy(usable ? forProgram : [], (it) => it.pattern)) {
+    for (const [pattern, files] of Map.groupBy(forProgram, (it) => it.pattern)) {
+      if (failed.has(pattern)) continue;
       try {
         const matches = await program.match(pattern, files.map((it) => it.text));
         files.forEach((file, index) => found.set(file, matches[index]));
       } catch (error) {
-        // Such as on a system that is too old for it, or with a full disk.
+        // Such as on a system that is too old for it, with a full disk, or for a fragment that it parses otherwise.
         program.signal.throwIfAborted();
-        if (usable) context.debug(`The search goes on more slowly, without ast-grep's program: ${messageOf(error)}`);
-        usable = false;
-        break;
+        context.debug(`The search of ${pattern.language} goes on without ast-grep's program: ${messageOf(error)}`);
+        failed.add(pattern);
       }
     }
-    const kept = all.filter((it) => found.get(it)?.length !== 0);
-    return kept.map((it) => ({ ...it, matches: found.get(it)?.slice(0, most) }));
+    return all.map((it) => ({ ...it, matches: found.get(it)?.slice(0, most) }));
   };
-  for await (const kept of lookAhead(batches(candidates), decide, ({ length }) => length >= BATCHES_AT_ONCE)) {
-    yield* kept;
+  for await (const decided of lookAhead(batches(candidates), decide, ({ length }) => length >= BATCHES_AT_ONCE)) {
+    yield* decided;
   }
 }
 
 async function* batches(candidates: AsyncIterable<Candidate>): AsyncGenerator<Batch> {
   let batch: Batch = { all: [], forProgram: [] };
-  let [files, characters, matches] = [BATCH.firstFiles, 0, 0];
+  let [files, characters, output] = [BATCH.firstFiles, 0, 0];
   for await (const candidate of candidates) {
-    const { length } = candidate.text;
-    const possible = mostMatches(candidate);
     batch.all.push(candidate);
-    characters += length;
-    // The program skips an empty file, and some of over 3 MB.
-    const suits = length > 0 && length <= 1_000_000 && possible * length <= MAX_MATCHES_TIMES_LENGTH;
-    if (suits) batch.forProgram.push(candidate);
-    if (suits) matches += possible;
-    if (batch.all.length < files && characters < BATCH.characters && matches < BATCH.matches) continue;
+    characters += candidate.text.length;
+    const expected = expectedOutput(candidate.pattern, candidate.text);
+    if (expected !== undefined) {
+      batch.forProgram.push(candidate);
+      output += expected;
+    }
+    if (batch.all.length < files && characters < BATCH.characters && output < BATCH.output) continue;
     yield batch;
-    [batch, files, characters, matches] = [{ all: [], forProgram: [] }, 2 * files, 0, 0];
+    [batch, files, characters, output] = [{ all: [], forProgram: [] }, 2 * files, 0, 0];
   }
   yield batch;
-}
-
-/** Each match has its own copy of each of the pattern's tokens. */
-function mostMatches({ pattern, text }: Candidate): number {
-  let fewest = text.length;
-  for (const token of pattern.tokens) {
-    let count = 0;
-    for (let at = text.indexOf(token); at !== -1 && count < fewest; at = text.indexOf(token, at + 1)) count++;
-    fewest = count;
-  }
-  return fewest;
 }

@@ -76,6 +76,11 @@ Deno.test("a minified file, whose matches the program would print as gigabytes, 
   const { matches, fast } = await find(project, "log($A)", "--offset=20000");
   assert.deepEqual(matches.map((it) => [it.path, it.column]), [["b.js", 139_994], ["c.js", 1]]);
   assert.ok(fast);
+
+  // Each of these is smaller, and no match has the pattern's comma.
+  for (const name of ["a.js", "b.js", "c.js"]) project.write(name, "log(1);".repeat(2500));
+  const page = await find(project, "log($$$A, $$$B)", "--offset=7499");
+  assert.deepEqual([page.matches.length, page.fast], [1, true]);
 });
 
 Deno.test("a search of many files gives every match in order, even if the program dies, and leaves no copy", async () => {
@@ -122,4 +127,9 @@ Deno.test("a rewrite leaves a match that the program and the library read differ
   assert.deepEqual([replacements, left], [1, ["b.cpp:1"]]);
   assert.match(text, /by hand.*b\.cpp:1/);
   assert.deepEqual(["a.cpp", "b.cpp"].map((it) => code.project.read(it)), ["int h() { return (2); }\n", macros]);
+
+  // Here only the library finds one.
+  code.project.write("c.cpp", "ATTR(x) ATTR(x) f(int a) int { return g(1); }\n");
+  assert.deepEqual((await code.ok("editor_find", { pattern: rewrite.pattern, path: "c.cpp" })).matches, []);
+  assert.match(await code.fails("no_match", "editor_rewrite", { ...rewrite, path: "c.cpp" }), /by hand.*c\.cpp:1/);
 });
