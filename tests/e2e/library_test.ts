@@ -142,7 +142,7 @@ Deno.test("every package is exported, with each of its tools and registerTools",
 
 Deno.test("a program that may not start ast-grep can still search by structure", async () => {
   using project = outsideProject({
-    ...Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`src/${n}.js`, `log(${n});`])),
+    ...Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`src/${n}.js`, `log(${n});`])),
     "main.ts": `import { Runtime, unwrap } from "@hanzo/tools/core";
       import { EditorFindTool } from "@hanzo/tools/editor";
       await using runtime = new Runtime({ workspace: ".", tools: [EditorFindTool] });
@@ -153,5 +153,5 @@ Deno.test("a program that may not start ast-grep can still search by structure",
   const denial = `--deny-run=${assetSource(AST_GREP_PROGRAM)}`;
   const { stdout, stderr } = await project.run(["run", "-qA", denial, "main.ts"], {}, deno);
   assert.match(stderr, /without ast-grep's program: Requires run access/);
-  assert.equal(stdout.match(/: log\(/g)?.length, 100, stderr);
+  assert.equal(stdout.match(/: log\(/g)?.length, 200, stderr);
 });
