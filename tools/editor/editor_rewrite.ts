@@ -42,9 +42,9 @@ export const EditorRewriteTool = defineTool({
     for await (const found of search(sources, pattern, { extent: "described" })) {
       const { path, real, text, language, matches, disputed } = found;
       checkReplacement(replacement, found.pattern);
-      const lines = new Lines(text);
-      for (const { start } of disputed.toSorted((a, b) => a.start - b.start)) {
-        left.add(`${path}:${lines.lineAt(start) + 1}`);
+      if (disputed.length) {
+        const lines = new Lines(text);
+        for (const { start } of disputed) left.add(`${path}:${lines.lineAt(start) + 1}`);
       }
       if (!matches.length) continue;
       const rewriter = new Rewriter(text, matches, language, replacement);

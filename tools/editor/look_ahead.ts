@@ -1,3 +1,5 @@
+import { freeTrees } from "../../core/syntax/parser.ts";
+
 /** The most that one call keeps busy. */
 export const CORES = Math.min(8, navigator.hardwareConcurrency);
 const AHEAD = { files: 4 * CORES, characters: 250_000 * CORES };
@@ -23,7 +25,18 @@ export async function* lookAhead<Item, Result>(
   while (results.length) yield await results.shift()!;
 }
 
-export function keepsCoresBusy(files: { text: string }[]): boolean {
+/** The same for work that parses files. It frees the trees of the results that have been used. */
+export async function* parseAhead<File extends { text: string }, Result>(
+  files: AsyncIterable<File>,
+  work: (file: File) => Promise<Result>,
+): AsyncGenerator<Result> {
+  for await (const result of lookAhead(files, work, keepsCoresBusy)) {
+    yield result;
+    await freeTrees();
+  }
+}
+
+function keepsCoresBusy(files: { text: string }[]): boolean {
   if (files.length > AHEAD.files) return true;
   return files.length > CORES && files.reduce((sum, { text }) => sum + text.length, 0) > AHEAD.characters;
 }

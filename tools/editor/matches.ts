@@ -17,7 +17,8 @@ export interface Wanted {
 export function matchesIn(root: SyntaxNode, pattern: Pattern, { extent, most }: Wanted): Match[] {
   const { context, selector } = pattern;
   return root.findAll({ rule: { pattern: { context, selector } } }).slice(0, most).map((node) => {
-    const match = matchOf(node, pattern.variables);
+    const captured = (name: string, several: boolean) => several ? node.getMultipleMatches(name) : node.getMatch(name);
+    const match = matchOf(node, pattern, rangeOf, captured);
     return extent === "node" ? match : { ...match, end: matchedEnd(pattern.node, node) };
   });
 }
@@ -26,22 +27,35 @@ export function matchesIn(root: SyntaxNode, pattern: Pattern, { extent, most }: 
  * Splits matches by whether the others have them too. The library parses UTF-16 and the program UTF-8, and since
  * tree-sitter weighs a syntax error by its bytes, they may recover from one differently.
  */
-export function reconcile(own: Match[], others: Match[] = own): { matches: Match[]; disputed: Match[] } {
+export function reconcile(own: Match[], others?: Match[]): { matches: Match[]; disputed: Match[] } {
+  if (!others) return { matches: own, disputed: [] };
   const keyOf = ({ start, captures }: Match): string => JSON.stringify([start, captures]);
   const shared = new Set(own.map(keyOf)).intersection(new Set(others.map(keyOf)));
   const isShared = (match: Match): boolean => shared.has(keyOf(match));
-  return { matches: own.filter(isShared), disputed: [...own, ...others].filter((it) => !isShared(it)) };
+  const disputed = [...own, ...others].filter((it) => !isShared(it)).sort((a, b) => a.start - b.start);
+  return { matches: own.filter(isShared), disputed };
 }
 
-function matchOf(node: SyntaxNode, variables: Map<string, boolean>): Match {
-  const { start, end } = node.range();
+/** A match from the nodes of the library, or of the program. `captured` gives those that a name stands for. */
+export function matchOf<Node>(
+  node: Node,
+  { variables }: Pattern,
+  spanOf: (node: Node) => Span,
+  captured: (name: string, several: boolean) => Node[] | Node | null | undefined,
+): Match {
+  const { start, end } = spanOf(node);
   const captures: Match["captures"] = {};
   for (const [name, several] of variables) {
-    const nodes = several ? node.getMultipleMatches(name) : [node.getMatch(name) ?? []].flat();
+    const found = captured(name, several) ?? [];
+    const nodes = Array.isArray(found) ? found : [found];
     if (!nodes.length && !several) continue;
-    const first = nodes[0]?.range();
-    const last = nodes.length > 1 ? nodes.at(-1)!.range() : first;
-    captures[name] = { start: first?.start.index ?? start.index, end: last?.end.index ?? start.index };
+    const first = nodes.length ? spanOf(nodes[0]) : { start, end: start };
+    captures[name] = nodes.length > 1 ? { start: first.start, end: spanOf(nodes.at(-1)!).end } : first;
   }
-  return { start: start.index, end: end.index, captures };
+  return { start, end, captures };
+}
+
+function rangeOf(node: SyntaxNode): Span {
+  const { start, end } = node.range();
+  return { start: start.index, end: end.index };
 }

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { type Language, LANGUAGES } from "../../core/syntax/languages.ts";
-import { freeTrees, parseInBackground } from "../../core/syntax/parser.ts";
+import { parseInBackground } from "../../core/syntax/parser.ts";
 import { ToolError } from "../../core/tool/error.ts";
-import { keepsCoresBusy, lookAhead } from "./look_ahead.ts";
+import { parseAhead } from "./look_ahead.ts";
 import { type Match, matchesIn, reconcile, type Wanted } from "./matches.ts";
 import { compilePattern } from "./pattern.ts";
 import { type Candidate, sift } from "./sift.ts";
@@ -42,11 +42,10 @@ export async function* search(sources: Sources, written: string, wanted: Wanted)
     }
   }
   const sifted = sift(sources.context, candidates(), wanted.most);
-  for await (const finish of lookAhead(sifted, (it) => prepare(it, wanted), keepsCoresBusy)) {
+  for await (const finish of parseAhead(sifted, (it) => prepare(it, wanted))) {
     sources.context.signal.throwIfAborted();
     const found = finish();
     if (found.matches.length || found.disputed.length) yield found;
-    await freeTrees();
   }
   // "No matches" would be a wrong answer when nothing could be searched.
   if (passedOver.size && !searched.size) throw invalidPattern([...passedOver]);

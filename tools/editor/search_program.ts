@@ -6,7 +6,7 @@ import { separateGrammar } from "../../core/syntax/parser.ts";
 import type { Span } from "../../core/syntax/splice.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { CORES } from "./look_ahead.ts";
-import type { Match } from "./matches.ts";
+import { type Match, matchOf } from "./matches.ts";
 import type { Pattern } from "./pattern.ts";
 
 interface PrintedNode {
@@ -19,8 +19,8 @@ interface PrintedMatch extends PrintedNode {
   metaVariables?: { single: Record<string, PrintedNode>; multi: Record<string, PrintedNode[]> };
 }
 
-/** From an offset in a text's UTF-8 to one in the string. */
-type IndexOfByte = (offset: number) => number;
+/** From a node's offsets in a text's UTF-8 to those in the string. */
+type Placer = (node: PrintedNode) => Span;
 
 /** The name and the extension under which it takes the library's grammar in place of its own. */
 const CUSTOM = "custom";
@@ -41,6 +41,7 @@ const encoder = new TextEncoder();
 export class SearchProgram implements AsyncDisposable {
   readonly #ending = new AbortController();
   readonly #context: ToolContext;
+  /** When each run ends, without its matches, which must not be held until the search ends. */
   readonly #runs: Promise<void>[] = [];
   #scratch?: Scratch;
 
@@ -93,39 +94,24 @@ export class SearchProgram implements AsyncDisposable {
   }
 }
 
-function matchesOf(output: string, { variables }: Pattern, texts: string[]): Match[][] {
+function matchesOf(output: string, pattern: Pattern, texts: string[]): Match[][] {
   const matches = texts.map((): Match[] => []);
-  const converters: IndexOfByte[] = [];
+  const placers: Placer[] = [];
   // One line at a time, since holding all of them parsed keeps the garbage collector busy.
   for (const line of output.split("\n").slice(0, -1)) {
     const printed: PrintedMatch = JSON.parse(line);
     const file = parseInt(printed.file);
-    matches[file].push(matchOf(printed, variables, converters[file] ??= indexOfByte(texts[file])));
+    const captured = (name: string, several: boolean) => printed.metaVariables?.[several ? "multi" : "single"][name];
+    matches[file].push(matchOf<PrintedNode>(printed, pattern, placers[file] ??= placerFor(texts[file]), captured));
   }
   return matches;
 }
 
-function matchOf(printed: PrintedMatch, variables: Pattern["variables"], indexOf: IndexOfByte): Match {
-  const spanOf = (first: PrintedNode, last: PrintedNode): Span => ({
-    start: indexOf(first.range.byteOffset.start),
-    end: indexOf(last.range.byteOffset.end),
-  });
-  const { start, end } = spanOf(printed, printed);
-  const captures: Match["captures"] = {};
-  for (const [name, several] of variables) {
-    const { single, multi } = printed.metaVariables ?? {};
-    const [first, last] = several ? [multi?.[name]?.[0], multi?.[name]?.at(-1)] : [single?.[name], single?.[name]];
-    if (first && last) captures[name] = spanOf(first, last);
-    else if (several) captures[name] = { start, end: start };
-  }
-  return { start, end, captures };
-}
-
-function indexOfByte(text: string): IndexOfByte {
+function placerFor(text: string): Placer {
   const bytes = encoder.encode(text);
-  if (bytes.length === text.length) return (offset) => offset;
+  if (bytes.length === text.length) return ({ range }) => range.byteOffset;
   const indexes = new Uint32Array(bytes.length + 1);
   // A character's first byte counts for it, and twice if it starts a surrogate pair.
   bytes.forEach((byte, at) => indexes[at + 1] = indexes[at] + (byte >= 0xf0 ? 2 : Number((byte & 0xc0) !== 0x80)));
-  return (offset) => indexes[offset];
+  return ({ range: { byteOffset } }) => ({ start: indexes[byteOffset.start], end: indexes[byteOffset.end] });
 }

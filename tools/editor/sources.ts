@@ -2,10 +2,10 @@ import { FileTree, withoutDot } from "../../core/host/file_tree.ts";
 import type { Files } from "../../core/host/files.ts";
 import { TextFile } from "../../core/host/text_file.ts";
 import { EXTENSIONS, type Language, languageOf, LANGUAGES } from "../../core/syntax/languages.ts";
-import { freeTrees, parseInBackground, type SyntaxNode } from "../../core/syntax/parser.ts";
+import { parseInBackground, type SyntaxNode } from "../../core/syntax/parser.ts";
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
-import { keepsCoresBusy, lookAhead } from "./look_ahead.ts";
+import { parseAhead } from "./look_ahead.ts";
 
 export interface Source {
   /** As results name it. */
@@ -79,12 +79,8 @@ export class Sources {
     }
   }
 
-  async *parse(paths: string[]): AsyncGenerator<Source & { root: SyntaxNode }> {
-    const parsed = async (it: Source) => ({ ...it, root: await parseInBackground(it.language, it.text) });
-    for await (const source of lookAhead(this.read(paths), parsed, keepsCoresBusy)) {
-      yield source;
-      await freeTrees();
-    }
+  parse(paths: string[]): AsyncGenerator<Source & { root: SyntaxNode }> {
+    return parseAhead(this.read(paths), async (it) => ({ ...it, root: await parseInBackground(it.language, it.text) }));
   }
 
   async #read(files: Files, real: string): Promise<Source | undefined> {
