@@ -1,19 +1,10 @@
 import assert from "node:assert/strict";
-import { ifPresent } from "../../../core/host/paths.ts";
-import { chromiumSwitches } from "../../../tools/browser/engine/chromium.ts";
 import { HANZO, Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { startSite } from "./site.ts";
-import { browserProcesses, configure, ignore, LOOPBACK_ONLY, serverFor } from "./support.ts";
+import { browserProcesses, configure, crash, ignore, serverFor, startTheirBrowser } from "./support.ts";
 
 const profiles = (project: Project) => [...Deno.readDirSync(`${project.home}/browser`)].filter((it) => it.isDirectory);
-
-/** Ends processes of this project's own browser, as a crash would. */
-function crash(project: Project, pattern: RegExp) {
-  const victims = browserProcesses(project).filter(({ command }) => pattern.test(command));
-  assert.ok(victims.length > 0);
-  for (const { pid } of victims) ifPresent(() => Deno.kill(pid, "SIGKILL"));
-}
 
 Deno.test("each server has its own browser, which restarts after a crash and ends with it", { ignore }, async () => {
   using project = new Project();
@@ -77,16 +68,9 @@ Deno.test("with the network off a local page opens, and nothing is fetched", { i
 Deno.test("a running browser is attached to, and left running", { ignore }, async () => {
   using project = new Project();
   await using site = startSite();
-  const context = { network: { enabled: true }, settings: { browser: { args: [LOOPBACK_ONLY] } } };
-  const switches = chromiumSwitches(context, `${project.root}/theirs`, false).filter((it) =>
-    !/pipe|startup-w/.test(it)
-  );
-  const args = [...switches, "--remote-debugging-port=0", `${site.url}/login`];
-  const theirs = new Deno.Command("chromium", { args, stdout: "null", stderr: "null", detached: true }).spawn();
+  await using theirs = await startTheirBrowser(project, `${site.url}/login`);
   try {
-    const portFile = () => ifPresent(() => project.read("../theirs/DevToolsActivePort"));
-    const endpoint = `http://127.0.0.1:${parseInt(await until("the debugging port", portFile))}`;
-    configure(project, { cdp_endpoint: endpoint });
+    configure(project, { cdp_endpoint: theirs.endpoint });
     await using browser = await serverFor("browser", project);
     await until("their tab", async () => /h1 "Log in"/.test((await browser.call("snapshot")).text));
     assert.match(await browser.ok("act", { action: "fill", selector: "label=User", text: "ann" }), /: ann/);
@@ -96,8 +80,6 @@ Deno.test("a running browser is attached to, and left running", { ignore }, asyn
     assert.equal(offline.error.code, "permission_denied");
   } finally {
     await project.run(["keeper", "stop"]);
-    Deno.kill(-theirs.pid, "SIGKILL");
-    await theirs.status;
   }
 });
 

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { ifPresent } from "../../../core/host/paths.ts";
+import { chromiumSwitches } from "../../../tools/browser/engine/chromium.ts";
 import { connect, type ConnectOptions } from "../../support/mcp.ts";
 import { lacks } from "../../support/needs.ts";
 import type { Project } from "../../support/project.ts";
+import { until } from "../../support/wait.ts";
 
 export const ignore = lacks("browser suite", "chromium");
 
@@ -56,4 +59,39 @@ export function browserProcesses(project: Project) {
   return new TextDecoder().decode(stdout).split("\n")
     .filter((line) => line.includes(`--user-data-dir=${project.home}/browser/`))
     .map((line) => ({ pid: parseInt(line), command: line }));
+}
+
+/** Ends processes of this project's own browser, as a crash would. */
+export function crash(project: Project, pattern: RegExp) {
+  const victims = browserProcesses(project).filter(({ command }) => pattern.test(command));
+  assert.ok(victims.length > 0);
+  for (const { pid } of victims) ifPresent(() => Deno.kill(pid, "SIGKILL"));
+}
+
+/** A browser for hanzo to attach to. Use it as `await using theirs = await startTheirBrowser(project, url)`. */
+export async function startTheirBrowser(project: Project, url: string) {
+  const context = { network: { enabled: true }, settings: { browser: { args: [LOOPBACK_ONLY] } } };
+  const switches = chromiumSwitches(context, `${project.root}/theirs`, false).filter((it) =>
+    !/pipe|startup-w/.test(it)
+  );
+  const args = [...switches, "--remote-debugging-port=0", url];
+  const child = new Deno.Command("chromium", { args, stdout: "null", stderr: "null", detached: true }).spawn();
+  const stop = async () => {
+    ifPresent(() => Deno.kill(-child.pid, "SIGKILL"));
+    await child.status;
+  };
+  try {
+    const [, port, path] = await until(
+      "the debugging port",
+      () => ifPresent(() => project.read("../theirs/DevToolsActivePort"))?.match(/^(\d+)\n(.+)/),
+    );
+    return {
+      endpoint: `http://127.0.0.1:${port}`,
+      socket: `ws://127.0.0.1:${port}${path}`,
+      [Symbol.asyncDispose]: stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
 }

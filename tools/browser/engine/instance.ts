@@ -8,6 +8,7 @@ import { applyToContext, applyToPage, contextOptions } from "./conditions.ts";
 import type { Conditions, Mock } from "./conditions_schema.ts";
 import { briefly, isClosed } from "./failures.ts";
 import type { Connection } from "./launch.ts";
+import { newPage } from "./new_page.ts";
 import { Notes } from "./notes.ts";
 import { Profile } from "./profile.ts";
 
@@ -39,7 +40,7 @@ export class Instance {
   current?: Tab;
   #lastTab = 0;
 
-  constructor(readonly connection: Connection, readonly memory: Memory) {}
+  constructor(readonly connection: Connection, readonly memory: Memory, readonly warn: (warning: string) => void) {}
 
   /** Whether the browser is still there. It is asked, since news of a crash may still be on its way. */
   async answers(): Promise<boolean> {
@@ -58,6 +59,7 @@ export class Instance {
     const crashed = this.current?.crashed ? this.current : undefined;
     if (crashed) {
       await this.open(crashed.profile.name);
+      this.warn(`Tab ${crashed.id} (${crashed.page.url()}) had crashed, and was replaced.`);
       await crashed.page.close();
     }
     const tab = this.current ??= this.tabs.at(-1) ?? await this.open(DEFAULT_PROFILE);
@@ -69,7 +71,7 @@ export class Instance {
   /** Opens a blank tab, and makes it the current one. */
   async open(profileName: string): Promise<Tab> {
     const profile = await this.profile(profileName);
-    const tab = this.#adopt(await profile.context.newPage(), profile);
+    const tab = this.#adopt(await newPage(this.connection.browser, profile.context), profile);
     await tab.ready;
     return this.current = tab;
   }

@@ -62,11 +62,7 @@ export class Session implements Service {
 
   async #alive(context: ToolContext): Promise<Instance> {
     const previous = this.#instance;
-    if (previous && await previous.answers()) {
-      const tab = previous.current;
-      if (tab?.crashed) this.#warnings.push(`Tab ${tab.id} (${tab.page.url()}) had crashed, and was replaced.`);
-      return previous;
-    }
+    if (previous && await previous.answers()) return previous;
     if (previous) {
       this.#instance = undefined;
       await previous.connection.close();
@@ -74,7 +70,7 @@ export class Session implements Service {
     }
     const connection = await connect(context);
     if (connection.warning) this.#warnings.push(connection.warning);
-    return this.#instance = new Instance(connection, this.#memory);
+    return this.#instance = new Instance(connection, this.#memory, (warning) => this.#warnings.push(warning));
   }
 
   /** A model reads warnings in the reply. For a person they go to stderr, apart from the result. */

@@ -1,4 +1,5 @@
 import { settlesWithin, sleep } from "../../../core/call/sleep.ts";
+import { ToolError } from "../../../core/tool/error.ts";
 import { quietDocument } from "./scripts.ts";
 import type { Tab } from "./tab.ts";
 
@@ -20,7 +21,8 @@ export async function settled<T>(tab: Tab, signal: AbortSignal, action: () => Pr
   const awaitsPopup = (): boolean => tab.windowsAsked > windowsAsked && !popup && downloads.length === downloaded;
   const isBusy = (): boolean => {
     popup ??= tabs.findLast((it) => !known.has(it) && it.opener === tab);
-    return !(popup ?? tab).dialog && Date.now() < end && (awaitsPopup() || traffic.pendingSince(mark).length > 0);
+    if (tab.crashed || (popup ?? tab).dialog || Date.now() >= end) return false;
+    return awaitsPopup() || traffic.pendingSince(mark).length > 0;
   };
   for (let round = 0; round < MAX_ROUNDS; round++) {
     while (isBusy()) await sleep(POLL_MS, signal);
@@ -28,6 +30,7 @@ export async function settled<T>(tab: Tab, signal: AbortSignal, action: () => Pr
     await quiet(popup ?? tab, end);
     if (!isBusy() && traffic.count === before[0] && popup === before[1]) break;
   }
+  if (tab.crashed) throw new ToolError("browser_closed", `Tab ${tab.id} crashed during the call. Open its page again.`);
   const [late] = traffic.pendingSince(mark);
   if (late && Date.now() >= end && late.url() !== tab.loading) {
     notes.add(`Still loading: ${late.method()} ${late.url()}`);
