@@ -6,6 +6,7 @@ import { type Change, CHANGE_OBSERVER, type ChangeObserver } from "../../core/ho
 import type { ToolContext } from "../../core/tool/context.ts";
 import { ToolError } from "../../core/tool/error.ts";
 import { defineTool } from "../../core/tool/tool.ts";
+import { dyingAfter } from "../support/dying.ts";
 import { Project } from "../support/project.ts";
 import { latin1, snapshot } from "../tools/fs/tree.ts";
 
@@ -67,6 +68,42 @@ Deno.test("any list of changes applies whole or not at all, and undoes and redoe
     });
   });
   await fc.assert(property, { seed: 3, numRuns: Number(Deno.env.get("PROPERTY_RUNS") ?? 200) });
+});
+
+Deno.test("a change or its undo that dies after any action on the disk is recovered whole, with its hard links", async () => {
+  const changes: Change[] = [
+    { kind: "write", path: "a", content: "new A" },
+    { kind: "write", path: "hard", content: "short" },
+    { kind: "move", path: "b", destination: "c", overwrite: true },
+    { kind: "remove", path: "d" },
+    { kind: "write", path: "n/m", content: "M" },
+  ];
+  using project = new Project({ a: "A", b: "B", c: "C", "d/e": "E", hard: "the longer text" });
+  Deno.linkSync(project.path("hard"), project.path("twin"));
+  const state = () => ({ ...snapshot(project.dir), links: Deno.statSync(project.path("hard")).nlink });
+  await inCall(project, async ({ files }) => {
+    const recover = () => files.change([]);
+    const before = state();
+    await files.change(changes);
+    const after = state();
+    await files.undo();
+    const [forward, backward] = [() => files.change(changes), () => files.undo()];
+    for (const [work, start, end, reset] of [[forward, before, after, backward], [backward, after, before, forward]]) {
+      let actions = 0;
+      for (; await dyingAfter(actions, work); actions++) {
+        // Recovery dies too, at a point that varies.
+        await dyingAfter(actions % 23, recover);
+        await recover();
+        if (state().a === end.a) {
+          assert.deepEqual(state(), end, `done after ${actions} actions`);
+          await reset();
+        }
+        assert.deepEqual(state(), start, `taken back after ${actions} actions`);
+      }
+      assert.ok(actions > changes.length * 2, `only ${actions} actions were seen`);
+      assert.deepEqual(state(), end);
+    }
+  });
 });
 
 Deno.test("a writer that slips in after planning is not overwritten, and the earlier files go back", async () => {

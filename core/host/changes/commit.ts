@@ -44,6 +44,8 @@ export async function commit(
     throw error;
   }
   await journal.finish();
+  // Not sooner: these tell recovery which files to restore in place, so that their hard links hold.
+  for (const index of steps.keys()) disk.discard(scratchOf(journal, entry, index).incoming);
   return entry;
 }
 
@@ -74,7 +76,6 @@ class Commit {
     }
     const folders = new Set([this.journal.folder.pathOf(String(this.entry.id)), ...earlier.map(parentOf)]);
     await Promise.all([...folders].map(disk.flush));
-    for (const index of steps.keys()) disk.discard(scratchOf(this.journal, this.entry, index).incoming);
   }
 
   async #apply(step: Exclude<Step, Put>, index: number, before?: Step): Promise<void> {
