@@ -25,6 +25,11 @@ type Surround = [before: string, after: string];
 const BARE: Surround = ["", ""];
 const IN_CLASS: Surround = ["class A {\n", "\n}"];
 const IN_C_FUNCTION: Surround = ["void f() {\n", ";\n}"];
+/**
+ * On its own, `a * b` is a declaration in C, and a short expression an error in Java. The function's name keeps
+ * a lone word from being selected, which matters since a keyword such as `break` parses as a name here.
+ */
+const AS_VALUE: Surround = ["void f() { return\n", ";\n}"];
 const SCRIPT: Surround[] = [BARE, IN_CLASS, ["({\n", "\n})"]];
 
 /** Where a fragment is tried, in order. At the top of a Go or C file, a call would parse as something else. */
@@ -34,10 +39,10 @@ const SURROUNDS: Record<Language, Surround[]> = {
   javascript: SCRIPT,
   python: [BARE],
   go: [["func _() {\n", "\n}"], ["", "\n"]],
-  rust: [BARE],
-  java: [BARE, IN_CLASS],
-  c: [IN_C_FUNCTION, BARE],
-  cpp: [IN_C_FUNCTION, BARE],
+  rust: [BARE, ["fn f() {\n", "\n}"]],
+  java: [BARE, IN_CLASS, AS_VALUE],
+  c: [IN_C_FUNCTION, BARE, AS_VALUE],
+  cpp: [IN_C_FUNCTION, BARE, AS_VALUE],
   bash: [BARE],
 };
 

@@ -44,6 +44,15 @@ const REWRITES = [
   ],
   ["a.rs", "fn f() { let a = b.unwrap(); }\n", "$A.unwrap()", "$A?", "fn f() { let a = b?; }\n"],
   ["A.java", "class A { void f() { g(1, 2); } }\n", "g($A, $B)", "g($B, $A)", "class A { void f() { g(2, 1); } }\n"],
+  ["a.rs", "fn f() { g(x); }\n", "g($A)", "h($A)", "fn f() { h(x); }\n"],
+  ["a.rs", "fn f() { let a = b + 1; }\n", "$A + $B", "$B + $A", "fn f() { let a = 1 + b; }\n"],
+  ["a.rs", "fn f() { let a = b?; }\n", "$A?", "$A.unwrap()", "fn f() { let a = b.unwrap(); }\n"],
+  ["a.rs", "fn f() { return b; }\n", "return $A", "return Ok($A)", "fn f() { return Ok(b); }\n"],
+  ["A.java", "class A { void f() { g(1); } }\n", "g($A)", "h($A)", "class A { void f() { h(1); } }\n"],
+  ["A.java", "class A { boolean a = b < 1; }\n", "$A < $B", "$B > $A", "class A { boolean a = 1 > b; }\n"],
+  ["A.java", "class A { int a = b.size; }\n", "$A.size", "$A.size()", "class A { int a = b.size(); }\n"],
+  ["a.c", "int a = b * 2;\n", "$A * $B", "$B * $A", "int a = 2 * b;\n"],
+  ["a.cpp", "bool a = b && c;\n", "$A && $B", "$B && $A", "bool a = c && b;\n"],
   ["a.c", "void f() { int n = g(x); g(y); }\n", "g($A)", "h($A)", "void f() { int n = h(x); h(y); }\n"],
   ["a.c", "int f() { return 1; }\n", "int $F() { $$$B }", "long $F() { $$$B }", "long f() { return 1; }\n"],
   ["a.cpp", "void f() { std::move(a); }\n", "std::move($A)", "take($A)", "void f() { take(a); }\n"],
@@ -85,6 +94,9 @@ Deno.test("structural search and rewrite", async (t) => {
       await fails("invalid_input", "editor_find", { pattern: bad, path: "src/a.ts" });
     }
     await fails("invalid_input", "editor_find", { pattern: "log(" });
+    project.write("loop.c", "void f() { for (;;) break; }\n");
+    await fails("invalid_input", "editor_find", { pattern: "break", path: "loop.c" });
+    assert.equal((await ok("editor_find", { pattern: "break;", path: "loop.c" })).matches.length, 1);
   });
 
   await t.step("a rewrite changes all files or none", async () => {
