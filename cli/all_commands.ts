@@ -1,6 +1,6 @@
-import { hanzoHome } from "../core/host/environment.ts";
-import { resolveWorkspace } from "../core/policy/scope.ts";
-import type { PluginLoader, ToolSet } from "../core/registry/tool_set.ts";
+import { hanzoHome } from "../core/os/environment.ts";
+import { resolveWorkspace } from "../core/os/paths.ts";
+import type { PluginLoader, ToolSet } from "../core/tool/tool_set.ts";
 import type { Command } from "./command.ts";
 import { BUILT_IN_COMMANDS } from "./commands/list.ts";
 import { toolCommand } from "./tool_command.ts";

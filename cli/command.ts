@@ -1,6 +1,6 @@
+import type { JsonSchema } from "../core/base/json_schema.ts";
+import type { Data, Outcome } from "../core/base/result.ts";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../core/protocol/names.ts";
-import type { JsonSchema } from "../core/tool/declaration.ts";
-import type { Data, Outcome } from "../core/tool/result.ts";
 import type { CliShape } from "../core/tool/tool.ts";
 import type { Session } from "./session.ts";
 

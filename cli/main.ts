@@ -1,5 +1,5 @@
-import { entryUrl } from "../core/host/assets.ts";
-import { ENTRY_ARGUMENT } from "../core/host/self.ts";
+import { entryUrl } from "../core/os/assets.ts";
+import { ENTRY_ARGUMENT } from "../core/os/self.ts";
 import { runCli } from "./run.ts";
 
 if (Deno.args[0] === ENTRY_ARGUMENT) import(entryUrl(Deno.args[1]));

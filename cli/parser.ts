@@ -1,7 +1,8 @@
 import * as stricli from "@stricli/core";
-import { type JsonSchema, summaryOf, typesOf } from "../core/tool/declaration.ts";
-import { ToolError } from "../core/tool/error.ts";
-import type { Data } from "../core/tool/result.ts";
+import { ToolError } from "../core/base/error.ts";
+import { type JsonSchema, typesOf } from "../core/base/json_schema.ts";
+import type { Data } from "../core/base/result.ts";
+import { summaryOf } from "../core/tool/declaration.ts";
 import { protectValues, restore } from "./attached_values.ts";
 import { type Command, COMMON_FLAGS, type CommonFlags } from "./command.ts";
 import { findCommand } from "./plain_arguments.ts";

@@ -1,8 +1,7 @@
-import { divertStdout } from "../core/host/stdio.ts";
-import { findPlugins, type PluginPlace } from "../core/registry/plugin_folders.ts";
-import type { PluginReport } from "../core/registry/plugins.ts";
-import type { ToolSet } from "../core/registry/tool_set.ts";
-import { messageOf } from "../core/tool/error.ts";
+import { messageOf } from "../core/base/error.ts";
+import { divertStdout } from "../core/os/stdio.ts";
+import { findPlugins } from "../core/registry/plugin_folders.ts";
+import type { PluginPlace, PluginReport, ToolSet } from "../core/tool/tool_set.ts";
 import { BUILT_IN_COMMANDS } from "./commands/list.ts";
 
 /** Loads the plugins into the executable's tools, and reports on stderr those that it skips. */
@@ -21,7 +20,8 @@ export async function addPlugins(tools: ToolSet, place: PluginPlace): Promise<Pl
     event.preventDefault();
     console.error(`warning: a promise failed and nothing waited for it: ${messageOf(event.reason)}`);
   });
-  const reports = await loadPlugins(tools, place, await commandWords(tools));
+  const loadApi = async (): Promise<object> => (await import("../core/plugin_api.ts")).PLUGIN_API;
+  const reports = await loadPlugins(tools, place, loadApi, await commandWords(tools));
   for (const report of reports) if (report.problem) console.error(`warning: ${skippedNote(report)}`);
   return reports;
 }

@@ -1,10 +1,10 @@
 // Puts approvals and questions to the person at the terminal. Everything is drawn on stderr.
 import * as clack from "@clack/prompts";
 import process from "node:process";
-import type { Answer, ApprovalAnswer, ApprovalRequest, AskRequest, QuestionsAnswer } from "../core/call/ask.ts";
-import { approvalChoices, approvalText, limitsOf, rankingOf, visible } from "../core/call/wording.ts";
 import { problemWithAnswer } from "../core/protocol/answers.ts";
+import type { Answer, ApprovalAnswer, ApprovalRequest, AskRequest, QuestionsAnswer } from "../core/protocol/ask.ts";
 import type { AnswerValue, Question } from "../core/protocol/questions.ts";
+import { approvalChoices, approvalText, limitsOf, rankingOf, visible } from "../core/protocol/wording.ts";
 
 type Choice = string | number | boolean;
 type Given = AnswerValue | undefined | symbol;

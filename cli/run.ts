@@ -1,7 +1,7 @@
-import { compactCodeCache } from "../core/host/code_cache.ts";
-import { ToolError, toToolError } from "../core/tool/error.ts";
-import { failure, type Outcome, success } from "../core/tool/result.ts";
-import { VERSION } from "../core/version.ts";
+import { ToolError, toToolError } from "../core/base/error.ts";
+import { failure, type Outcome, success } from "../core/base/result.ts";
+import { VERSION } from "../core/base/version.ts";
+import { compactCodeCache } from "../core/os/code_cache.ts";
 import { createToolSet } from "../tools/catalog.ts";
 import { commandsFor, pluginLoader } from "./all_commands.ts";
 import { readPlainArguments } from "./plain_arguments.ts";

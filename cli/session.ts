@@ -1,14 +1,14 @@
-import type { Caller } from "../core/call/caller.ts";
-import { holdLog } from "../core/call/log.ts";
+import type { Data, Outcome } from "../core/base/result.ts";
 import { Runtime } from "../core/call/runtime.ts";
 import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
-import { keepOnly, type PermissionKind } from "../core/host/deno_permissions.ts";
-import { realPath } from "../core/host/paths.ts";
-import { createScope, type Driver, type Scope } from "../core/policy/scope.ts";
-import type { ToolSet } from "../core/registry/tool_set.ts";
+import { keepOnly, type PermissionKind } from "../core/os/deno_permissions.ts";
+import { holdLog } from "../core/os/log.ts";
+import { realPath } from "../core/os/paths.ts";
+import { createScope, type Scope } from "../core/policy/scope.ts";
+import type { Caller, Driver } from "../core/protocol/caller.ts";
+import { neededPermissions } from "../core/registry/permissions.ts";
 import { PROXY_SEPARATOR } from "../core/tool/package.ts";
-import type { Data, Outcome } from "../core/tool/result.ts";
-import { neededPermissions } from "../tools/needed_permissions.ts";
+import type { ToolSet } from "../core/tool/tool_set.ts";
 import type { CommonFlags } from "./command.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -60,7 +60,7 @@ export class Session {
     if (unknown.length === 0) return;
     const { findPlugins } = await import("../core/registry/plugin_folders.ts");
     if (Object.values(findPlugins(scope)).flat().length > 0 !== pluginsLoaded) return;
-    const { didYouMean } = await import("../core/call/nearest.ts");
+    const { didYouMean } = await import("../core/base/nearest.ts");
     for (const { source, key, name } of unknown) {
       this.terminal.log("warning", `${source}: "${key}" names no tool or package${didYouMean(name, known)}.`);
     }
@@ -83,7 +83,7 @@ export class Session {
     if (stateful || declaration?.joinsKeeper) {
       const { callKeeper, callRunningKeeper } = await import("./keeper/client.ts");
       const call = stateful ? callKeeper : callRunningKeeper;
-      const outcome = await call(runtime.scope, { tool: name, input }, caller);
+      const outcome = await call({ tool: name, input, scope: runtime.scope }, caller);
       if (outcome) return outcome;
     }
     this.narrowPermissions(runtime.scope);

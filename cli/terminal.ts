@@ -1,8 +1,8 @@
-import type { Answer, AskRequest } from "../core/call/ask.ts";
-import type { Caller, LogLevel } from "../core/call/caller.ts";
-import { readChunks, resultStream, writeAll } from "../core/host/stdio.ts";
-import { ToolError } from "../core/tool/error.ts";
-import type { Failure, Outcome } from "../core/tool/result.ts";
+import { ToolError } from "../core/base/error.ts";
+import type { Failure, Outcome } from "../core/base/result.ts";
+import { readChunks, resultStream, writeAll } from "../core/os/stdio.ts";
+import type { Answer, AskRequest } from "../core/protocol/ask.ts";
+import type { Caller, LogLevel } from "../core/protocol/caller.ts";
 
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 /** What a shell reports for a program that SIGPIPE ended. */

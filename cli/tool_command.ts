@@ -1,5 +1,5 @@
+import type { Data, Outcome } from "../core/base/result.ts";
 import type { Declaration } from "../core/tool/declaration.ts";
-import type { Data, Outcome } from "../core/tool/result.ts";
 import { type Command, COMMON_FLAGS } from "./command.ts";
 import type { Session } from "./session.ts";
 import { cliInput } from "./typed_input.ts";

@@ -1,7 +1,7 @@
-import { ifPresent, statIfPresent } from "../core/host/paths.ts";
-import { concatBytes, readChunks } from "../core/host/stdio.ts";
-import { decodeDocument } from "../core/host/text.ts";
-import { ToolError } from "../core/tool/error.ts";
+import { ToolError } from "../core/base/error.ts";
+import { ifPresent, statIfPresent } from "../core/os/paths.ts";
+import { concatBytes, readChunks } from "../core/os/stdio.ts";
+import { decodeDocument } from "../core/os/text.ts";
 import type { CliInput } from "../core/tool/tool.ts";
 
 const MAX_BYTES = 64 * 1024 * 1024;

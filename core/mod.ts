@@ -1,25 +1,29 @@
 /** The public API. Code inside this project imports the files themselves, which keeps start-up small. */
-export type { Answer, ApprovalRequest, Ask, AskRequest, QuestionsRequest } from "./call/ask.ts";
-export type { Caller, LogLevel } from "./call/caller.ts";
-export { autoTimeout, handleConnectionErrors, retry, withErrorLogging } from "./call/decorators.ts";
-export type { RetryOptions } from "./call/retry.ts";
-export { Runtime, type RuntimeOptions, type Service } from "./call/runtime.ts";
+export type { Answer, ApprovalRequest, Ask, AskRequest, QuestionsRequest } from "./protocol/ask.ts";
+export type { Caller, LogLevel } from "./protocol/caller.ts";
+export { autoTimeout, handleConnectionErrors, retry, withErrorLogging } from "./library/decorators.ts";
+export type { RetryOptions } from "./base/retry.ts";
+export { Runtime, type RuntimeOptions } from "./call/runtime.ts";
+export { type Service } from "./base/service.ts";
 export { suspendOnQuestions, type Turn, type Waiting } from "./call/suspend.ts";
 export { loadConfig } from "./config/load.ts";
 export type { Config, Settings } from "./config/settings.ts";
-export type { Enabled, HostServer, RegisterTools } from "./mcp/register.ts";
-export type { Access } from "./policy/access.ts";
+export type { Enabled, HostServer, RegisterTools } from "./library/register.ts";
+export type { Access } from "./protocol/access.ts";
 export { childScope } from "./policy/child_scope.ts";
 export { PermissionManager, type PermissionOptions } from "./policy/permission_manager.ts";
-export type { Driver, Scope } from "./policy/scope.ts";
+export type { Driver } from "./protocol/caller.ts";
+export type { Scope } from "./policy/scope.ts";
 export * from "./protocol/mod.ts";
-export { ToolRegistry } from "./registry/registry.ts";
-export { ToolSet } from "./registry/tool_set.ts";
-export { BaseTool, FileSystemTool } from "./tool/base_tool.ts";
+export { ToolRegistry } from "./library/tool_registry.ts";
+export { ToolSet } from "./tool/tool_set.ts";
+export { BaseTool, FileSystemTool } from "./library/base_tool.ts";
 export { ToolContext } from "./tool/context.ts";
-export { ToolError } from "./tool/error.ts";
-export { packageOf, type ToolPackage } from "./tool/package.ts";
-export { MCPResourceDocument } from "./tool/resource_document.ts";
+export type { ErrorCode } from "./base/error_codes.ts";
+export { ToolError } from "./library/tool_error.ts";
+export { type Kit, kit } from "./kit/mod.ts";
+export { definePackage, packageOf, type ToolPackage } from "./tool/package.ts";
+export { MCPResourceDocument } from "./library/resource_document.ts";
 export {
   type Attachment,
   type Failure,
@@ -28,7 +32,8 @@ export {
   type Success,
   type ToolResult,
   unwrap,
-} from "./tool/result.ts";
-export { type CliShape, defineTool, type Effect, type Tool } from "./tool/tool.ts";
-export { validatePathParameter, ValidationResult } from "./tool/validation.ts";
-export { VERSION } from "./version.ts";
+} from "./base/result.ts";
+export { type CliShape, defineTool, type Tool } from "./tool/tool.ts";
+export type { Effect } from "./protocol/access.ts";
+export { validatePathParameter, ValidationResult } from "./library/validation.ts";
+export { VERSION } from "./base/version.ts";

@@ -4,7 +4,11 @@ import { dirname, join } from "node:path";
 import { ROOT } from "./support/project.ts";
 
 const LAYERS = ["core", "tools", "cli"];
-const PACKAGE_EDGES = ["refactor → lsp", "memory → vector", "agent → llm"];
+/** A folder of core imports only from those before it, types included. */
+const CORE = "base protocol os syntax config policy sandbox services tool registry call mcp library kit".split(" ");
+const PACKAGE_EDGES = ["refactor → lsp", "memory → vector", "agent → llm", "dag → shell"];
+/** To users, these folders are one package, which these two files put together. */
+const SHELL_PACKAGE = /^tools\/shell\/(package|mod)\.ts tools\/(dag|web)\//;
 
 const sources = globSync("{cli,core,tools}/**/*.ts", { cwd: ROOT }).map((path) => {
   const code = Deno.readTextFileSync(join(ROOT, path)).replace(/^\s*(\/\/|\/?\*).*$/gm, "");
@@ -22,10 +26,30 @@ Deno.test("imports run one way: cli, tools, core", () => {
   assert.deepEqual(matching(sources.filter(({ path }) => !path.startsWith("cli/")), /"@(stricli|clack)\//), []);
 });
 
+Deno.test("core's folders form no circle", () => {
+  // The files at the top of core are its public API, and may import from every folder.
+  const floor = (path) => path.split("/").length === 2 ? CORE.length : CORE.indexOf(path.split("/")[1]);
+  const inner = edges.filter(([from]) => from.startsWith("core/"));
+  assert.deepEqual(inner.filter(([from, to]) => floor(from) < 0 || floor(to) < 0 || floor(to) > floor(from)), []);
+});
+
+Deno.test("packages import core only through the kit, and their mod.ts also through the library", () => {
+  const doors = (path) => path.endsWith("/mod.ts") ? /^core\/(kit|library)\// : /^core\/kit\//;
+  const intoCore = edges.filter(([from, to]) => packageOf(from) && to.startsWith("core/"));
+  assert.ok(intoCore.length > 100);
+  assert.deepEqual(intoCore.filter(([from, to]) => !doors(from).test(to)), []);
+});
+
+Deno.test("what a call may see of the environment comes from its caller, and not from the process", () => {
+  assert.deepEqual(matching(sources.filter(({ path }) => packageOf(path)), /\b(Deno|process)\.env\b/), []);
+});
+
 Deno.test("packages depend on one another only along the allowed edges", () => {
   const crossing = edges.filter(([from, to]) => packageOf(from) && packageOf(to) && packageOf(from) !== packageOf(to));
   assert.deepEqual(
-    crossing.filter(([from, to]) => !PACKAGE_EDGES.includes(`${packageOf(from)} → ${packageOf(to)}`)),
+    crossing.filter(([from, to]) =>
+      !PACKAGE_EDGES.includes(`${packageOf(from)} → ${packageOf(to)}`) && !SHELL_PACKAGE.test(`${from} ${to}`)
+    ),
     [],
   );
 });
@@ -46,5 +70,5 @@ Deno.test("tools reach files, processes and the network only through their conte
 });
 
 Deno.test("only two modules know which form is running", () => {
-  assert.deepEqual(matching(sources, /Deno\.build\.standalone/).sort(), ["core/host/assets.ts", "core/host/self.ts"]);
+  assert.deepEqual(matching(sources, /Deno\.build\.standalone/).sort(), ["core/os/assets.ts", "core/os/self.ts"]);
 });

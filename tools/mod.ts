@@ -1,21 +1,24 @@
 /** The whole library: core's API, and every package at once. */
-import { hanzoHome } from "../core/host/environment.ts";
-import { type Enabled, hostedOn, type HostServer, registrar } from "../core/mcp/register.ts";
+import { type Enabled, hostedOn, type HostServer, registrar } from "../core/library/register.ts";
+import { hanzoHome } from "../core/os/environment.ts";
+import { resolveWorkspace } from "../core/os/paths.ts";
+import { PLUGIN_API } from "../core/plugin_api.ts";
 import type { PermissionManager } from "../core/policy/permission_manager.ts";
-import { resolveWorkspace } from "../core/policy/scope.ts";
 import { loadPlugins, skippedNote } from "../core/registry/plugins.ts";
 import type { ToolPackage } from "../core/tool/package.ts";
 import type { Tool } from "../core/tool/tool.ts";
 import { createToolSet } from "./catalog.ts";
 
-export * from "../core/mod.ts";
-export type { PluginApi } from "../core/registry/plugin_api.ts";
+export * from "./core.ts";
+export type { PluginApi } from "../core/plugin_api.ts";
 
 /** Every built-in package and every plugin. A plugin that cannot be used is reported on stderr and left out. */
 export async function discoverTools(options: { workspace?: string; home?: string } = {}): Promise<ToolPackage[]> {
   const tools = createToolSet();
   const place = { home: options.home ?? hanzoHome(), workspace: resolveWorkspace(options.workspace) };
-  for (const report of await loadPlugins(tools, place)) if (report.problem) console.error(skippedNote(report));
+  for (const report of await loadPlugins(tools, place, () => Promise.resolve(PLUGIN_API))) {
+    if (report.problem) console.error(skippedNote(report));
+  }
   return [...tools.packages];
 }
 

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, globSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Asset, assetSource } from "../../core/host/assets.ts";
+import { type Asset, assetSource } from "../../core/os/assets.ts";
 import { PACKAGES } from "../../tools/catalog.ts";
 import { shortHash, STAGE } from "./steps.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/tool/error.ts";
+import { messageOf } from "../../core/base/error.ts";
 import { runFlags, STAGE, step } from "./steps.ts";
 
 /** Runs `deno compile`, and returns why it could not if it failed to download its base. */

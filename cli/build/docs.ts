@@ -1,5 +1,8 @@
-// Writes docs/tools.md from the tools' declarations.
-import { type Declaration, type JsonSchema, typesOf } from "../../core/tool/declaration.ts";
+// Writes docs/tools.md from the tools' declarations, and docs/errors.md from the error codes.
+import { ToolError } from "../../core/base/error.ts";
+import { ERROR_CODES, type ErrorCode } from "../../core/base/error_codes.ts";
+import { type JsonSchema, typesOf } from "../../core/base/json_schema.ts";
+import type { Declaration } from "../../core/tool/declaration.ts";
 import { createToolSet } from "../../tools/catalog.ts";
 
 const INTRODUCTION = `# Tools
@@ -8,6 +11,12 @@ const INTRODUCTION = `# Tools
 
 Each tool has the same inputs over MCP, through \`hanzo call TOOL JSON\` and in the library. On the command line an
 input that is not positional is a flag: \`replace_all\` is \`--replace-all\`. An effect is the most that a tool can do.`;
+
+const ERRORS_INTRODUCTION = `# Errors
+
+Every failure has one of these codes: in \`error.code\` under \`--json\` and in the library, and as \`Error (CODE)\` over MCP.
+Its message names the cause and the way out. A plugin may add codes of its own. A failed command or graph exits with the
+command's own [exit code](cli.md#output-and-exit-codes) in place of the one below. \`make docs\` writes this page.`;
 
 export async function toolReference(): Promise<string> {
   const tools = createToolSet();
@@ -18,6 +27,15 @@ export async function toolReference(): Promise<string> {
   });
   const sections = tools.packages.flatMap(({ name }) => [`## The ${name} package`, ...byPackage.get(name)!.map(entry)]);
   return `${[INTRODUCTION, table(["Package", "Purpose", "Tools"], index), ...sections].join("\n\n")}\n`;
+}
+
+export function errorReference(): string {
+  const rows = (Object.keys(ERROR_CODES) as ErrorCode[]).map((code) => [
+    `\`${code}\``,
+    String(new ToolError(code, "").exitCode),
+    ERROR_CODES[code],
+  ]);
+  return `${ERRORS_INTRODUCTION}\n\n${table(["Code", "Exit", "Meaning"], rows)}\n`;
 }
 
 function entry({ name, description, effect, inputSchema, cli }: Declaration): string {
@@ -64,4 +82,5 @@ function escaped(text: string): string {
 if (import.meta.main) {
   Deno.mkdirSync("docs", { recursive: true });
   Deno.writeTextFileSync("docs/tools.md", await toolReference());
+  Deno.writeTextFileSync("docs/errors.md", errorReference());
 }

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { assetSource } from "../../core/host/assets.ts";
+import { assetSource } from "../../core/os/assets.ts";
 import { ASSETS } from "./assets.ts";
 
 /** Where `bundle` lists the installed packages whose code it took. */

@@ -5,7 +5,6 @@ import { stageAssets } from "./assets.ts";
 import { bundle } from "./bundle.ts";
 import { compile } from "./compile.ts";
 import { pack } from "./pack.ts";
-import { permissionFlags } from "./permissions.ts";
 import { STAGE } from "./steps.ts";
 
 const output = "dist/hanzo";
@@ -30,3 +29,13 @@ if (problem) {
 }
 renameSync(draft, output);
 console.log(`Built ${output} (${problem ? "packed" : "compiled"}, ${Math.round(statSync(output).size / 1e6)} MB)`);
+
+/** The flags for a permission set in deno.json. The executable runs with no config file, so it cannot name the set. */
+function permissionFlags(name: string): string[] {
+  const sets: Record<string, Record<string, unknown>> = JSON.parse(Deno.readTextFileSync("deno.json")).permissions;
+  if (!Object.hasOwn(sets, name)) throw new Error(`PERMISSIONS must be one of: ${Object.keys(sets).join(", ")}.`);
+  return Object.entries(sets[name]).filter(([, granted]) => granted !== false).map(([kind, granted]) => {
+    if (granted !== true) throw new Error(`permissions.${name}.${kind} in deno.json must be true or false.`);
+    return `--allow-${kind}`;
+  });
+}

@@ -1,8 +1,8 @@
 // Writes the release files for this platform into dist/, after `make build`.
 import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, rmSync, statSync } from "node:fs";
-import { PLATFORM } from "../../core/host/assets.ts";
-import { VERSION } from "../../core/version.ts";
+import { VERSION } from "../../core/base/version.ts";
+import { PLATFORM } from "../../core/os/assets.ts";
 import { thirdPartyLicences } from "./licences.ts";
 import { pack } from "./pack.ts";
 import { stagedManifest, step } from "./steps.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Manifest } from "../../core/host/assets.ts";
-import { DENO_FLAGS } from "../../core/host/self.ts";
+import type { Manifest } from "../../core/os/assets.ts";
+import { DENO_FLAGS } from "../../core/os/self.ts";
 
 /** Holds `app/` and `assets-HASH/` side by side, as both forms do. */
 export const STAGE = ".build/stage";

@@ -1,5 +1,5 @@
-import { abortable } from "../../core/call/sleep.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/base/error.ts";
+import { abortable } from "../../core/base/sleep.ts";
 import { PostgresAgentBackend } from "../../tools/agent/backends/postgres.ts";
 import { headline } from "../../tools/agent/report.ts";
 import { queueUrl } from "../../tools/agent/requester.ts";

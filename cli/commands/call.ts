@@ -1,4 +1,4 @@
-import { parseJsonc } from "../../core/config/jsonc.ts";
+import { parseJsonc } from "../../core/base/jsonc.ts";
 import type { Run } from "../command.ts";
 import { cliInput } from "../typed_input.ts";
 

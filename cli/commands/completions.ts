@@ -1,9 +1,10 @@
-import { hanzoHome } from "../../core/host/environment.ts";
+import { ToolError } from "../../core/base/error.ts";
+import type { JsonSchema } from "../../core/base/json_schema.ts";
+import { success } from "../../core/base/result.ts";
+import { hanzoHome } from "../../core/os/environment.ts";
 import { findPlugins } from "../../core/registry/plugin_folders.ts";
-import { GROUP_NAMES } from "../../core/registry/selection.ts";
-import { type JsonSchema, summaryOf } from "../../core/tool/declaration.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { success } from "../../core/tool/result.ts";
+import { groupNames } from "../../core/registry/selection.ts";
+import { summaryOf } from "../../core/tool/declaration.ts";
 import { commandsFor } from "../all_commands.ts";
 import { type Command, COMMON_FLAGS, type Run } from "../command.ts";
 import { flagName } from "../parser.ts";
@@ -61,11 +62,16 @@ export const completions: Run = async (values, { tools }) => {
   const [typed, current] = [words.slice(0, -1), words.at(-1)!];
   const commands = await commandsFor(typed, tools);
   const packages = tools.packages.map(({ name, summary }): Candidate => [name, summary]);
+  const bare = (name: string): Candidate => [name];
   const plugins = typed.length ? [] : Object.values(findPlugins({ home: hanzoHome(), workspace: Deno.cwd() })).flat();
   const all = [
     ...subcommands(commands, typed, packages),
     ...plugins.map(({ name }): Candidate => [name, "A plugin"]),
-    ...parameters(commands, typed, current, packages, tools.names.map((name) => [name])),
+    ...parameters(commands, typed, current, {
+      groups: groupNames(tools).map(bare),
+      packages,
+      tools: tools.names.map(bare),
+    }),
   ];
   const fitting = [...Map.groupBy(all.filter(([word]) => word.startsWith(current)), ([word]) => word).values()];
   const lines = fitting.map(([[word, description = ""]]) => `${word}\t${summaryOf(description)}`.trimEnd());
@@ -84,8 +90,7 @@ function parameters(
   commands: Command[],
   typed: string[],
   current: string,
-  packages: Candidate[],
-  tools: Candidate[],
+  { groups, packages, tools }: Record<"groups" | "packages" | "tools", Candidate[]>,
 ): Candidate[] {
   const command = findCommand(typed, commands);
   if (!command || typed.includes("--")) return [];
@@ -97,7 +102,7 @@ function parameters(
   for (const [key, schema] of Object.entries(COMMON_FLAGS)) flags.set(`--${key.replaceAll("_", "-")}`, schema);
   const takesValue = (word: string) => flags.has(word) && flags.get(word)!.type !== "boolean";
   const previous = typed.at(-1)!;
-  if (previous === "--tools") return [...GROUP_NAMES.map((name): Candidate => [name]), ...packages, ...tools];
+  if (previous === "--tools") return [...groups, ...packages, ...tools];
   if (takesValue(previous)) return choices(flags.get(previous));
   if (current.startsWith("-")) {
     return [...[...flags].map(([flag, it]): Candidate => [flag, it.description]), ["--help"]];

@@ -1,15 +1,15 @@
+import { editJsonc } from "../../core/base/jsonc_edit.ts";
+import { success } from "../../core/base/result.ts";
 import { readConfigFile } from "../../core/config/config_file.ts";
-import { configJsonSchema } from "../../core/config/json_schema.ts";
-import { editJsonc } from "../../core/config/jsonc_edit.ts";
 import { narrowOnly } from "../../core/config/narrowing.ts";
+import { configJsonSchema } from "../../core/config/schema.ts";
 import { withoutSecrets } from "../../core/config/secrets.ts";
-import { editSettingsFile } from "../../core/config/settings_file.ts";
 import { revokeTrust, trustWorkspace } from "../../core/config/trust.ts";
-import { type ConfigLevel, levelFolder, updateConfig } from "../../core/config/update.ts";
-import { statIfPresent } from "../../core/host/paths.ts";
+import { statIfPresent } from "../../core/os/paths.ts";
 import { createScope } from "../../core/policy/scope.ts";
 import { pluginsIn } from "../../core/registry/plugin_folders.ts";
-import { success } from "../../core/tool/result.ts";
+import { type ConfigLevel, levelFolder, updateConfig } from "../../core/services/config_update.ts";
+import { editSettingsFile } from "../../core/services/settings_file.ts";
 import type { Run } from "../command.ts";
 
 const SCHEMA_FILE = "config.schema.json";
@@ -64,10 +64,11 @@ export const init: Run = async ({ scope: level = "user" }, { flags }) => {
   });
 };
 
-export const schema: Run = () => Promise.resolve(success({ text: schemaText(), data: { schema: configJsonSchema() } }));
+export const schema: Run = async () =>
+  success({ text: await schemaText(), data: { schema: await configJsonSchema() } });
 
-function schemaText(): string {
+async function schemaText(): Promise<string> {
   // The last two are VS Code's: they make it read the file as JSONC.
-  const schema = { title: "hanzo config", ...configJsonSchema(), allowComments: true, allowTrailingCommas: true };
+  const schema = { title: "hanzo config", ...await configJsonSchema(), allowComments: true, allowTrailingCommas: true };
   return `${JSON.stringify(schema, null, 2)}\n`;
 }

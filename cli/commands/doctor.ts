@@ -1,13 +1,13 @@
+import { success } from "../../core/base/result.ts";
+import { VERSION } from "../../core/base/version.ts";
 import type { Settings } from "../../core/config/settings.ts";
-import { heldPermissions } from "../../core/host/deno_permissions.ts";
-import { findProgram } from "../../core/host/programs.ts";
-import { exposureWarning, sandboxStatus } from "../../core/host/sandbox/confine.ts";
-import { planFor } from "../../core/host/sandbox/plan.ts";
-import { probeBackends } from "../../core/host/sandbox/probe.ts";
-import { writableRoots } from "../../core/host/sandbox/roots.ts";
+import { heldPermissions } from "../../core/os/deno_permissions.ts";
+import { findProgram } from "../../core/os/programs.ts";
 import { isConfined, type Scope } from "../../core/policy/scope.ts";
-import { success } from "../../core/tool/result.ts";
-import { VERSION } from "../../core/version.ts";
+import { exposureWarning, sandboxStatus } from "../../core/sandbox/confine.ts";
+import { planFor } from "../../core/sandbox/plan.ts";
+import { probeBackends } from "../../core/sandbox/probe.ts";
+import { writableRoots } from "../../core/sandbox/roots.ts";
 import type { Run } from "../command.ts";
 
 /** What tools need that hanzo does not bring: any one of the programs will do. */

@@ -1,4 +1,4 @@
-import { success } from "../../core/tool/result.ts";
+import { success } from "../../core/base/result.ts";
 import type { Run } from "../command.ts";
 import { stopKeepers } from "../keeper/client.ts";
 

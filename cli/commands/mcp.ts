@@ -1,8 +1,8 @@
+import { ToolError } from "../../core/base/error.ts";
+import { success } from "../../core/base/result.ts";
+import { abortable } from "../../core/base/sleep.ts";
 import { serveOverStdio } from "../../core/mcp/stdio.ts";
 import { selectTools } from "../../core/registry/selection.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { success } from "../../core/tool/result.ts";
-import { abortable } from "../../core/call/sleep.ts";
 import type { Run } from "../command.ts";
 import type { HttpFlags } from "./mcp_http.ts";
 

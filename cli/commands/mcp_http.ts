@@ -1,10 +1,9 @@
+import { ToolError } from "../../core/base/error.ts";
+import { abortable } from "../../core/base/sleep.ts";
 import type { Runtime } from "../../core/call/runtime.ts";
-import { abortable } from "../../core/call/sleep.ts";
-import { withFileLock } from "../../core/host/lock.ts";
-import { StateFolder } from "../../core/host/state.ts";
 import { serveOverHttp } from "../../core/mcp/http.ts";
 import type { ServerOptions } from "../../core/mcp/server.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { StateFolder, withFileLock } from "../../core/os/state.ts";
 import type { Terminal } from "../terminal.ts";
 
 export interface HttpFlags {

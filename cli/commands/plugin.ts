@@ -1,12 +1,12 @@
+import { messageOf, ToolError } from "../../core/base/error.ts";
+import { success } from "../../core/base/result.ts";
 import { trustWorkspace, workspaceTrust } from "../../core/config/trust.ts";
-import { editSettingsFile } from "../../core/config/settings_file.ts";
-import { type ConfigLevel, levelFolder } from "../../core/config/update.ts";
-import { lstatIfPresent, statIfPresent } from "../../core/host/paths.ts";
+import { lstatIfPresent, statIfPresent } from "../../core/os/paths.ts";
 import { createScope } from "../../core/policy/scope.ts";
 import { findPlugins, pluginsIn } from "../../core/registry/plugin_folders.ts";
 import { checkPluginName } from "../../core/registry/plugins.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { success } from "../../core/tool/result.ts";
+import { type ConfigLevel, levelFolder } from "../../core/services/config_update.ts";
+import { editSettingsFile } from "../../core/services/settings_file.ts";
 import type { Run } from "../command.ts";
 import { commandWords } from "../plugins.ts";
 

@@ -1,8 +1,8 @@
-import type { Launch } from "../../core/host/child.ts";
-import { ifPresent } from "../../core/host/paths.ts";
-import { Processes } from "../../core/host/processes.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { success } from "../../core/tool/result.ts";
+import { ToolError } from "../../core/base/error.ts";
+import { success } from "../../core/base/result.ts";
+import type { Launch } from "../../core/os/child.ts";
+import { ifPresent } from "../../core/os/paths.ts";
+import { Processes } from "../../core/services/processes.ts";
 import type { Run } from "../command.ts";
 import type { Terminal } from "../terminal.ts";
 

@@ -1,8 +1,8 @@
-import { setState } from "../../core/registry/states.ts";
+import { ToolError } from "../../core/base/error.ts";
+import { type Outcome, success } from "../../core/base/result.ts";
 import { summaryOf } from "../../core/tool/declaration.ts";
-import { ToolError } from "../../core/tool/error.ts";
 import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
-import { type Outcome, success } from "../../core/tool/result.ts";
+import { setState } from "../../core/tool/states.ts";
 import type { Run } from "../command.ts";
 import type { Session } from "../session.ts";
 

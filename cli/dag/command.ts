@@ -1,6 +1,6 @@
-import { ToolError, toToolError } from "../../core/tool/error.ts";
-import { type Data, failure, type Outcome } from "../../core/tool/result.ts";
-import type { GraphEvent } from "../../tools/shell/graph/events.ts";
+import { passedOn, ToolError, toToolError } from "../../core/base/error.ts";
+import { type Data, failure, type Outcome } from "../../core/base/result.ts";
+import type { GraphEvent } from "../../tools/dag/events.ts";
 import type { Session } from "../session.ts";
 import type { Terminal } from "../terminal.ts";
 import { LinesView } from "./lines_view.ts";
@@ -48,7 +48,7 @@ export async function runDag(typed: Data, flags: Flags, session: Session): Promi
     junit?.writeReport(flags.junit!, run, labels, outcome);
   } catch (thrown) {
     const { code, message } = toToolError(thrown);
-    return failure(new ToolError(code, `The JUnit report could not be written: ${message}`, { data: run }));
+    return failure(passedOn({ code, message }, `The JUnit report could not be written: ${message}`, { data: run }));
   }
   return outcome;
 }

@@ -1,7 +1,7 @@
-import { Capture, plainText } from "../../core/host/capture.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import { Capture, plainText } from "../../core/os/capture.ts";
 import { durationOf, type EventMsg, eventSequence } from "../../core/protocol/protocol.ts";
-import type { Outcome } from "../../core/tool/result.ts";
-import type { GraphEvent, NodeState } from "../../tools/shell/graph/events.ts";
+import type { GraphEvent, NodeState } from "../../tools/dag/events.ts";
 import type { Terminal } from "../terminal.ts";
 import { LinesView } from "./lines_view.ts";
 import type { Labels, RunData, View } from "./view.ts";

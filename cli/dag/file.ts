@@ -1,11 +1,11 @@
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
-import { explainIssues } from "../../core/call/explain_issues.ts";
-import { mend } from "../../core/call/input.ts";
+import { coerce } from "../../core/base/coerce.ts";
+import { ToolError } from "../../core/base/error.ts";
+import { explainIssues } from "../../core/base/explain_issues.ts";
+import { parseJsonc, placeIn } from "../../core/base/jsonc.ts";
+import type { Data, Failure } from "../../core/base/result.ts";
 import type { Runtime } from "../../core/call/runtime.ts";
-import { parseJsonc, placeIn } from "../../core/config/jsonc.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { Data, Failure } from "../../core/tool/result.ts";
-import { dagInput } from "../../tools/shell/graph/schema.ts";
+import { dagInput } from "../../tools/dag/schema.ts";
 import { cliInput } from "../typed_input.ts";
 
 export interface Parsed {
@@ -41,7 +41,7 @@ class DagFile {
     const entries = Object.entries(Array.isArray(value) ? { commands: value } : value as Data);
     const own = Object.fromEntries(entries.filter(([key]) => key !== "$schema" && !key.startsWith("x-")));
     if (own.env === undefined || typed.env === undefined) return { ...own, ...typed };
-    return { ...own, ...typed, env: { ...own.env as Data, ...mend(typed.env, { type: "object" }) as Data } };
+    return { ...own, ...typed, env: { ...own.env as Data, ...coerce(typed.env, { type: "object" }) as Data } };
   }
 
   /** The same failure, with the line of each mistake. */
@@ -51,12 +51,12 @@ class DagFile {
     const path = outcome.data?.path as PropertyKey[] | undefined;
     const problems = path
       ? [{ path, text: message }]
-      : code === "invalid_input" && await explainIssues(dagInput, mend(input, inputSchema), inputSchema);
+      : code === "invalid_input" && await explainIssues(dagInput, coerce(input, inputSchema), inputSchema);
     if (!problems || problems.length === 0) return outcome;
     return { ...outcome, error: { code, message: problems.map((it) => this.#place(it.path) + it.text).join("\n") } };
   }
 
-  /** `FILE:LINE:COLUMN: ` for the path or the nearest thing that holds it. Nothing if a flag gave it. */
+  /** `FILE:LINE:COLUMN: ` for the path or the nearest thing that holds it. `undefined` if a flag gave it. */
   #place(path: PropertyKey[]): string {
     const { value, offsetOf } = this.parsed;
     const isList = Array.isArray(value);

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
-import type { Stream } from "../../core/host/child_output.ts";
-import { writeAll } from "../../core/host/stdio.ts";
-import type { Outcome } from "../../core/tool/result.ts";
-import type { GraphEvent, NodeState } from "../../tools/shell/graph/events.ts";
-import { describe } from "../../tools/shell/graph/report.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import type { Stream } from "../../core/os/child_output.ts";
+import { writeAll } from "../../core/os/stdio.ts";
+import type { GraphEvent, NodeState } from "../../tools/dag/events.ts";
+import { describe } from "../../tools/dag/report.ts";
 import { LinesView } from "./lines_view.ts";
 import type { Labels, RunData } from "./view.ts";
 

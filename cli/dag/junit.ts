@@ -1,7 +1,7 @@
-import { plainText } from "../../core/host/capture.ts";
-import { parentOf, realPath } from "../../core/host/paths.ts";
-import { ToolError, toToolError } from "../../core/tool/error.ts";
-import type { Outcome } from "../../core/tool/result.ts";
+import { ToolError, toToolError } from "../../core/base/error.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import { plainText } from "../../core/os/capture.ts";
+import { parentOf, realPath } from "../../core/os/paths.ts";
 import type { Labels, RunData } from "./view.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };

@@ -1,8 +1,8 @@
-import type { Stream } from "../../core/host/child_output.ts";
-import type { Outcome } from "../../core/tool/result.ts";
-import type { GraphEvent, NodeState, NodeStatus } from "../../tools/shell/graph/events.ts";
-import { PrefixedLines } from "../../tools/shell/graph/lines.ts";
-import { describe, summaryOf } from "../../tools/shell/graph/report.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import type { Stream } from "../../core/os/child_output.ts";
+import type { GraphEvent, NodeState, NodeStatus } from "../../tools/dag/events.ts";
+import { PrefixedLines } from "../../tools/dag/lines.ts";
+import { describe, summaryOf } from "../../tools/dag/report.ts";
 import type { Terminal } from "../terminal.ts";
 import type { Labels, RunData, View } from "./view.ts";
 

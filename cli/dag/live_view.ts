@@ -1,8 +1,8 @@
-import type { Caller } from "../../core/call/caller.ts";
-import type { Stream } from "../../core/host/child_output.ts";
-import type { Outcome } from "../../core/tool/result.ts";
-import type { GraphEvent, NodeState, NodeStatus } from "../../tools/shell/graph/events.ts";
-import { duration } from "../../tools/shell/graph/report.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import type { Stream } from "../../core/os/child_output.ts";
+import type { Caller } from "../../core/protocol/caller.ts";
+import type { GraphEvent, NodeState, NodeStatus } from "../../tools/dag/events.ts";
+import { duration } from "../../tools/dag/report.ts";
 import { LinesView } from "./lines_view.ts";
 import type { Labels, RunData } from "./view.ts";
 

@@ -1,6 +1,6 @@
-import type { Caller } from "../../core/call/caller.ts";
-import type { Outcome } from "../../core/tool/result.ts";
-import type { GraphEvent, NodeState } from "../../tools/shell/graph/events.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import type { Caller } from "../../core/protocol/caller.ts";
+import type { GraphEvent, NodeState } from "../../tools/dag/events.ts";
 
 /** The data of a graph's result. A dry run adds `label` and `after`. */
 export type RunData = {

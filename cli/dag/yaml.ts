@@ -10,8 +10,8 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { placeIn } from "../../core/config/jsonc.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { messageOf, ToolError } from "../../core/base/error.ts";
+import { placeIn } from "../../core/base/jsonc.ts";
 import type { Parsed } from "./file.ts";
 
 /** The keys whose values are not text. */

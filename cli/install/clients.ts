@@ -1,4 +1,4 @@
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/base/error.ts";
 
 /** Where an MCP client keeps its servers. */
 export interface McpClient {

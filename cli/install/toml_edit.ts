@@ -1,7 +1,7 @@
 // No TOML library keeps comments. So the text is edited, and the parser then proves that only the table has changed.
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/base/error.ts";
 
 type Table = Record<string, unknown>;
 
@@ -9,7 +9,10 @@ export function parseToml(text: string, file: string): Table {
   const result = parsed(text);
   if (!(result instanceof TomlError)) return result;
   const [problem] = result.message.split("\n");
-  throw new ToolError("invalid_config", `${file}:${result.line}:${result.column}: ${problem}. Mend it and try again.`);
+  throw new ToolError(
+    "invalid_config",
+    `${file}:${result.line}:${result.column}: ${problem}. Repair it and try again.`,
+  );
 }
 
 /** Sets keys of the table `[section.name]`, which is added if need be. */

@@ -1,16 +1,16 @@
-import type { Caller } from "../../core/call/caller.ts";
-import { sleep } from "../../core/call/sleep.ts";
+import { ToolError, toToolError } from "../../core/base/error.ts";
+import type { Outcome } from "../../core/base/result.ts";
+import { sleep } from "../../core/base/sleep.ts";
+import { callOver, type Channel, type RemoteCall, type Reply, type Request } from "../../core/call/channel.ts";
 import type { Config } from "../../core/config/settings.ts";
-import { Child, spawn } from "../../core/host/child.ts";
-import { holds } from "../../core/host/deno_permissions.ts";
-import { realPath, statIfPresent } from "../../core/host/paths.ts";
-import { entryCommand } from "../../core/host/self.ts";
-import { fingerprint, keeperPath } from "../../core/host/state.ts";
+import { Child, spawn } from "../../core/os/child.ts";
+import { holds } from "../../core/os/deno_permissions.ts";
+import { realPath, statIfPresent } from "../../core/os/paths.ts";
+import { entryCommand } from "../../core/os/self.ts";
+import { fingerprint, keeperPath } from "../../core/os/state.ts";
 import type { Scope } from "../../core/policy/scope.ts";
-import { ToolError, toToolError } from "../../core/tool/error.ts";
-import type { Outcome } from "../../core/tool/result.ts";
-import { keeperFolder, workspacePrefix } from "./address.ts";
-import { Channel, type Reply, type Request } from "./channel.ts";
+import type { Caller } from "../../core/protocol/caller.ts";
+import { channelOn, keeperFolder, workspacePrefix } from "./socket.ts";
 
 export interface KeeperSetup {
   socket: string;
@@ -22,17 +22,11 @@ export interface KeeperSetup {
   configFile?: string;
 }
 
-interface Call {
-  tool: string;
-  input: unknown;
-}
-
 const START_SECONDS = 30;
-/** These belong to this process, and mean nothing in another. */
-const LOCAL_METHODS = ["stdin", "waiting"];
 
 /** Runs one call in the keeper of this workspace and policy, starting it if need be. */
-export async function callKeeper(scope: Scope, call: Call, caller: Caller): Promise<Outcome> {
+export async function callKeeper(call: RemoteCall, caller: Caller): Promise<Outcome> {
+  const { scope } = call;
   const socket = socketOf(scope);
   const configFile = scope.configFile && realPath(scope.configFile, Deno.cwd());
   const setup: KeeperSetup = {
@@ -56,8 +50,9 @@ export async function callKeeper(scope: Scope, call: Call, caller: Caller): Prom
   throw new ToolError("unavailable", `The keeper process did not start in ${START_SECONDS}s. Try again.`);
 }
 
-/** Like `callKeeper`, but gives nothing when there is none. */
-export async function callRunningKeeper(scope: Scope, call: Call, caller: Caller): Promise<Outcome | undefined> {
+/** Like `callKeeper`, but gives `undefined` when there is none. */
+export async function callRunningKeeper(call: RemoteCall, caller: Caller): Promise<Outcome | undefined> {
+  const { scope } = call;
   if (!holds("net") || !statIfPresent(keeperPath(scope.home))) return undefined;
   using channel = await connect(socketOf(scope));
   if (channel) caller.waiting?.();
@@ -83,9 +78,9 @@ function socketOf({ home, workspace, config }: Scope): string {
   return keeperFolder(home).pathOf(workspacePrefix(workspace) + fingerprint(identity));
 }
 
-async function connect(path: string): Promise<Channel<Reply, Request> | undefined> {
+async function connect(path: string): Promise<Channel<Reply, Request> & Disposable | undefined> {
   try {
-    return new Channel(await Deno.connect({ transport: "unix", path }));
+    return channelOn(await Deno.connect({ transport: "unix", path }));
   } catch (error) {
     if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.ConnectionRefused) return undefined;
     throw error;
@@ -105,40 +100,12 @@ async function start(setup: KeeperSetup, { workspace }: Scope): Promise<void> {
   if (exitCode) throw new ToolError("unavailable", `The keeper process exited with ${exitCode}. See hanzo's log.`);
 }
 
-/** Gives nothing if the keeper left before it took the call, which is then safe to repeat. */
 async function exchange(
   channel: Channel<Reply, Request>,
-  call: Call,
+  call: RemoteCall,
   caller: Caller,
 ): Promise<Outcome | undefined> {
-  const functions = caller as Record<string, (...args: unknown[]) => unknown>;
-  const methods = Object.keys(caller).filter((it) =>
-    typeof functions[it] === "function" && !LOCAL_METHODS.includes(it)
-  );
-  const withdrawals = new Map<number, AbortController>();
-  const answer = async ({ id, method, args, signalAt }: Extract<Reply, { type: "method" }>): Promise<void> => {
-    if (signalAt >= 0) args[signalAt] = withdrawals.set(id, new AbortController()).get(id)!.signal;
-    try {
-      await channel.send({
-        type: "answer",
-        id,
-        value: await functions[method](...args.map((arg) => arg ?? undefined)),
-      });
-    } catch (thrown) {
-      const { code, message } = toToolError(thrown);
-      await channel.send({ type: "answer", id, error: { code, message } });
-    }
-  };
-  channel.send({ type: "call", ...call, flags: caller.flags, methods, env: Deno.env.toObject() });
-  caller.signal?.addEventListener("abort", () => channel.send({ type: "cancel" }), { once: true });
-  let accepted = false;
-  for await (const reply of channel.messages()) {
-    if (reply.type === "accepted") accepted = true;
-    else if (reply.type === "method") answer(reply);
-    else if (reply.type === "withdraw") withdrawals.get(reply.id)?.abort();
-    else if (reply.outcome.ok || !caller.signal?.aborted) return reply.outcome;
-    else return { ...reply.outcome, exitCode: toToolError(caller.signal.reason).exitCode };
-  }
-  if (!accepted) return undefined;
-  throw new ToolError("connection_closed", "The keeper process ended during the call, so its result is unknown.");
+  const outcome = await callOver(channel, call, { ...caller, stdin: undefined });
+  if (!outcome || outcome.ok || !caller.signal?.aborted) return outcome;
+  return { ...outcome, exitCode: toToolError(caller.signal.reason).exitCode };
 }

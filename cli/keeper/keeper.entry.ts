@@ -1,8 +1,8 @@
 // The keeper: hanzo itself, holding browsers, language servers and kernels from one command to the next.
-import { logCall } from "../../core/call/log.ts";
+import { toToolError } from "../../core/base/error.ts";
 import { Runtime } from "../../core/call/runtime.ts";
-import { hanzoHome } from "../../core/host/environment.ts";
-import { toToolError } from "../../core/tool/error.ts";
+import { hanzoHome } from "../../core/os/environment.ts";
+import { logCall } from "../../core/os/log.ts";
 import { createToolSet } from "../../tools/catalog.ts";
 import { addPlugins } from "../plugins.ts";
 import { cliInput } from "../typed_input.ts";

@@ -1,7 +1,8 @@
-import { outputFolder } from "../host/state.ts";
+import { messageOf } from "../base/error.ts";
+import type { Outcome } from "../base/result.ts";
+import { byteLength, characterStart } from "../base/utf8.ts";
+import { outputFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { messageOf } from "../tool/error.ts";
-import type { Outcome } from "../tool/result.ts";
 
 const MAX_MESSAGE_BYTES = 8000;
 /** Room for the note that says what was cut, and for an error's heading. */
@@ -30,16 +31,6 @@ export function boundText(text: string, limit: number, scope: Scope): string {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const note = `[… ${bytes.length - head.length - tail.length} of ${bytes.length} bytes cut. ${where}]`;
   return `${decoder.decode(head)}\n${note}\n${decoder.decode(tail)}`;
-}
-
-export function byteLength(text: string): number {
-  return new TextEncoder().encode(text).length;
-}
-
-/** The nearest offset in that direction that does not split a UTF-8 character. */
-export function characterStart(bytes: Uint8Array, offset: number, direction: 1 | -1): number {
-  while (offset > 0 && offset < bytes.length && (bytes[offset] & 0xc0) === 0x80) offset += direction;
-  return offset;
 }
 
 function save(bytes: Uint8Array, scope: Scope): string {

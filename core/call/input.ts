@@ -1,67 +1,14 @@
-import { type Declaration, type JsonSchema, typesOf } from "../tool/declaration.ts";
-import { ToolError } from "../tool/error.ts";
+import { coerce } from "../base/coerce.ts";
+import { ToolError } from "../base/error.ts";
+import type { Declaration } from "../tool/declaration.ts";
 import type { Tool } from "../tool/tool.ts";
 
-/** Mends and validates a tool's input. */
+/** Coerces and validates a tool's input. */
 export async function parseInput(tool: Tool, declaration: Declaration, raw: unknown): Promise<unknown> {
-  const input = mend(raw ?? {}, declaration.inputSchema);
+  const input = coerce(raw ?? {}, declaration.inputSchema);
   const parsed = await tool.input["~standard"].validate(input);
   if (!parsed.issues) return parsed.value;
-  const { explainIssues } = await import("./explain_issues.ts");
+  const { explainIssues } = await import("../base/explain_issues.ts");
   const problems = await explainIssues(tool.input, input, declaration.inputSchema);
   throw new ToolError("invalid_input", `Invalid input for ${tool.name}: ${problems.map((it) => it.text).join("; ")}`);
-}
-
-/** Repairs what clients commonly get wrong, wherever the schema leaves only one reading. */
-export function mend(given: unknown, schema: JsonSchema): unknown {
-  const value = fits(given, schema) ? given : convert(given, schema);
-  const branches = schema.anyOf?.filter((branch) => fits(value, branch));
-  const shape = branches?.length === 1 ? branches[0] : schema;
-  if (Array.isArray(value)) return shape.items ? value.map((item) => mend(item, shape.items!)) : value;
-  return typeOf(value) === "object" && shape.properties ? mendFields(value as object, shape) : value;
-}
-
-function mendFields(object: object, { properties = {}, required = [] }: JsonSchema): object {
-  const takesPath = Object.hasOwn(properties, "path") && !Object.hasOwn(properties, "file_path") && !("path" in object);
-  const fields: [string, unknown][] = [];
-  for (const [given, value] of Object.entries(object)) {
-    const key = given === "file_path" && takesPath ? "path" : given;
-    const schema = Object.hasOwn(properties, key) ? properties[key] : undefined;
-    const meansAbsent = schema && (value === undefined || (value === null && !fits(null, schema)));
-    if (!meansAbsent || required.includes(key)) fields.push([key, schema ? mend(value, schema) : value]);
-  }
-  return Object.fromEntries(fields);
-}
-
-function convert(value: unknown, schema: JsonSchema): unknown {
-  const types = typesOf(schema);
-  if (typeof value === "string") {
-    // People type .5 for a half, which is no JSON.
-    const parsed = parseJson(value.replace(/^(-?)\.(?=\d+$)/, (_, sign) => `${sign}0.`));
-    if (parsed !== undefined && fits(parsed, schema)) return parsed;
-    // Broken JSON for a list is a mistake to report, not a list of one.
-    if (parsed === undefined && /^\s*\[\s*["{[]/.test(value)) return value;
-  }
-  if (Number.isSafeInteger(value) && types.includes("string")) return String(value);
-  return types.includes("array") && value !== null && value !== undefined ? [value] : value;
-}
-
-/** Gives `otherwise` for text that is not JSON. */
-export function parseJson(text: string, otherwise?: unknown): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    if (error instanceof SyntaxError) return otherwise;
-    throw error;
-  }
-}
-
-function fits(value: unknown, schema: JsonSchema): boolean {
-  const types = typesOf(schema);
-  return types.length === 0 || types.includes(typeOf(value)) ||
-    (typeof value === "number" && types.includes("integer"));
-}
-
-function typeOf(value: unknown): string {
-  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }

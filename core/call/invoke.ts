@@ -1,19 +1,15 @@
-import { authorize } from "../policy/authorize.ts";
+import { Deadline } from "../base/deadline.ts";
+import { ToolError, toToolError } from "../base/error.ts";
+import { failure, type Outcome, type Success, success } from "../base/result.ts";
+import { logCall, logCallSoon } from "../os/log.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
-import { ToolContext } from "../tool/context.ts";
-import { ToolError, toToolError } from "../tool/error.ts";
-import { failure, type Outcome, type Success, success } from "../tool/result.ts";
+import type { Caller } from "../protocol/caller.ts";
+import { type Parent, ToolContext } from "../tool/context.ts";
+import { authorize } from "./authorize.ts";
 import { boundOutcome } from "./bounds.ts";
-import type { Caller } from "./caller.ts";
-import { Deadline, timeoutFor } from "./deadline.ts";
 import { parseInput } from "./input.ts";
-import { logCall, logCallSoon } from "./log.ts";
 import type { Runtime } from "./runtime.ts";
-
-export interface Parent {
-  scope: Scope;
-  depth: number;
-}
+import { timeoutFor } from "./timeouts.ts";
 
 const MAX_DEPTH = 32;
 
@@ -60,5 +56,5 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
     return success(await deadline.run(() => tool.call(context, input), caller.waiting));
   };
   if (!access?.commands?.length || !isConfined(scope)) return await attempt(scope, caller);
-  return await (await import("../policy/denial.ts")).runConfined({ ...request, scope }, attempt);
+  return await (await import("./denial.ts")).runConfined({ ...request, scope }, attempt);
 }

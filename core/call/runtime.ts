@@ -1,14 +1,17 @@
+import { ToolError } from "../base/error.ts";
+import type { Outcome } from "../base/result.ts";
+import type { Service } from "../base/service.ts";
 import type { Layer } from "../config/load.ts";
-import { Children } from "../host/child.ts";
+import { Children } from "../os/child.ts";
 import { createScope, type Scope, type ScopeOptions } from "../policy/scope.ts";
-import { ToolSet } from "../registry/tool_set.ts";
-import { ToolError } from "../tool/error.ts";
+import type { Caller } from "../protocol/caller.ts";
+import type { Parent, ToolRuntime } from "../tool/context.ts";
 import { packageOf, type ToolPackage } from "../tool/package.ts";
-import type { Outcome } from "../tool/result.ts";
 import type { Tool } from "../tool/tool.ts";
-import type { Caller } from "./caller.ts";
-import { invoke, type Parent } from "./invoke.ts";
+import { ToolSet } from "../tool/tool_set.ts";
+import { invoke } from "./invoke.ts";
 
+/** What a `Runtime` is made from. */
 export interface RuntimeOptions extends ScopeOptions {
   tools: ToolSet | readonly (Tool | ToolPackage)[];
   /** Where `config` came from, as `loadConfig` gives it. */
@@ -17,15 +20,11 @@ export interface RuntimeOptions extends ScopeOptions {
   scope?: Scope;
 }
 
-/** Something that outlives one call, such as a browser. */
-export interface Service {
-  close(): void | Promise<void>;
-  /** True while it has work of its own, which keeps an idle keeper process alive. */
-  readonly busy?: boolean;
-}
+/** The same type as a context's `runtime`, which a class with private fields could not be. */
+export type Runtime = ToolRuntime;
 
 /** A workspace, a policy and a set of tools, with everything that their calls leave running. */
-export class Runtime {
+export const Runtime: new (options: RuntimeOptions) => Runtime = class implements ToolRuntime {
   readonly scope: Scope;
   readonly tools: ToolSet;
   readonly layers: readonly Layer[];
@@ -41,7 +40,6 @@ export class Runtime {
     this.layers = layers ?? [{ source: "options", config: this.scope.config }];
   }
 
-  /** Aborts when the runtime closes. */
   get signal(): AbortSignal {
     return this.#lifetime.signal;
   }
@@ -60,19 +58,16 @@ export class Runtime {
     }
   }
 
-  /** The one service with this key, made on first use and closed with the runtime. */
   service<S extends Service>(key: string, create: () => S): S {
     this.signal.throwIfAborted();
     if (!this.#services.has(key)) this.#services.set(key, create());
     return this.#services.get(key) as S;
   }
 
-  /** The service with this key, if a call has already made it. */
   runningService<S extends Service>(key: string): S | undefined {
     return this.#services.get(key) as S | undefined;
   }
 
-  /** Cancels every call, then ends every service and child process. */
   async close(): Promise<void> {
     this.#lifetime.abort(new ToolError("cancelled", "hanzo is shutting down."));
     const services = [...this.#services.values()];
@@ -85,7 +80,7 @@ export class Runtime {
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
-}
+};
 
 function toolSetOf(items: readonly (Tool | ToolPackage)[]): ToolSet {
   const own = packageOf("custom", "Your own tools", items.filter((item) => "call" in item));

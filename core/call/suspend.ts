@@ -1,5 +1,5 @@
-import type { Outcome } from "../tool/result.ts";
-import type { Answer, Ask, AskRequest } from "./ask.ts";
+import type { Outcome } from "../base/result.ts";
+import type { Answer, Ask, AskRequest } from "../protocol/ask.ts";
 
 /** A call that has stopped at a question. It has no deadline meanwhile. */
 export interface Waiting {
@@ -10,6 +10,7 @@ export interface Waiting {
   cancel(): Promise<Outcome>;
 }
 
+/** Where a suspended call stands: at a question, or done. */
 export type Turn = Waiting | { status: "done"; outcome: Outcome };
 
 interface Pending {

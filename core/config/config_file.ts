@@ -1,8 +1,8 @@
-import { statIfPresent } from "../host/paths.ts";
-import { decodeDocument } from "../host/text.ts";
-import { ToolError } from "../tool/error.ts";
-import { parseJsonc } from "./jsonc.ts";
-import { configSchema } from "./schema.ts";
+import { ToolError } from "../base/error.ts";
+import { parseJsonc } from "../base/jsonc.ts";
+import { statIfPresent } from "../os/paths.ts";
+import { decodeDocument } from "../os/text.ts";
+import { configJsonSchema, configSchema } from "./schema.ts";
 import type { Config } from "./settings.ts";
 
 export { narrowOnly } from "./narrowing.ts";
@@ -29,10 +29,9 @@ export async function checkConfig(value: unknown, source: string): Promise<Confi
   if (typeof version === "number" && version > 1) {
     throw new ToolError("invalid_config", `${source} has format version ${version}. Upgrade hanzo to read it.`);
   }
-  const parsed = configSchema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const { explainIssues } = await import("../call/explain_issues.ts");
-  const { configJsonSchema } = await import("./json_schema.ts");
-  const problems = await explainIssues(configSchema, value, configJsonSchema());
+  const parsed = (await configSchema(Object.keys(Object(value)))).safeParse(value);
+  if (parsed.success) return parsed.data as Config;
+  const { explainIssues } = await import("../base/explain_issues.ts");
+  const problems = await explainIssues(await configSchema(), value, await configJsonSchema());
   throw new ToolError("invalid_config", `${source}: ${problems.map((problem) => problem.text).join("; ")}`);
 }

@@ -1,7 +1,6 @@
-import { hanzoHome } from "../host/environment.ts";
-import { realPath, statIfPresent } from "../host/paths.ts";
-import { resolveWorkspace } from "../policy/scope.ts";
-import { ToolError } from "../tool/error.ts";
+import { ToolError } from "../base/error.ts";
+import { hanzoHome } from "../os/environment.ts";
+import { realPath, resolveWorkspace, statIfPresent } from "../os/paths.ts";
 import { type Config, mergeConfig } from "./settings.ts";
 
 export interface LoadOptions {

@@ -1,19 +1,25 @@
 // zod/mini, because this loads at every start that finds a config file.
 import * as z from "zod/mini";
+import type { JsonSchema } from "../base/json_schema.ts";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
-import { browserSection } from "./sections/browser.ts";
-import { llmSection } from "./sections/llm.ts";
-import { mcpServersSection } from "./sections/mcp_servers.ts";
-import { rulesSection } from "./sections/rules.ts";
-import { agentSection } from "./sections/agent.ts";
-import { lspSection } from "./sections/lsp.ts";
+import { packageSections } from "./package_sections.ts";
 import { setting } from "./setting.ts";
-import { databasesSection } from "./sections/databases.ts";
-import { embeddingsSection, sharedStoreSection } from "./sections/retrieval.ts";
 
 const paths = z.array(z.string().check(z.minLength(1)));
 
-export const configSchema = z.strictObject({
+const rule = z.strictObject({
+  tool: setting(z.string().check(z.minLength(1)), "A tool or a package."),
+  command: setting(z.string().check(z.regex(/\S/)), "The words that a command starts with, such as `git push`."),
+}).check(z.refine((it) => it.tool !== undefined || it.command !== undefined, "needs a tool, a command or both"));
+
+const rulesSection = z.strictObject({
+  allow: setting(z.array(rule), "Runs without asking. A command stays in the sandbox."),
+  ask: setting(z.array(rule), "Always asks first. This beats allow."),
+  deny: setting(z.array(rule), "Never runs. This beats both."),
+});
+
+/** The keys that core owns. */
+export const coreSchema = z.strictObject({
   $schema: setting(z.string(), "The JSON Schema that an editor checks this file against."),
   version: setting(z.literal(1), "The version of this file's format."),
   tools: setting(z.record(z.string(), z.boolean()), "false disables a package or a tool."),
@@ -36,12 +42,18 @@ export const configSchema = z.strictObject({
   rules: setting(rulesSection, "Calls to allow, ask about or deny, by tool and by command."),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),
   max_output_bytes: setting(z.int().check(z.gte(2000)), "The most text that one reply to a model holds."),
-  embeddings: embeddingsSection,
-  shared_store: sharedStoreSection,
-  agent: setting(agentSection, "Child agents: their limits, and where they run."),
-  databases: databasesSection,
-  mcp_servers: setting(mcpServersSection, "Other MCP servers to offer under this policy, by name."),
-  lsp: setting(lspSection, "Language servers."),
-  browser: setting(browserSection, "Which browser to drive, and how."),
-  llm: setting(llmSection, "Language models and their providers."),
 });
+
+/** Core's keys with the packages' sections: all of them, or those among `keys`. */
+export async function configSchema(keys?: readonly string[]): Promise<z.ZodMiniType> {
+  const sections = packageSections();
+  if (!sections) return z.looseObject(coreSchema.shape);
+  const wanted = [...sections].filter(([key]) => keys?.includes(key) ?? true);
+  const shapes = await Promise.all(wanted.map(async ([key, section]) => [key, await section.schema()]));
+  return z.strictObject({ ...coreSchema.shape, ...Object.fromEntries(shapes) });
+}
+
+export async function configJsonSchema(): Promise<JsonSchema> {
+  const { jsonSchemaOf } = await import("../base/explain_issues.ts");
+  return jsonSchemaOf(await configSchema());
+}

@@ -1,4 +1,4 @@
-import { HIDDEN, redactText, SECRET_NAME } from "../call/redact.ts";
+import { HIDDEN, redactText, SECRET_NAME } from "../base/redact.ts";
 
 /** `${NAME}`, alone or after a word such as Bearer, names a secret without holding it. */
 const REFERENCE = /^(\w+ )?\$\{\w+\}$/;

@@ -1,9 +1,10 @@
 import type { output } from "zod/v4/core";
-import type { Driver } from "../policy/scope.ts";
-import type { configSchema } from "./schema.ts";
+import type { Driver } from "../protocol/caller.ts";
+import { type PackageConfig, packageSections } from "./package_sections.ts";
+import type { coreSchema } from "./schema.ts";
 
 /** What a config file may hold. */
-export type Config = output<typeof configSchema>;
+export type Config = output<typeof coreSchema> & PackageConfig;
 
 type Defaulted =
   | "tools"
@@ -44,18 +45,16 @@ export function resolveSettings(config: Config, driver: Driver): Settings {
   return mergeConfig(defaults, config);
 }
 
-/**
- * The later value wins, field by field. A list is one value, except that lists of rules add up.
- * An MCP server with a command or URL of its own is one value too: another's arguments and secrets are not for it.
- */
+/** The later value wins, field by field. A list is one value, except that lists of rules add up. */
 export function mergeConfig<T extends object>(earlier: T, later: object, section?: string): T {
   const merged = new Map<string, unknown>(Object.entries(earlier));
   for (const [key, value] of Object.entries(later)) {
     const before = merged.get(key);
     if (value === undefined) continue;
     if (section === "rules" && Array.isArray(before)) merged.set(key, before.concat(value));
-    else if (section === "mcp_servers" && (value?.command || value?.url)) merged.set(key, value);
-    else merged.set(key, isSection(before) && isSection(value) ? mergeConfig(before, value, key) : value);
+    else if (section && isSection(value) && packageSections()?.get(section)?.replaces?.({ ...value })) {
+      merged.set(key, value);
+    } else merged.set(key, isSection(before) && isSection(value) ? mergeConfig(before, value, key) : value);
   }
   return Object.fromEntries(merged) as T;
 }

@@ -1,6 +1,6 @@
-import { statIfPresent } from "../host/paths.ts";
-import { StateFolder } from "../host/state.ts";
-import { ToolError } from "../tool/error.ts";
+import { ToolError } from "../base/error.ts";
+import { statIfPresent } from "../os/paths.ts";
+import { StateFolder } from "../os/state.ts";
 
 /** `changed`: it was trusted, but not as it now stands. */
 export type Trust = "trusted" | "changed" | "untrusted";

@@ -1,12 +1,13 @@
 // Runs a tool call for a client that can show forms. Until 2025 the server sends it a request of its own. From
 // protocol 2026-07-28 a question ends the request and the client repeats it, so the call waits here in between.
 import { type InputRequiredResult, INVALID_PARAMS, ProtocolError } from "@modelcontextprotocol/server";
-import type { Ask } from "../call/ask.ts";
-import type { Caller } from "../call/caller.ts";
-import type { Runtime, Service } from "../call/runtime.ts";
+import { messageOf, ToolError } from "../base/error.ts";
+import type { Outcome } from "../base/result.ts";
+import type { Service } from "../base/service.ts";
+import type { Runtime } from "../call/runtime.ts";
 import { suspendOnQuestions, type Turn, type Waiting } from "../call/suspend.ts";
-import { messageOf, ToolError } from "../tool/error.ts";
-import type { Outcome } from "../tool/result.ts";
+import type { Ask } from "../protocol/ask.ts";
+import type { Caller } from "../protocol/caller.ts";
 import { clientCaller, type ClientRequest } from "./client_caller.ts";
 import { answerFrom, formFor } from "./forms.ts";
 

@@ -1,4 +1,4 @@
-import type { Caller, LogLevel } from "../call/caller.ts";
+import type { Caller, LogLevel } from "../protocol/caller.ts";
 
 /** What hanzo needs of one MCP request, in either major version of the SDK. */
 export interface ClientRequest {

@@ -1,8 +1,8 @@
 // Approvals and questions as MCP elicitation forms, which hold only flat fields of a few types.
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/server";
-import type { Answer, ApprovalRequest, AskRequest, QuestionsRequest } from "../call/ask.ts";
-import { approvalChoices, approvalText, limitsOf, rankingOf } from "../call/wording.ts";
+import type { Answer, ApprovalRequest, AskRequest, QuestionsRequest } from "../protocol/ask.ts";
 import type { AnswerValue, Question } from "../protocol/questions.ts";
+import { approvalChoices, approvalText, limitsOf, rankingOf } from "../protocol/wording.ts";
 
 type Field = Record<string, unknown>;
 

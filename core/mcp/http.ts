@@ -5,10 +5,11 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport as SessionTransport,
 } from "@modelcontextprotocol/server";
+import { hostHeaderValidationResponse, originValidationResponse } from "@modelcontextprotocol/server";
+import { timingSafeEqual } from "node:crypto";
+import { messageOf, ToolError } from "../base/error.ts";
+import { VERSION } from "../base/version.ts";
 import type { Runtime } from "../call/runtime.ts";
-import { messageOf, ToolError } from "../tool/error.ts";
-import { VERSION } from "../version.ts";
-import { guard, type GuardOptions, refusal } from "./http_guard.ts";
 import { createServer, type ServerOptions } from "./server.ts";
 
 export interface HttpOptions extends ServerOptions, GuardOptions {
@@ -68,4 +69,30 @@ export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
 function withHeaderChecks(server: Server, { tools }: Runtime): McpServer {
   const toolInputSchemaJson = (name: string) => tools.knownDeclaration(name)?.inputSchema;
   return Object.assign(new McpServer({ name: "hanzo", version: VERSION }), { server, toolInputSchemaJson });
+}
+
+interface GuardOptions {
+  /** The names by which the server may be reached, and from which a web page may call it. */
+  hosts: string[];
+  token?: string;
+}
+
+function refusal(status: number, message: string, headers?: HeadersInit): Response {
+  return Response.json({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }, { status, headers });
+}
+
+/** Why a request may not reach the server, as the response to send. None of its body has been read. */
+function guard(request: Request, { hosts, token }: GuardOptions): Response | undefined {
+  const foreign = hostHeaderValidationResponse(request, hosts) ?? originValidationResponse(request, hosts);
+  if (foreign) return foreign;
+  if (token !== undefined && !holdsToken(request, token)) {
+    return refusal(401, "Send the header Authorization: Bearer TOKEN.", { "www-authenticate": 'Bearer realm="hanzo"' });
+  }
+  if (URL.parse(request.url)?.pathname !== "/mcp") return refusal(404, "The endpoint is /mcp.");
+}
+
+function holdsToken({ headers }: Request, token: string): boolean {
+  const given = /^Bearer +(.*)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
+  const [left, right] = [given, token].map((text) => new TextEncoder().encode(text));
+  return left.length === right.length && timingSafeEqual(left, right);
 }

@@ -8,8 +8,8 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { nextTurn, settlesWithin } from "../call/sleep.ts";
-import { readLines } from "../host/stdio.ts";
+import { nextTurn, settlesWithin } from "../base/sleep.ts";
+import { readLines } from "../os/stdio.ts";
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** How long quick requests get to finish once input ends, so that piping requests in works. */

@@ -1,7 +1,7 @@
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/server";
-import { byteLength } from "../call/bounds.ts";
-import { type Outcome, outcomeText } from "../tool/result.ts";
-import type { Effect } from "../tool/tool.ts";
+import { type Outcome, outcomeText } from "../base/result.ts";
+import { byteLength } from "../base/utf8.ts";
+import type { Effect } from "../protocol/access.ts";
 
 export function annotationsOf(effect: Effect): ToolAnnotations {
   if (effect === "read") return { readOnlyHint: true, openWorldHint: false };

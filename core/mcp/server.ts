@@ -1,7 +1,7 @@
 import { type ListToolsResult, Server } from "@modelcontextprotocol/server";
+import { VERSION } from "../base/version.ts";
 import type { Runtime } from "../call/runtime.ts";
 import type { Selection } from "../registry/selection.ts";
-import { VERSION } from "../version.ts";
 import { annotationsOf } from "./reply.ts";
 import { serveToolCall } from "./tool_call.ts";
 

@@ -1,6 +1,6 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Runtime } from "../call/runtime.ts";
-import { divertStdout, readChunks, resultStream, writeAll } from "../host/stdio.ts";
+import { divertStdout, readChunks, resultStream, writeAll } from "../os/stdio.ts";
 import { LineTransport } from "./line_transport.ts";
 import { createServer, type ServerOptions } from "./server.ts";
 

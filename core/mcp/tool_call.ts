@@ -4,12 +4,12 @@ import {
   type InputRequiredResult,
   MissingRequiredClientCapabilityError,
 } from "@modelcontextprotocol/server";
-import type { Ask } from "../call/ask.ts";
-import type { Caller } from "../call/caller.ts";
+import { ToolError } from "../base/error.ts";
+import type { Outcome } from "../base/result.ts";
 import type { Runtime } from "../call/runtime.ts";
 import type { Scope } from "../policy/scope.ts";
-import { ToolError } from "../tool/error.ts";
-import type { Outcome } from "../tool/result.ts";
+import type { Ask } from "../protocol/ask.ts";
+import type { Caller } from "../protocol/caller.ts";
 import { clientCaller, type ClientRequest } from "./client_caller.ts";
 import { toReply } from "./reply.ts";
 

@@ -1,6 +1,6 @@
+import { ToolError } from "../base/error.ts";
 import type { Settings } from "../config/settings.ts";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
-import { ToolError } from "../tool/error.ts";
 import { drivenByModel, type Scope } from "./scope.ts";
 
 export interface Narrowing {

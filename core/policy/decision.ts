@@ -1,5 +1,5 @@
 import { allowsNetwork, type Settings } from "../config/settings.ts";
-import type { Access } from "./access.ts";
+import type { Access } from "../protocol/access.ts";
 import type { Scope } from "./scope.ts";
 
 export type Decision =
@@ -86,7 +86,7 @@ function questions(
     ask(`It asks to run outside the sandbox, saying: ${access.escalate}`, remedy, { unconfined: true });
   }
   if (confined && access.commands?.length && noSandbox) {
-    const remedy = "The user can mend that, or pass --sandbox danger-full-access.";
+    const remedy = "The user can fix that, or pass --sandbox danger-full-access.";
     ask(`It would run unconfined, since ${noSandbox}`, remedy, { unconfined: true });
   }
   if (rule?.verdict === "ask") ask(`${rule.text} is in rules.ask`, "The user can remove that rule.");

@@ -1,6 +1,6 @@
-import { installedPaths } from "../host/assets.ts";
-import { childOf, realEntryPath, realPath } from "../host/paths.ts";
-import { executablePath } from "../host/self.ts";
+import { installedPaths } from "../os/assets.ts";
+import { childOf, realEntryPath, realPath } from "../os/paths.ts";
+import { executablePath } from "../os/self.ts";
 import type { Scope } from "./scope.ts";
 
 /** Real paths that a model must not change, since they decide what it may do. */

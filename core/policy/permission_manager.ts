@@ -1,8 +1,9 @@
+import { ToolError } from "../base/error.ts";
 import { DEFAULT_DENY_PATTERNS } from "../config/settings.ts";
-import { absolutePath, isWithin, realEntryPath, realPath, relativeWithin, statIfPresent } from "../host/paths.ts";
-import { ToolError } from "../tool/error.ts";
+import { absolutePath, isWithin, realEntryPath, realPath, relativeWithin, statIfPresent } from "../os/paths.ts";
 import { DenyPatterns } from "./deny_patterns.ts";
 
+/** What a `PermissionManager` allows. */
 export interface PermissionOptions {
   /** Folders or files that may be read and written. The base by default. */
   allowedPaths?: readonly string[];

@@ -1,9 +1,16 @@
 import type { Settings } from "../config/settings.ts";
-import { nameOf } from "../host/paths.ts";
-import type { Call } from "./authorize.ts";
+import { nameOf } from "../os/paths.ts";
+import type { Access, Effect } from "../protocol/access.ts";
 import type { Findings } from "./decision.ts";
 import { isKnownSafe } from "./safe_commands.ts";
 import { commandText, parseCommand, type ParsedScript, parseScript, type Word } from "./shell_words.ts";
+
+/** A call, as far as rules look at it. */
+export interface JudgedCall {
+  tool: { name: string; package: string; effect: Effect; gate?: string };
+  /** `undefined` when the tool does not say what it needs. */
+  access?: Access;
+}
 
 type Rules = NonNullable<Settings["rules"]>;
 type Rule = NonNullable<Rules["allow"]>[number];
@@ -17,7 +24,7 @@ const MAX_WRAPPED_WORDS = 64;
 const MAX_NESTING = 4;
 
 /** The strictest rule that covers the call. One part of a command is enough to deny or ask, and to allow takes all. */
-export function matchingRule(rules: Rules, call: Call): Findings["rule"] {
+export function matchingRule(rules: Rules, call: JudgedCall): Findings["rule"] {
   let reachable: string[][] | undefined;
   const runs = (prefix: string): boolean => {
     reachable ??= scriptsOf(call).flatMap((script) => possibleCommands(script, 0));
@@ -28,7 +35,7 @@ export function matchingRule(rules: Rules, call: Call): Findings["rule"] {
     const rule = forTool(rules[verdict], call).find(({ command }) => command === undefined || runs(command));
     if (rule) return { verdict, text: JSON.stringify(rule) };
   }
-  const allowing = forTool(rules.allow, call);
+  const allowing = allowRules(rules, call);
   const matchesPart = ({ command }: Rule): boolean =>
     scriptsOf(call).some(({ commands }) => commands.some((words) => startsWith(words, command!)));
   // A command's rule allows it in the sandbox, and says nothing of a call that reaches past one.
@@ -38,8 +45,8 @@ export function matchingRule(rules: Rules, call: Call): Findings["rule"] {
   return rule && { verdict: "allow", text: JSON.stringify(rule) };
 }
 
-/** Why a call is not known to be safe, or nothing if it only reads. */
-export function doubtAbout(call: Call, rules: Rules = {}): string | undefined {
+/** Why a call is not known to be safe, or `undefined` if it only reads. */
+export function doubtAbout(call: JudgedCall, rules: Rules = {}): string | undefined {
   const { tool, access } = call;
   if (!access) return tool.effect === "read" ? undefined : `${tool.name} does more than read`;
   if (access.write?.length) return `It changes ${access.write.join(", ")}`;
@@ -47,8 +54,8 @@ export function doubtAbout(call: Call, rules: Rules = {}): string | undefined {
   return doubtAboutCommands(call, rules) ?? access.unconfined ?? access.widens;
 }
 
-function doubtAboutCommands(call: Call, rules: Rules): string | undefined {
-  const prefixes = forTool(rules.allow, call).flatMap(({ command }) => command ?? []);
+function doubtAboutCommands(call: JudgedCall, rules: Rules): string | undefined {
+  const prefixes = allowRules(rules, call).flatMap(({ command }) => command ?? []);
   const scripts = scriptsOf(call);
   const unknown = scripts.flatMap(({ commands }) => commands)
     .find((words) => !isKnownSafe(words) && !prefixes.some((prefix) => startsWith(words, prefix)));
@@ -59,11 +66,15 @@ function doubtAboutCommands(call: Call, rules: Rules): string | undefined {
   if (scripts.length && changed?.length) return `With ${changed.join(", ")} set, no command is known to be safe`;
 }
 
-function forTool(rules: readonly Rule[] = [], { tool }: Call): Rule[] {
+function allowRules({ allow }: Rules, call: JudgedCall): Rule[] {
+  return forTool(allow, call).filter(({ tool }) => !call.access?.allowedByNameOnly || tool === call.tool.name);
+}
+
+function forTool(rules: readonly Rule[] = [], { tool }: JudgedCall): Rule[] {
   return rules.filter((rule) => rule.tool === undefined || [tool.name, tool.package, tool.gate].includes(rule.tool));
 }
 
-function scriptsOf({ access }: Call): ParsedScript[] {
+function scriptsOf({ access }: JudgedCall): ParsedScript[] {
   return (access?.commands ?? []).filter((command) => command.length).map(parseCommand);
 }
 

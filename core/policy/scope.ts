@@ -1,13 +1,10 @@
 import { type Config, resolveSettings, type Settings } from "../config/settings.ts";
-import { hanzoHome } from "../host/environment.ts";
-import { realPath, statIfPresent } from "../host/paths.ts";
-import { outputFolder, sharedTemporaryFolder } from "../host/state.ts";
-import { ToolError } from "../tool/error.ts";
+import { hanzoHome } from "../os/environment.ts";
+import { resolveWorkspace } from "../os/paths.ts";
+import { outputFolder, sharedTemporaryFolder } from "../os/state.ts";
+import type { Driver } from "../protocol/caller.ts";
 import { guardedPaths } from "./guarded_paths.ts";
 import { PermissionManager } from "./permission_manager.ts";
-
-/** Who chooses the calls. A model gets tighter defaults and bounded output. */
-export type Driver = "person" | "model";
 
 /** Where a call runs and what it may do. */
 export interface Scope {
@@ -43,12 +40,6 @@ export interface ScopeOptions {
   /** Replaces the one that the workspace and the config would give. */
   permissions?: PermissionManager;
   home?: string;
-}
-
-export function resolveWorkspace(given?: string): string {
-  const workspace = realPath(given ?? ".", Deno.cwd());
-  if (statIfPresent(workspace)?.isDirectory) return workspace;
-  throw new ToolError("invalid_config", `The workspace ${given} is not a folder. Pass an existing one.`);
 }
 
 export function createScope(options: ScopeOptions): Scope {

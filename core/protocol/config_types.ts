@@ -1,12 +1,15 @@
 import * as z from "zod";
 import { AskForApproval, SandboxPolicy } from "./policies.ts";
 
+/** How hard a model thinks before it answers. */
 export const ReasoningEffort = z.enum(["minimal", "low", "medium", "high", "xhigh"]);
 export type ReasoningEffort = z.output<typeof ReasoningEffort>;
 
+/** How much of its reasoning a model reports. */
 export const ReasoningSummary = z.enum(["auto", "concise", "detailed", "none"]);
 export type ReasoningSummary = z.output<typeof ReasoningSummary>;
 
+/** How long a model's answers are. */
 export const Verbosity = z.enum(["low", "medium", "high"]);
 export type Verbosity = z.output<typeof Verbosity>;
 

@@ -5,15 +5,18 @@ import { ApplyPatchApprovalRequest, ExecApprovalRequest, FileChanges } from "./p
 
 const conversation_id = z.string();
 
+/** The parameters of a request to approve a command. */
 export const ExecCommandApprovalParams = ExecApprovalRequest.omit({ type: true }).extend({ conversation_id });
 export type ExecCommandApprovalParams = z.output<typeof ExecCommandApprovalParams>;
 
+/** The parameters of a request to approve a patch. */
 export const ApplyPatchApprovalParams = ApplyPatchApprovalRequest.omit({ type: true, changes: true })
   .extend({ conversation_id, file_changes: FileChanges });
 export type ApplyPatchApprovalParams = z.output<typeof ApplyPatchApprovalParams>;
 
 const id = z.union([z.string(), z.int()]);
 
+/** A request that an agent sends to its host. */
 export const ServerRequest = z.discriminatedUnion("method", [
   z.object({ method: z.literal("execCommandApproval"), id, params: ExecCommandApprovalParams }),
   z.object({ method: z.literal("applyPatchApproval"), id, params: ApplyPatchApprovalParams }),

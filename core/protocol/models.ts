@@ -1,6 +1,7 @@
 // The items of a conversation with a model.
 import * as z from "zod";
 
+/** One part of a message: text or an image. */
 export const ContentItem = z.discriminatedUnion("type", [
   z.object({ type: z.literal("input_text"), text: z.string() }),
   z.object({ type: z.literal("input_image"), image_url: z.string() }),
@@ -10,6 +11,7 @@ export type ContentItem = z.output<typeof ContentItem>;
 
 const id = z.string().optional();
 
+/** One item of a conversation with a model. */
 export const ResponseItem = z.discriminatedUnion("type", [
   z.object({ type: z.literal("message"), id, role: z.string(), content: z.array(ContentItem) }),
   z.object({

@@ -8,6 +8,7 @@ export const AskForApproval = Object.assign(
 );
 export type AskForApproval = z.output<typeof AskForApproval>;
 
+/** The name of a sandbox policy, without its settings. */
 export const SandboxMode = z.enum(SANDBOX_MODES);
 export type SandboxMode = z.output<typeof SandboxMode>;
 

@@ -6,14 +6,17 @@ import { AskForApproval, ReviewDecision, SandboxPolicy } from "./policies.ts";
 const call_id = z.string();
 const command = z.array(z.string());
 
+/** A length of time, as seconds and nanoseconds. */
 export const Duration = z.object({ secs: z.int().nonnegative(), nanos: z.int().min(0).max(999_999_999) });
 export type Duration = z.output<typeof Duration>;
 
+/** The `Duration` of so many milliseconds. */
 export function durationOf(milliseconds: number): Duration {
   const micros = Math.round(milliseconds * 1000);
   return { secs: Math.floor(micros / 1e6), nanos: micros % 1e6 * 1000 };
 }
 
+/** What a patch does to one file. */
 export const FileChange = z.union([
   z.strictObject({ add: z.object({ content: z.string() }) }),
   z.strictObject({ delete: z.object({ content: z.string() }) }),
@@ -35,6 +38,7 @@ export const FileChanges = z.record(z.string(), FileChange);
 export const ParsedCommand = z.looseObject({ type: z.string(), cmd: z.string() });
 export type ParsedCommand = z.output<typeof ParsedCommand>;
 
+/** The event that asks whether a command may run. */
 export const ExecApprovalRequest = z.object({
   type: z.literal("exec_approval_request"),
   call_id,
@@ -44,6 +48,7 @@ export const ExecApprovalRequest = z.object({
 });
 export type ExecApprovalRequest = z.output<typeof ExecApprovalRequest>;
 
+/** The event that asks whether a patch may be applied. */
 export const ApplyPatchApprovalRequest = z.object({
   type: z.literal("apply_patch_approval_request"),
   call_id,
@@ -53,6 +58,7 @@ export const ApplyPatchApprovalRequest = z.object({
 });
 export type ApplyPatchApprovalRequest = z.output<typeof ApplyPatchApprovalRequest>;
 
+/** The event of a command's start. */
 export const ExecCommandBegin = z.object({
   type: z.literal("exec_command_begin"),
   call_id,
@@ -62,6 +68,7 @@ export const ExecCommandBegin = z.object({
 });
 export type ExecCommandBegin = z.output<typeof ExecCommandBegin>;
 
+/** The event that carries a piece of a command's output. */
 export const ExecCommandOutputDelta = z.object({
   type: z.literal("exec_command_output_delta"),
   call_id,
@@ -71,6 +78,7 @@ export const ExecCommandOutputDelta = z.object({
 });
 export type ExecCommandOutputDelta = z.output<typeof ExecCommandOutputDelta>;
 
+/** The event of a command's end. */
 export const ExecCommandEnd = z.object({
   type: z.literal("exec_command_end"),
   call_id,
@@ -83,6 +91,7 @@ export const ExecCommandEnd = z.object({
 });
 export type ExecCommandEnd = z.output<typeof ExecCommandEnd>;
 
+/** The event before a patch is applied. */
 export const PatchApplyBegin = z.object({
   type: z.literal("patch_apply_begin"),
   call_id,
@@ -91,6 +100,7 @@ export const PatchApplyBegin = z.object({
 });
 export type PatchApplyBegin = z.output<typeof PatchApplyBegin>;
 
+/** The event after a patch was applied, or failed. */
 export const PatchApplyEnd = z.object({
   type: z.literal("patch_apply_end"),
   call_id,
@@ -100,6 +110,7 @@ export const PatchApplyEnd = z.object({
 });
 export type PatchApplyEnd = z.output<typeof PatchApplyEnd>;
 
+/** Anything that an agent reports. */
 export const EventMsg = z.discriminatedUnion("type", [
   z.object({ type: z.literal("task_started") }),
   z.object({ type: z.literal("task_complete"), last_agent_message: z.string().nullish() }),
@@ -115,6 +126,7 @@ export const EventMsg = z.discriminatedUnion("type", [
 ]);
 export type EventMsg = z.output<typeof EventMsg>;
 
+/** An `EventMsg` with its place in the stream. */
 export const Event = z.object({
   /** The submission that this answers. */
   id: z.string(),
@@ -133,6 +145,7 @@ export function eventSequence(id: string): (msg: EventMsg) => Event {
   };
 }
 
+/** One part of what a user sends. */
 export const InputItem = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
   z.object({ type: z.literal("image"), image_url: z.string() }),
@@ -149,6 +162,7 @@ const TurnContext = z.object({
   summary: ReasoningSummary.optional(),
 });
 
+/** Anything that an agent can be told to do. */
 export const Op = z.discriminatedUnion("type", [
   z.object({ type: z.literal("user_input"), items: z.array(InputItem) }),
   TurnContext.extend({ type: z.literal("user_turn"), items: z.array(InputItem) }),
@@ -161,5 +175,6 @@ export const Op = z.discriminatedUnion("type", [
 ]);
 export type Op = z.output<typeof Op>;
 
+/** An `Op` with the id that its events will carry. */
 export const Submission = z.object({ id: z.string(), op: Op });
 export type Submission = z.output<typeof Submission>;

@@ -1,6 +1,7 @@
 // The questions that `ask_question` puts to a person.
 import * as z from "zod";
 
+/** The sorts of answer that a question can take. */
 export const QUESTION_KINDS = [
   "confirm",
   "single_choice",
@@ -11,8 +12,10 @@ export const QUESTION_KINDS = [
   "scale",
   "ranking",
 ] as const;
+/** The most characters in one answer. */
 export const MAX_ANSWER_LENGTH = 16_384;
 
+/** The answer to one question. */
 export const AnswerValue = z.union([z.boolean(), z.number(), z.string(), z.array(z.string())]);
 export type AnswerValue = z.output<typeof AnswerValue>;
 

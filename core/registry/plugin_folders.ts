@@ -1,13 +1,9 @@
-import { ifPresent, realPath, statIfPresent } from "../host/paths.ts";
+import { ifPresent, realPath, statIfPresent } from "../os/paths.ts";
+import type { PluginPlace } from "../tool/tool_set.ts";
 
 export interface PluginFolder {
   name: string;
   path: string;
-}
-
-export interface PluginPlace {
-  home: string;
-  workspace: string;
 }
 
 /** The entries of FOLDER/plugins that are meant as plugins, by name. Nothing is run. */

@@ -1,29 +1,27 @@
 import { pathToFileURL } from "node:url";
-import { settlesWithin } from "../call/sleep.ts";
+import { messageOf } from "../base/error.ts";
+import { settlesWithin } from "../base/sleep.ts";
 import { workspaceTrust } from "../config/trust.ts";
-import { statIfPresent } from "../host/paths.ts";
+import { statIfPresent } from "../os/paths.ts";
 import type { Declaration } from "../tool/declaration.ts";
 import { declare } from "../tool/declare.ts";
-import { messageOf } from "../tool/error.ts";
 import { packageOf, PROXY_SEPARATOR } from "../tool/package.ts";
 import { defineTool, type Tool } from "../tool/tool.ts";
-import { findPlugins, type PluginFolder, type PluginPlace } from "./plugin_folders.ts";
-import { GROUP_NAMES } from "./selection.ts";
-import type { ToolSet } from "./tool_set.ts";
-
-export interface PluginReport extends PluginFolder {
-  tools: string[];
-  /** Why it was skipped. */
-  problem?: string;
-}
+import type { PluginPlace, PluginReport, ToolSet } from "../tool/tool_set.ts";
+import { findPlugins, type PluginFolder } from "./plugin_folders.ts";
+import { groupNames } from "./selection.ts";
 
 const LOAD_SECONDS = 10;
 const EFFECTS = ["read", "write", "execute", "network"];
+
+/** Loads what a plugin's default export is called with. */
+type LoadApi = () => Promise<object>;
 
 /** Adds the user's plugins, then a trusted workspace's. Each is added whole or not at all. */
 export async function loadPlugins(
   tools: ToolSet,
   place: PluginPlace,
+  loadApi: LoadApi,
   commands: readonly string[] = [],
 ): Promise<PluginReport[]> {
   const { user, workspace } = findPlugins(place);
@@ -32,7 +30,7 @@ export async function loadPlugins(
   for (const plugin of [...user, ...workspace]) {
     try {
       if (distrust && workspace.includes(plugin)) throw new Error(distrust);
-      reports.push({ ...plugin, tools: await addPlugin(tools, plugin, commands) });
+      reports.push({ ...plugin, tools: await addPlugin(tools, plugin, loadApi, commands) });
     } catch (error) {
       reports.push({ ...plugin, tools: [], problem: messageOf(error).replace(/\p{Cc}\[[\d;]*m/gu, "") });
     }
@@ -49,7 +47,7 @@ export function checkPluginName(name: string, tools: ToolSet, commands: readonly
   if (!/^[a-z][a-z\d_-]{0,31}$/.test(name) || name.includes(PROXY_SEPARATOR)) {
     throw new Error('a name is a lower-case letter and up to 31 more letters, digits, "-" or single "_".');
   }
-  if ([...commands, ...GROUP_NAMES, ...tools.names, ...tools.packages.map((it) => it.name)].includes(name)) {
+  if ([...commands, ...groupNames(tools), ...tools.names, ...tools.packages.map((it) => it.name)].includes(name)) {
     throw new Error(`the name ${name} is taken by a command, a package or a tool. Choose another.`);
   }
 }
@@ -65,11 +63,16 @@ async function whyUntrusted({ home, workspace }: PluginPlace): Promise<string | 
   }
 }
 
-async function addPlugin(tools: ToolSet, { name, path }: PluginFolder, commands: readonly string[]): Promise<string[]> {
+async function addPlugin(
+  tools: ToolSet,
+  { name, path }: PluginFolder,
+  loadApi: LoadApi,
+  commands: readonly string[],
+): Promise<string[]> {
   const entry = [`${path}/mod.ts`, `${path}/mod.js`].find((it) => statIfPresent(it)?.isFile);
   if (!entry) throw new Error("a plugin is a folder that holds mod.ts.");
   checkPluginName(name, tools, commands);
-  const loading = runPlugin(entry, (await import("./plugin_api.ts")).PLUGIN_API);
+  const loading = runPlugin(entry, await loadApi());
   if (!await settlesWithin(loading, LOAD_SECONDS * 1000)) throw new Error(`it did not load in ${LOAD_SECONDS}s.`);
   const { summary = `The ${name} plugin`, made } = await loading;
   const declarations = made.map((tool) => declarePluginTool(tool, name, tools));

@@ -1,18 +1,14 @@
-import type { ToolSet } from "./tool_set.ts";
-
-const DEFAULT_PACKAGES = ["fs", "shell", "discovery"];
-const BUNDLES: Record<string, string[]> = {
-  dev: ["fs", "shell", "editor", "lsp", "refactor", "todo", "reasoning", "config"],
-  ai: ["llm", "agent", "memory"],
-};
+import type { ToolSet } from "../tool/tool_set.ts";
 
 /** The words that stand for several packages. */
-export const GROUP_NAMES: readonly string[] = ["all", "default", ...Object.keys(BUNDLES)];
+export function groupNames({ packages }: ToolSet): string[] {
+  return [...new Set(["all", "default", ...packages.flatMap(({ bundles = [] }) => bundles)])];
+}
 
 export interface Selection {
   /** The tools to show a model. */
   listed: string[];
-  /** The tools that it may call. With `tool_call` among them, that is every enabled tool. */
+  /** The tools that it may call. With a package's gateway among them, that is every enabled tool. */
   callable?: ReadonlySet<string>;
 }
 
@@ -20,13 +16,14 @@ export interface Selection {
 export async function selectTools(tools: ToolSet, words: readonly string[] = ["default"]): Promise<Selection> {
   const listed = new Set<string>();
   const callable = new Set<string>();
-  const groups = new Map(Object.entries({ ...BUNDLES, default: DEFAULT_PACKAGES }));
+  const groups = new Set(groupNames(tools));
   for (const word of words) {
-    if (!groups.has(word) && !tools.packages.some(({ name }) => name === word)) await tools.has(word);
-    const wanted = groups.get(word) ?? [word];
-    const packages = tools.packages.filter(({ name }) => word === "all" || wanted.includes(name));
+    if (word === "all" || (!groups.has(word) && !tools.packages.some(({ name }) => name === word))) {
+      await tools.has(word);
+    }
+    const packages = tools.packages.filter(({ name, bundles = [] }) => ["all", name, ...bundles].includes(word));
     if (!packages.length && !groups.has(word)) {
-      const choices = [...GROUP_NAMES, ...tools.packages.map(({ name }) => name), ...tools.names];
+      const choices = [...groups, ...tools.packages.map(({ name }) => name), ...tools.names];
       if (!tools.names.includes(word)) throw await tools.unknown(word, choices);
       listed.add(word);
       callable.add(word);
@@ -39,5 +36,6 @@ export async function selectTools(tools: ToolSet, words: readonly string[] = ["d
       }
     }
   }
-  return { listed: [...listed], callable: callable.has("tool_call") ? undefined : callable };
+  const reachesAll = tools.packages.some(({ gateway }) => gateway && callable.has(gateway));
+  return { listed: [...listed], callable: reachesAll ? undefined : callable };
 }

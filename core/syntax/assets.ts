@@ -1,4 +1,4 @@
-import { type Asset, PLATFORM } from "../host/assets.ts";
+import { type Asset, PLATFORM } from "../os/assets.ts";
 
 const IS_LINUX = Deno.build.os === "linux";
 const TARGET = IS_LINUX ? `${PLATFORM}-gnu` : PLATFORM;

@@ -1,4 +1,4 @@
-import { ToolError } from "../tool/error.ts";
+import { ToolError } from "../base/error.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { Lines } from "./lines.ts";
 import { anyKind, kindOf, parse, type SyntaxNode } from "./parser.ts";

@@ -1,4 +1,4 @@
-import { nameOf } from "../host/paths.ts";
+import { nameOf } from "../os/paths.ts";
 
 export const EXTENSIONS = {
   typescript: ["ts", "mts", "cts"],

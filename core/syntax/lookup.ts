@@ -1,5 +1,5 @@
-import { didYouMean } from "../call/nearest.ts";
-import { ToolError } from "../tool/error.ts";
+import { ToolError } from "../base/error.ts";
+import { didYouMean } from "../base/nearest.ts";
 import type { CodeSymbol } from "./outline.ts";
 
 /** What choosing among symbols needs to know of each. */

@@ -34,7 +34,7 @@ const CALLABLE = ["function", "method", "constructor"];
 const DATA = ["variable", "constant", "field"];
 const TYPES = ["class", "struct", "interface", "trait", "impl", "enum"];
 
-/** The symbols of a file in source order, each before those inside it. Nothing if its language is not known. */
+/** The symbols of a file in source order, each before those inside it. `undefined` if its language is not known. */
 export function outline(text: string, path: string): CodeSymbol[] | undefined {
   const language = languageOf(path, text);
   return language && symbolsOf(parse(language, text), text, language);

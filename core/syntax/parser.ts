@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type * as AstGrep from "@ast-grep/napi";
-import { nextTurn } from "../call/sleep.ts";
-import { assetPath } from "../host/assets.ts";
-import { messageOf, ToolError } from "../tool/error.ts";
+import { messageOf, ToolError } from "../base/error.ts";
+import { nextTurn } from "../base/sleep.ts";
+import { assetPath } from "../os/assets.ts";
 import { AST_GREP, grammarAsset, SEPARATE_GRAMMARS } from "./assets.ts";
 import type { Language } from "./languages.ts";
 
@@ -25,7 +25,7 @@ export function metavariableSign(language: Language): string {
   return ["python", "go", "rust", "c", "cpp"].includes(language) ? "µ" : "$";
 }
 
-/** How ast-grep is told of a grammar. Nothing for one that it has built in. */
+/** How ast-grep is told of a grammar. `undefined` for one that it has built in. */
 export function separateGrammar(language: Language): object | undefined {
   return BUILT_IN[language] ? undefined : {
     libraryPath: assetPath(grammarAsset(language)),

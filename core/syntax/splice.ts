@@ -1,5 +1,4 @@
-import type { Edit } from "../host/changes/change.ts";
-import { ToolError } from "../tool/error.ts";
+import { ToolError } from "../base/error.ts";
 
 /** Offsets in a text. The end is exclusive. */
 export interface Span {
@@ -37,16 +36,4 @@ export function changedSpan(before: string, after: string): { start: number; old
     newEnd--;
   }
   return { start, oldEnd, newEnd };
-}
-
-/** An edit that was worked out from `original`, and fails if the file no longer holds that. */
-export function editOfUnchanged(path: string, original: string, result: string | readonly Splice[]): Edit {
-  const edit = (current: string): typeof result => {
-    if (current === original) return result;
-    throw new ToolError(
-      "stale_file",
-      `${path} changed while the edit was worked out, so nothing was written. Try again.`,
-    );
-  };
-  return { kind: "edit", path, edit };
 }

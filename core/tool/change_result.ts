@@ -1,5 +1,5 @@
-import type { Changed } from "../host/changes/change.ts";
-import type { ToolResult } from "./result.ts";
+import type { ToolResult } from "../base/result.ts";
+import type { Changed } from "../services/changes/change.ts";
 
 /** The summary, with the id that `undo` takes, then the notes, then any diff, which may be cut. */
 export function changeResult({ id, notes }: Changed, summary: string, data: object, diff = ""): ToolResult {

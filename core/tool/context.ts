@@ -1,19 +1,46 @@
-import type { AnswerTo, Ask, AskRequest } from "../call/ask.ts";
-import type { Caller, LogLevel } from "../call/caller.ts";
-import type { Deadline } from "../call/deadline.ts";
-import type { Runtime } from "../call/runtime.ts";
+import type { Deadline } from "../base/deadline.ts";
+import { abortedByUser } from "../base/error.ts";
+import type { Outcome } from "../base/result.ts";
+import type { Services } from "../base/service.ts";
+import type { Layer } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
-import { Files } from "../host/files.ts";
-import { Network } from "../host/network.ts";
-import { Processes } from "../host/processes.ts";
-import { StateFolder } from "../host/state.ts";
+import type { Children } from "../os/child.ts";
+import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
+import type { AnswerTo, Ask, AskRequest } from "../protocol/ask.ts";
+import type { Caller, LogLevel } from "../protocol/caller.ts";
+import { Files } from "../services/files.ts";
+import { Network } from "../services/network.ts";
+import { Processes } from "../services/processes.ts";
 import type { Declaration } from "./declaration.ts";
-import { abortedByUser } from "./error.ts";
-import type { Outcome } from "./result.ts";
+import type { ToolSet } from "./tool_set.ts";
+
+/** The call inside which another is made. */
+export interface Parent {
+  scope: Scope;
+  depth: number;
+}
+
+/** A workspace, a policy and a set of tools, with everything that their calls leave running. */
+export interface ToolRuntime extends Services {
+  readonly scope: Scope;
+  readonly tools: ToolSet;
+  /** Where the config came from, earliest first. */
+  readonly layers: readonly Layer[];
+  readonly children: Children;
+  /** Aborts when the runtime closes. */
+  readonly signal: AbortSignal;
+  /** Whether a call or a service is at work. */
+  readonly busy: boolean;
+  /** Makes one call. It never throws. */
+  invoke(name: string, input: unknown, caller?: Caller, parent?: Parent): Promise<Outcome>;
+  /** Cancels every call, then ends every service and child process. */
+  close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
+}
 
 export interface CallState {
-  runtime: Runtime;
+  runtime: ToolRuntime;
   tool: Declaration;
   /** What this call was granted. */
   scope: Scope;
@@ -26,10 +53,10 @@ export interface CallState {
 
 /** A tool's only way to files, processes, the network, other tools and whoever called it. */
 export class ToolContext {
-  readonly files: Files;
+  readonly files: Files<ToolContext>;
   readonly processes: Processes;
   readonly network: Network;
-  readonly #values = new Map<string, unknown>();
+  #values = new Map<string, unknown>();
 
   constructor(readonly call: Readonly<CallState>) {
     this.files = new Files(call.scope, call.signal, this);
@@ -58,7 +85,7 @@ export class ToolContext {
     return this.call.caller;
   }
 
-  get runtime(): Runtime {
+  get runtime(): ToolRuntime {
     return this.call.runtime;
   }
 
@@ -69,7 +96,9 @@ export class ToolContext {
 
   /** The same call under another signal or caller, such as for work that goes on in the background. */
   with(changes: Partial<Pick<CallState, "signal" | "caller">>): ToolContext {
-    return new ToolContext({ ...this.call, ...changes });
+    const context = new ToolContext({ ...this.call, ...changes });
+    context.#values = this.#values;
+    return context;
   }
 
   /** Calls another tool. It is cancelled with this call, and has this call's scope unless given a narrower one. */
@@ -81,7 +110,7 @@ export class ToolContext {
     return this.runtime.invoke(name, input, { ...inherited, ask, ...caller, signal }, parent);
   }
 
-  /** Asks a person, with the deadline stopped. It gives nothing if nobody can be asked. `abort` ends this call too. */
+  /** Asks a person, with the deadline stopped. It gives `undefined` if nobody can be asked. `abort` ends this call too. */
   async ask<R extends AskRequest>(request: R, signal: AbortSignal = this.signal): Promise<AnswerTo<R> | undefined> {
     const { caller: { ask }, deadline } = this.call;
     const answer = ask && await deadline.paused(() => ask(request, signal));

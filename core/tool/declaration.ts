@@ -1,17 +1,6 @@
-import type { CliShape, Effect } from "./tool.ts";
-
-export interface JsonSchema {
-  type?: string | string[];
-  description?: string;
-  properties?: Record<string, JsonSchema>;
-  required?: string[];
-  additionalProperties?: boolean | JsonSchema;
-  items?: JsonSchema;
-  anyOf?: JsonSchema[];
-  enum?: unknown[];
-  default?: unknown;
-  [keyword: string]: unknown;
-}
+import type { JsonSchema } from "../base/json_schema.ts";
+import type { Effect } from "../protocol/access.ts";
+import type { CliShape } from "./tool.ts";
 
 /** A tool without its code: all that listings and the command line need. The build computes these ahead. */
 export interface Declaration {
@@ -27,10 +16,6 @@ export interface Declaration {
   gate?: string;
   /** `hooks` says that the command line must load the tool for its `prepare` or `render`. */
   cli?: CliShape & { command: string[]; hooks?: true };
-}
-
-export function typesOf(schema: JsonSchema): string[] {
-  return [schema.type ?? []].flat();
 }
 
 export function summaryOf(description: string): string {

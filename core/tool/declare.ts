@@ -1,6 +1,7 @@
 import { toJSONSchema } from "zod/v4/core";
-import type { Declaration, JsonSchema } from "./declaration.ts";
-import { portableSchema } from "./portable_schema.ts";
+import type { JsonSchema } from "../base/json_schema.ts";
+import { portableSchema } from "../base/portable_schema.ts";
+import type { Declaration } from "./declaration.ts";
 import type { Tool } from "./tool.ts";
 
 export function declare(tool: Tool, packageName: string): Declaration {

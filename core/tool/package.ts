@@ -1,4 +1,6 @@
-import type { Asset } from "../host/assets.ts";
+import type { ConfigSection } from "../config/package_sections.ts";
+import type { Asset } from "../os/assets.ts";
+import { PERMISSION_KINDS, type PermissionKind } from "../os/deno_permissions.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { ToolContext } from "./context.ts";
 import type { Declaration } from "./declaration.ts";
@@ -11,10 +13,35 @@ export interface ToolPackage {
   readonly tools: Readonly<Record<string, () => Promise<Tool>>>;
   /** Files that the build embeds for this package. */
   readonly assets?: readonly Asset[];
+  /** The config keys that it owns. */
+  readonly config?: Readonly<Record<string, ConfigSection>>;
+  /** The Deno permissions that its tools can need. A process gives up those that no enabled tool needs. */
+  readonly permissions?: readonly PermissionNeed[];
+  /** The same for single tools, in place of the package's. */
+  readonly toolPermissions?: Readonly<Record<string, readonly PermissionNeed[]>>;
+  /** The words for `--tools` that take it in, such as `default`. */
+  readonly bundles?: readonly string[];
+  /** A tool of its own that calls any other. Where that one is chosen, every enabled tool is callable. */
+  readonly gateway?: string;
   /** Tools that stay callable but are left out of listings, such as the shells that are not in use. */
   unlisted?(): Promise<readonly string[]>;
   /** Tools that are known only at run time. They can be called only where the tool named by `gate` can. */
   readonly proxies?: { gate: string; load(): Promise<Proxies> };
+}
+
+/** A kind ending in `?` is needed only where the policy allows it: writing the user's files, or the open network. */
+export type PermissionNeed = PermissionKind | "write?" | "net?";
+
+/** Starting a program takes `write` too, to unpack it or to probe the sandbox. */
+export const RUNS_PROGRAMS: readonly PermissionNeed[] = ["run", "write"];
+/** What a package gets that states no permissions, as a plugin does not. */
+export const USUAL_PERMISSIONS: readonly PermissionNeed[] = [...RUNS_PROGRAMS, "ffi", "net?"];
+/** For a package that also reaches servers that the user configured, which it may with the network off. */
+export const ALL_PERMISSIONS: readonly PermissionNeed[] = PERMISSION_KINDS;
+
+/** Declares a package with all that is its own. It loads at every start, so it holds only names and lazy imports. */
+export function definePackage(toolPackage: ToolPackage): ToolPackage {
+  return toolPackage;
 }
 
 /** Every proxied tool has this in its name, and no other tool does. */

@@ -1,12 +1,9 @@
 import type { $ZodType, output } from "zod/v4/core";
-import type { Access } from "../policy/access.ts";
+import type { JsonSchema } from "../base/json_schema.ts";
+import type { Data, Success, ToolReturn } from "../base/result.ts";
 import type { Scope } from "../policy/scope.ts";
+import type { Access, Effect } from "../protocol/access.ts";
 import type { ToolContext } from "./context.ts";
-import type { JsonSchema } from "./declaration.ts";
-import type { Data, Success, ToolReturn } from "./result.ts";
-
-/** The most that a tool can do to the world. MCP annotations derive from it. */
-export type Effect = "read" | "write" | "execute" | "network";
 
 /** How a tool appears on the command line. Every input that is not positional becomes a flag. */
 export interface CliShape {
@@ -40,6 +37,7 @@ export interface CliInput {
   stdinIsTerminal: boolean;
 }
 
+/** A tool: its declaration, what an input needs, and what it does. */
 export interface Tool<Schema extends $ZodType = $ZodType> {
   readonly name: string;
   /** A prompt: when to use the tool and what it returns. The first sentence is its summary. */

@@ -1,7 +1,7 @@
 // One ten-step purchase through each server, from its start to the last reply. Both follow the same rule: take a ref
 // from what the server has already said about this page, and ask for a snapshot only when it is not there.
 import assert from "node:assert/strict";
-import { findProgram } from "../../core/host/programs.ts";
+import { findProgram } from "../../core/os/programs.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { configure, LOOPBACK_ONLY } from "../tools/browser/support.ts";
 import { startShop } from "./browser_shop.ts";

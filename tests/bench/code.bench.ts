@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { assetSource } from "../../core/host/assets.ts";
+import { assetSource } from "../../core/os/assets.ts";
 import { AST_GREP_PROGRAM } from "../../core/syntax/assets.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { race, report, runOrThrow } from "./measure.ts";

@@ -1,5 +1,5 @@
 // The scheduler beside make, and what a flood of output costs in memory.
-import { findProgram } from "../../core/host/programs.ts";
+import { findProgram } from "../../core/os/programs.ts";
 import { connect } from "../support/mcp.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { memoryOf, race, report, runOrThrow } from "./measure.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { assetSource } from "../../core/host/assets.ts";
-import { RIPGREP } from "../../core/host/ripgrep.ts";
-import { writeAll } from "../../core/host/stdio.ts";
+import { assetSource } from "../../core/os/assets.ts";
+import { RIPGREP } from "../../core/os/ripgrep.ts";
+import { writeAll } from "../../core/os/stdio.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { memoryOf, npmPeer, race, report, runOrThrow } from "./measure.ts";
 import { openServer } from "./raw_client.ts";

@@ -1,4 +1,4 @@
-import { readLines } from "../../core/host/stdio.ts";
+import { readLines } from "../../core/os/stdio.ts";
 
 /** The thinnest MCP client, so that a benchmark times the server. */
 export async function openServer(program: string, args: string[], cwd: string, given: Record<string, string>) {

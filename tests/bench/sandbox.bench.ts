@@ -1,6 +1,6 @@
 // What confinement adds to one command, through the same `Processes.start` that every tool uses.
-import { Children } from "../../core/host/child.ts";
-import { Processes } from "../../core/host/processes.ts";
+import { Children } from "../../core/os/child.ts";
+import { Processes } from "../../core/services/processes.ts";
 import { createScope } from "../../core/policy/scope.ts";
 import { Project } from "../support/project.ts";
 import { race, report } from "./measure.ts";

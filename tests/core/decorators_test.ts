@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
+import { sleep } from "../../core/base/sleep.ts";
 import { autoTimeout, BaseTool, handleConnectionErrors, retry, Runtime, withErrorLogging } from "../../core/mod.ts";
 import { Project, ROOT } from "../support/project.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
+import { sleep } from "../../core/base/sleep.ts";
 import { defineTool, MCPResourceDocument, Runtime, ToolError, unwrap } from "../../core/mod.ts";
 import { Project } from "../support/project.ts";
 import { isRunning } from "../support/wait.ts";
@@ -11,7 +11,7 @@ const tool = (name, call, more = {}) =>
 const runtimeOf = (project, tools, more = {}) =>
   new Runtime({ workspace: project.dir, home: project.home, tools, ...more });
 
-Deno.test("input is mended only where the schema leaves one reading", async () => {
+Deno.test("input is coerced only where the schema leaves one reading", async () => {
   using project = new Project();
   const input = z.strictObject({
     path: z.string(),

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { htmlToMarkdown } from "../../core/host/markdown.ts";
+import { htmlToMarkdown } from "../../core/syntax/markdown.ts";
 
 Deno.test("a table that lays out a page is read as that page, and a table of data inside it stays one", () => {
   const html = `<table><caption>Shop</caption><tr><td><h2>Menu</h2><a href="/tea">Tea</a><script>hidden()</script></td>

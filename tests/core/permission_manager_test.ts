@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import fc from "fast-check";
 import ignore from "ignore";
-import { realPath } from "../../core/host/paths.ts";
+import { realPath } from "../../core/os/paths.ts";
 import { PermissionManager } from "../../core/mod.ts";
 import { DenyPatterns } from "../../core/policy/deny_patterns.ts";
 import { Project } from "../support/project.ts";

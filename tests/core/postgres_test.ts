@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as z from "zod";
 import { Runtime } from "../../core/call/runtime.ts";
-import { PostgresStore } from "../../core/host/postgres_store.ts";
+import { PostgresStore } from "../../core/services/postgres_store.ts";
 import { defineTool } from "../../core/tool/tool.ts";
 import { lacksPostgres, POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
 import { Project } from "../support/project.ts";

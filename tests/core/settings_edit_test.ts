@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { editToml } from "../../cli/install/toml_edit.ts";
-import { parseJsonc } from "../../core/config/jsonc.ts";
-import { editJsonc } from "../../core/config/jsonc_edit.ts";
+import { parseJsonc } from "../../core/base/jsonc.ts";
+import { editJsonc } from "../../core/base/jsonc_edit.ts";
 
 const key = fc.constantFrom("a", "b", "c", 'd"}');
 const gap = fc.constantFrom("", " ", "\n  ", "\r\n\t", " /* note, } */ ", ' // note "x", \n');

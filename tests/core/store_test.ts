@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { getLoadablePath } from "sqlite-vec";
-import { StateFolder } from "../../core/host/state.ts";
-import { Store } from "../../core/host/store.ts";
+import { StateFolder } from "../../core/os/state.ts";
+import { Store } from "../../core/services/store.ts";
 import { Project, ROOT } from "../support/project.ts";
 
 const FIRST = { name: "notes", migrations: ["CREATE TABLE notes (text TEXT)"] };

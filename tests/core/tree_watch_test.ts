@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { TreeWatch } from "../../core/host/tree_watch.ts";
+import { TreeWatch } from "../../core/os/tree_watch.ts";
 import { PermissionManager } from "../../core/policy/permission_manager.ts";
 import { Project } from "../support/project.ts";
 

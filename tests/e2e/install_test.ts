@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { parse } from "smol-toml";
-import { parseJsonc } from "../../core/config/jsonc.ts";
+import { parseJsonc } from "../../core/base/jsonc.ts";
 import { Project } from "../support/project.ts";
 
 const DATA = Deno.build.os === "darwin" ? "Library/Application Support" : ".config";

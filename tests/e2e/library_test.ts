@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { assetSource } from "../../core/host/assets.ts";
+import { assetSource } from "../../core/os/assets.ts";
 import { AST_GREP_PROGRAM } from "../../core/syntax/assets.ts";
 import { PACKAGES } from "../../tools/catalog.ts";
 import { pageExamples } from "../support/page_example.ts";
@@ -58,7 +58,7 @@ async function serve(project: Project, sdk: string, examples: string[], afterwar
 }
 
 for (const sdk of Object.keys(SDKS)) {
-  Deno.test(`registerAll gives a server of SDK ${sdk} hanzo's schemas, mending, disablement and asking`, async () => {
+  Deno.test(`registerAll gives a server of SDK ${sdk} hanzo's schemas, coercion, disablement and asking`, async () => {
     using project = outsideProject();
     project.configure({ tools: { reasoning: false } });
     await project.run(["tools", "disable", "jq"]);

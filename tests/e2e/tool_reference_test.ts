@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { toolReference } from "../../cli/build/docs.ts";
+import { errorReference, toolReference } from "../../cli/build/docs.ts";
 import { PACKAGES } from "../../tools/catalog.ts";
 import { codeBlocks } from "../support/page_example.ts";
 import { HANZO, Project, ROOT } from "../support/project.ts";
 
-Deno.test("docs/tools.md is what the declarations give", async () => {
+Deno.test("docs/tools.md and docs/errors.md are what the code gives", async () => {
   assert.ok(Deno.readTextFileSync(`${ROOT}/docs/tools.md`) === await toolReference(), "It is stale. Run: make docs");
+  assert.ok(Deno.readTextFileSync(`${ROOT}/docs/errors.md`) === errorReference(), "It is stale. Run: make docs");
 });
 
 /** What the examples read before their tool is called. */

@@ -72,7 +72,7 @@ const NARROW = { args: ["--tools", "shell", "--no-network", "--structured"] };
 
 Deno.test("with /proc closed, the parent shell is still detected", { ignore }, async () => {
   using project = new Project();
-  const module = `${ROOT}/core/host/user_shell.ts`;
+  const module = `${ROOT}/core/os/user_shell.ts`;
   const script = `Deno.permissions.revokeSync({ name: "ffi" }); console.log((await import("${module}")).activeShell())`;
   project.write("detect.js", script);
   const args = ["-c", '"$0" run -A --no-config detect.js; exit', Deno.execPath()];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { launcherImage, Script } from "../../core/host/sandbox/launcher.ts";
-import { LAUNCHER_CODE } from "../../core/host/sandbox/launcher_code.ts";
-import { seatbeltArguments } from "../../core/host/sandbox/seatbelt.ts";
+import { launcherImage, Script } from "../../core/sandbox/launcher.ts";
+import { LAUNCHER_CODE } from "../../core/sandbox/launcher_code.ts";
+import { seatbeltArguments } from "../../core/sandbox/seatbelt.ts";
 import { lacks } from "../support/needs.ts";
 import { Project } from "../support/project.ts";
 

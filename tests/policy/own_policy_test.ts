@@ -1,8 +1,8 @@
 // A model cannot widen its own policy, even when hanzo's files lie inside its workspace.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { Children } from "../../core/host/child.ts";
-import { Processes } from "../../core/host/processes.ts";
+import { Children } from "../../core/os/child.ts";
+import { Processes } from "../../core/services/processes.ts";
 import { createScope } from "../../core/policy/scope.ts";
 import { connectAsking } from "../support/asking.ts";
 import { serve } from "../support/http.ts";

@@ -13,6 +13,7 @@ export async function libraryShape(root: string) {
   const fileOf = (url) => relative(root, new URL(url).pathname);
   const symbolsIn = (file) => nodes[`file://${join(root, file)}`]?.symbols ?? [];
   const types = {};
+  const undocumented = new Set();
 
   function reach(file, name) {
     const declarations = symbolsIn(file).find((symbol) => symbol.name === name)?.declarations;
@@ -26,6 +27,7 @@ export async function libraryShape(root: string) {
     const key = `${file}#${name}`;
     if (!types[key]) {
       types[key] = {};
+      if (!declarations.some(({ jsDoc }) => jsDoc?.doc)) undocumented.add(key);
       for (const it of declarations) Object.assign(types[key], declared(it, reader(fileOf(it.location.filename))));
     }
     return key;
@@ -46,7 +48,7 @@ export async function libraryShape(root: string) {
     entry,
     Object.fromEntries(symbolsIn(join(file)).filter(isExported).map(({ name }) => [name, reach(join(file), name)])),
   ]);
-  return { exports: Object.fromEntries(exports), types };
+  return { exports: Object.fromEntries(exports), types, undocumented };
 }
 
 function declared({ kind, def }, find) {
@@ -105,13 +107,14 @@ export function libraryLosses(released, current) {
   function losses(was, is, given) {
     if (!was.ref || !is.ref) return lossesInShape(was, is, given);
     const pair = `${was.ref} ${is.ref} ${given}`;
-    if (!compared.has(pair)) compared.set(pair, []).set(pair, lossesInShape(was, is, given));
+    if (!compared.has(pair)) compared.set(pair, []).set(pair, lossesInShape(was, is, given).slice(0, 2));
     return compared.get(pair);
   }
 
   function lossesInShape(wasNamed, isNamed, given) {
     const [was, is] = [resolved(wasNamed, released.types), resolved(isNamed, current.types)];
-    if (was === "unknown" || is === "unknown") return [];
+    // What zod infers is held by the snapshots of the schemas themselves.
+    if (was === "unknown" || is === "unknown" || /(^|\.)output$/.test(was.generic)) return [];
     if (was.union || is.union) {
       const now = choices(is, current.types);
       const kept = (choice) => now.some((it) => !losses(choice, it, given).length);
@@ -138,11 +141,12 @@ export function libraryLosses(released, current) {
   function lossesInMembers(wasShape, isShape, given) {
     const [was, is] = [membersOf(wasShape, released.types), membersOf(isShape, current.types)];
     const demanded = Object.keys(is).filter((name) =>
-      given && !is[name].optional && (was[name]?.optional ?? !was[name])
+      given && !is[name].optional && (!was[name] || was[name].optional)
     );
     return Object.entries(was).flatMap(([name, { type, optional }]) => {
-      // Only the name of a class lets a program construct it.
-      if (!is[name]) return name === "new" && !isShape.isClass ? [] : [`.${name} is gone`];
+      // A constructor belongs to the class's name, and not to its instances.
+      if (name === "new") return [];
+      if (!is[name]) return [`.${name} is gone`];
       if (!given && !optional && is[name].optional) return [`.${name} may be missing`];
       return losses(type, is[name].type, given).map((loss) => `.${name}${loss}`);
     }).concat(demanded.map((name) => `.${name} is now required`));
@@ -156,6 +160,8 @@ export function libraryLosses(released, current) {
           ? (side === "type" ? [false, true] : [false]).flatMap((given) => losses(was[side], is[side], given))
           : [` is no longer exported as a ${side}`]
       );
+      const constructorOf = (it) => it?.type?.members?.new?.type ?? it?.value ?? "unknown";
+      if (was.type?.isClass) found.push(...losses(constructorOf(was), constructorOf(is), false));
       return [...new Set(found)].map((loss) => `${entry} ${name}${loss}`);
     })
   );

@@ -1,5 +1,6 @@
 // What the first release stored must open, whole, in every build. Its own executable wrote the fixtures.
 import assert from "node:assert/strict";
+import { globSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { serve } from "../support/http.ts";
 import { lacksPostgres, startPostgres } from "../support/postgres.ts";
@@ -7,12 +8,18 @@ import { serveEmbeddings } from "../support/retrieval.ts";
 import { ignore as lacksBrowser, LOOPBACK_ONLY } from "../tools/browser/support.ts";
 import { ask, FIXTURES, GRAPH, storedProject } from "./stored.ts";
 
+const NOW = new Date().toISOString();
 const ANSWERS = JSON.parse(Deno.readTextFileSync(`${FIXTURES}/answers.json`));
+for (const change of ANSWERS.local.flatMap(({ data }) => data.changes ?? [])) change.time = NOW;
 
 /** The release's home and workspace, and the flags for a config laid over its own. */
 async function unpacked(config = {}) {
   const project = await storedProject();
   assert.equal((await project.run(["-xmozf", `${FIXTURES}/stored.tar.gz`, "-C", project.root], {}, "tar")).code, 0);
+  // The journal drops changes after 14 days, so these are dated anew.
+  for (const file of globSync(`${project.home}/undo/*/*/change.json`)) {
+    project.write(file, project.read(file).replace(/(?<="time":")[^"]+/, NOW));
+  }
   project.write("../more.json", JSON.stringify({ ...config, agent: { keep_days: 100_000, ...config.agent } }));
   return Object.assign(project, { flags: ["--config", project.path("../more.json")] });
 }

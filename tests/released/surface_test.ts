@@ -1,6 +1,7 @@
 // Holds every build to the first release. The snapshots came from that release, and are never written again.
 import assert from "node:assert/strict";
 import { globSync } from "node:fs";
+import { ERROR_CODES } from "../../core/base/error_codes.ts";
 import { Project, ROOT } from "../support/project.ts";
 import { libraryLosses, libraryShape } from "./library_shape.ts";
 import { bundleSurface, commandSurface, configSurface, schemaLosses, toolSurface } from "./surface.ts";
@@ -35,14 +36,16 @@ Deno.test("every released config key takes the values that it took", async () =>
   assert.deepEqual(schemaLosses(released("config"), await configSurface(project)), []);
 });
 
-Deno.test("every released error code is still in use", () => {
-  const files = globSync(`${ROOT}/{cli,core,tools}/**/*.ts`);
-  const source = files.map((file) => Deno.readTextFileSync(file)).join("");
-  assert.deepEqual(released("error_codes").filter((code) => !source.includes(`"${code}"`)), []);
+Deno.test("every released error code is still listed, and every listed one is in use", () => {
+  const source = globSync(`${ROOT}/{cli,core,tools}/**/*.ts`).map((file) => Deno.readTextFileSync(file)).join("");
+  assert.deepEqual(missing(released("error_codes"), Object.keys(ERROR_CODES)), []);
+  assert.deepEqual(Object.keys(ERROR_CODES).filter((code) => !source.includes(`"${code}"`)), []);
 });
 
-Deno.test("the library keeps every released export, with its type", async () => {
-  assert.deepEqual(libraryLosses(released("library"), await libraryShape(ROOT)), []);
+Deno.test("the library keeps every released export, with its type, and each export has a doc comment", async () => {
+  const shape = await libraryShape(ROOT);
+  assert.deepEqual(libraryLosses(released("library"), shape), []);
+  assert.deepEqual(Object.values(shape.exports).flatMap(Object.values).filter((it) => shape.undocumented.has(it)), []);
 });
 
 Deno.test("the comparisons pass an addition, and fail a removal or a narrowing", () => {

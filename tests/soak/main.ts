@@ -1,7 +1,7 @@
 // Mixed MCP calls, 32 at a time, with cancellations and killed children. SOAK_CALLS changes the count.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { readLines } from "../../core/host/stdio.ts";
+import { readLines } from "../../core/os/stdio.ts";
 import { median, memoryOf } from "../bench/measure.ts";
 import { Project } from "../support/project.ts";
 import { until } from "../support/wait.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import mysql from "mysql2/promise";
-import { findProgram } from "../../core/host/programs.ts";
+import { findProgram } from "../../core/os/programs.ts";
 import { skipUnless } from "./needs.ts";
 import { ServerFolder } from "./server_folder.ts";
 

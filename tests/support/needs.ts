@@ -1,4 +1,4 @@
-import { findProgram } from "../../core/host/programs.ts";
+import { findProgram } from "../../core/os/programs.ts";
 
 /**
  * For `Deno.test({ ignore: lacks("zsh suite", "zsh") })`: whether a system program is missing.

@@ -1,7 +1,7 @@
 import { existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { findProgram } from "../../core/host/programs.ts";
+import { findProgram } from "../../core/os/programs.ts";
 import { skipUnless } from "./needs.ts";
 import { ServerFolder } from "./server_folder.ts";
 

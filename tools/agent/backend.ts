@@ -1,9 +1,8 @@
-import type { Answer, AskRequest } from "../../core/call/ask.ts";
-import type { Config } from "../../core/config/settings.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import type { Answer, AskRequest, Config, ToolContext } from "../../core/kit/tool.ts";
 import type { Usage } from "../llm/usage.ts";
 
 export const STATUSES = ["queued", "running", "completed", "failed", "cancelled"] as const;
+/** Where an agent stands. */
 export type AgentStatus = typeof STATUSES[number];
 
 /** What to start. It is plain JSON, so that it can cross to a worker. */
@@ -35,6 +34,7 @@ export interface Requester {
   context?: ToolContext;
 }
 
+/** An agent's state at one moment. */
 export interface AgentSnapshot {
   agent_id: string;
   status: AgentStatus;
@@ -57,6 +57,7 @@ export interface AgentSnapshot {
   revision: number;
 }
 
+/** One entry in the record of an agent's work. */
 export type TranscriptEntry =
   | { type: "prompt"; text: string }
   /** Written before any of its calls is made. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import type { AgentBackend } from "./backend.ts";
 import { type Link, linkFor } from "./requester.ts";
 

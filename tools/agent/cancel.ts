@@ -1,14 +1,12 @@
 import * as z from "zod";
-import type { Access } from "../../core/policy/access.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import type { Tool } from "../../core/tool/tool.ts";
+import type { Access, Tool, ToolContext, ToolResult } from "../../core/kit/tool.ts";
 import { isTerminal } from "./backend.ts";
 import { agentId, BackendTool } from "./backend_tool.ts";
 import { describe } from "./report.ts";
 
 const input = z.strictObject({ agent_id: agentId });
 
+/** The `agent_cancel` tool: stop a child agent, with its commands and its own children. */
 export class AgentCancelTool extends BackendTool implements Tool<typeof input> {
   readonly name = "agent_cancel";
   readonly description = "Stop a child agent, with its commands and its own children. " +

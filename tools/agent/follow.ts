@@ -1,7 +1,4 @@
-import { redactText } from "../../core/call/redact.ts";
-import { LONGEST_TIMER_MS } from "../../core/call/sleep.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
+import { LONGEST_TIMER_MS, redactText, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
 import { isReadByModel } from "../llm/reader.ts";
 import { type AgentSnapshot, isTerminal } from "./backend.ts";
 import { conclude, headline } from "./report.ts";

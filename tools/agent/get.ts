@@ -1,7 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import type { Tool } from "../../core/tool/tool.ts";
+import type { Tool, ToolContext, ToolResult } from "../../core/kit/tool.ts";
 import { agentId, BackendTool } from "./backend_tool.ts";
 import { describe, describeEntry } from "./report.ts";
 
@@ -11,6 +9,7 @@ const input = z.strictObject({
   cursor: z.int().min(0).optional().describe("Return only the transcript after the cursor of an earlier reply."),
 });
 
+/** The `agent_get` tool: see where a child agent stands, without waiting. */
 export class AgentGetTool extends BackendTool implements Tool<typeof input> {
   readonly name = "agent_get";
   readonly description = "See where a child agent stands, without waiting. " +

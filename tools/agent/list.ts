@@ -1,7 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import type { Tool } from "../../core/tool/tool.ts";
+import type { Tool, ToolContext, ToolResult } from "../../core/kit/tool.ts";
 import { STATUSES } from "./backend.ts";
 import { BackendTool } from "./backend_tool.ts";
 import { headline } from "./report.ts";
@@ -11,6 +9,7 @@ const input = z.strictObject({
   limit: z.int().min(1).max(1000).default(50).describe("The most to list."),
 });
 
+/** The `agent_list` tool: list the child agents started here, newest first. */
 export class AgentListTool extends BackendTool implements Tool<typeof input> {
   readonly name = "agent_list";
   readonly description = "List the child agents started here, newest first. " +

@@ -1,5 +1,6 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { agent } from "./package.ts";
+import "../catalog.ts";
 
 export { AgentCancelTool } from "./cancel.ts";
 export { AgentGetTool } from "./get.ts";
@@ -14,4 +15,5 @@ export type { BackendOptions } from "./child/plan.ts";
 export { resumeAgent } from "./report.ts";
 export { requesterOf } from "./requester.ts";
 export { agent };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(agent);

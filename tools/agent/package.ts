@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const agent: ToolPackage = {
+/** Hand tasks to child agents that work with hanzo's tools. */
+export const agent: ToolPackage = definePackage({
   name: "agent",
   summary: "Hand tasks to child agents that work with hanzo's tools",
   tools: {
@@ -10,4 +11,7 @@ export const agent: ToolPackage = {
     agent_cancel: async () => new (await import("./cancel.ts")).AgentCancelTool(),
     agent_list: async () => new (await import("./list.ts")).AgentListTool(),
   },
-};
+  permissions: ALL_PERMISSIONS,
+  config: { agent: { schema: async () => (await import("./config.ts")).agentSection } },
+  bundles: ["ai"],
+});

@@ -1,6 +1,4 @@
-import { counted } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { failure, type Outcome, success, type ToolResult } from "../../core/tool/result.ts";
+import { counted, failure, type Outcome, passedOn, success, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { describeUsage } from "../llm/usage.ts";
 import { type AgentSnapshot, isTerminal, type TranscriptEntry } from "./backend.ts";
 
@@ -30,7 +28,7 @@ export function conclude(snapshot: AgentSnapshot): ToolResult {
   if (!isTerminal(snapshot)) return { text: describe(snapshot), data, exitCode: STILL_RUNNING };
   if (status === "completed") return { text: result, data };
   if (!error) throw new ToolError("agent_cancelled", `${agent_id} was cancelled.`, { data });
-  throw new ToolError(error.code, `${error.message} (agent_get has the transcript of ${agent_id})`, { data });
+  throw passedOn(error, `${error.message} (agent_get has the transcript of ${agent_id})`, { data });
 }
 
 /** The outcome that a call would have had, had it waited: `waiting` is what it gave while the agent still ran. */

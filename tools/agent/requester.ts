@@ -1,6 +1,6 @@
-import type { Runtime } from "../../core/call/runtime.ts";
-import { userEnvironment } from "../../core/host/environment.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import type { Runtime } from "../../core/kit/runtime.ts";
+import { userEnvironment } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import type { AgentBackend, Requester } from "./backend.ts";
 import type { Execution } from "./child/execution.ts";
 

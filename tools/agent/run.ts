@@ -1,10 +1,6 @@
 import * as z from "zod";
-import type { Access } from "../../core/policy/access.ts";
-import { childScope } from "../../core/policy/child_scope.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import type { Tool } from "../../core/tool/tool.ts";
+import { childScope } from "../../core/kit/runtime.ts";
+import { type Access, type Tool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { type AgentRequest, isTerminal } from "./backend.ts";
 import { BackendTool, waitSeconds } from "./backend_tool.ts";
 import { LIMITS, lowest } from "./child/limits.ts";
@@ -31,6 +27,7 @@ const input = z.strictObject({
 });
 type Input = z.infer<typeof input>;
 
+/** The `agent_run` tool. */
 export class AgentTool extends BackendTool implements Tool<typeof input> {
   readonly name = "agent_run";
   readonly description =

@@ -1,12 +1,11 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import type { Tool } from "../../core/tool/tool.ts";
+import type { Tool, ToolContext, ToolResult } from "../../core/kit/tool.ts";
 import { agentId, BackendTool, waitSeconds } from "./backend_tool.ts";
 import { follow } from "./follow.ts";
 
 const input = z.strictObject({ agent_id: agentId, timeout: waitSeconds });
 
+/** The `agent_wait` tool: wait for a child agent to end, and pass its questions to the user meanwhile. */
 export class AgentWaitTool extends BackendTool implements Tool<typeof input> {
   readonly name = "agent_wait";
   readonly description = "Wait for a child agent to end, and pass its questions to the user meanwhile. " +

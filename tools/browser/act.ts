@@ -1,22 +1,20 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { Data } from "../../core/tool/result.ts";
-import { oneOrSeveral } from "../../core/tool/steps_input.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { oneOrSeveral } from "../../core/kit/input.ts";
+import { type Data, defineTool, passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { explain } from "./engine/failures.ts";
 import type { Instance } from "./engine/instance.ts";
 import { withBrowser } from "./engine/session.ts";
 import { perform } from "./page/perform.ts";
 import { report } from "./page/report.ts";
 import { settled } from "./page/settle.ts";
-import { filesOf, type Step, stepSchema } from "./page/step_schema.ts";
+import { type BrowserAction, filesOf, stepSchema } from "./page/step_schema.ts";
 import { type Patience, patienceOf, secondsSchema } from "./page/targets.ts";
 import { describeSaved, DOWNLOADS, type Saved } from "./page/transfers.ts";
 
 /** Within a batch, the next step need not wait for the page to settle after these. */
 const NEEDS_NO_WAIT = new Set(["fill", "focus", "type"]);
 
+/** The `browser_act` tool: act on the current page. */
 export const BrowserActTool = defineTool({
   name: "browser_act",
   description: "Act on the current page: click, fill, type, press, select, drag, scroll, upload, download, or answer " +
@@ -71,7 +69,7 @@ export const BrowserActTool = defineTool({
 async function take(
   context: ToolContext,
   instance: Instance,
-  step: Step,
+  step: BrowserAction,
   wait: Patience,
   isLast: boolean,
 ): Promise<Saved | void> {
@@ -103,7 +101,7 @@ function failedAt(index: number, error: unknown, files: Saved[]): unknown {
   if (!(error instanceof ToolError)) return error;
   const message = `Step ${index + 1} failed${index ? ", and those before it were done" : ""}. ${error.message}`;
   const details = { data: { steps_done: index, files }, text: files.map(describeSaved).join("\n"), cause: error };
-  return new ToolError(error.code, message, details);
+  return passedOn(error, message, details);
 }
 
 /** The words after the action are its element and its value, and some actions can do without the element. */

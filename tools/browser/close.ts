@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Session } from "./engine/session.ts";
 
+/** The `browser_close` tool: close the browser, and forget its tabs, cookies, settings and unsaved downloads. */
 export const BrowserCloseTool = defineTool({
   name: "browser_close",
   description: "Close the browser, and forget its tabs, cookies, settings and unsaved downloads. " +

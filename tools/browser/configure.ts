@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { applyToContext, applyToPage, contextOptions, FIXED_AT_START } from "./engine/conditions.ts";
 import { type Conditions, conditionsSchema, type Mock, mockSchema } from "./engine/conditions_schema.ts";
 import { DEFAULT_PROFILE, type Instance } from "./engine/instance.ts";
@@ -17,6 +16,7 @@ const cookieSchema = z.strictObject({
   expires: z.number().optional().describe("Unix time. A past one deletes the cookie."),
 });
 
+/** The `browser_configure` tool. */
 export const BrowserConfigureTool = defineTool({
   name: "browser_configure",
   description: "Set how pages are shown (viewport, device, colour scheme, locale), mock requests, set cookies, or " +

@@ -1,8 +1,6 @@
 import type { Page } from "playwright-core";
 import * as z from "zod";
-import { settlesWithin } from "../../core/call/sleep.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, messageOf, settlesWithin, ToolError } from "../../core/kit/tool.ts";
 import { isClosed } from "./engine/failures.ts";
 import { withBrowser } from "./engine/session.ts";
 import { runCode } from "./page/scripts.ts";
@@ -10,6 +8,7 @@ import { locateIfNamed, patienceOf, secondsSchema, targetFields } from "./page/t
 
 type Evaluated = Awaited<ReturnType<typeof runCode>>;
 
+/** The `browser_evaluate` tool: run JavaScript in the current page, or on one element and in its frame. */
 export const BrowserEvaluateTool = defineTool({
   name: "browser_evaluate",
   description: "Run JavaScript in the current page, or on one element and in its frame. Returns the result as JSON.",

@@ -1,9 +1,6 @@
 import type { Request } from "playwright-core";
 import * as z from "zod";
-import { settlesWithin } from "../../core/call/sleep.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, settlesWithin, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { briefly } from "./engine/failures.ts";
 import type { Instance } from "./engine/instance.ts";
 import { clip } from "./engine/notes.ts";
@@ -32,6 +29,7 @@ interface Row {
   entry: object;
 }
 
+/** The `browser_logs` tool: show what the current page has logged or requested, to debug it. */
 export const BrowserLogsTool = defineTool({
   name: "browser_logs",
   description: "Show what the current page has logged or requested, to debug it. Returns console messages and " +

@@ -1,5 +1,6 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { browser } from "./package.ts";
+import "../catalog.ts";
 
 export { BrowserActTool } from "./act.ts";
 export { BrowserCloseTool } from "./close.ts";
@@ -14,4 +15,5 @@ export { BrowserSnapshotTool } from "./snapshot.ts";
 export { BrowserTabsTool } from "./tabs.ts";
 export { BrowserWaitTool } from "./wait.ts";
 export { browser };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(browser);

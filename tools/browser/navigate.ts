@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { accessTo } from "./engine/addresses.ts";
 import { withBrowser } from "./engine/session.ts";
 import { go } from "./page/go.ts";
 import { report } from "./page/report.ts";
 import { secondsSchema } from "./page/targets.ts";
 
+/** The `browser_navigate` tool: open a page in the browser, which starts on first use. */
 export const BrowserNavigateTool = defineTool({
   name: "browser_navigate",
   description: "Open a page in the browser, which starts on first use. Returns the page's outline, with the refs " +

@@ -1,5 +1,4 @@
-import type { Asset } from "../../core/host/assets.ts";
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, type Asset, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
 /** Embedded as files, since Playwright looks for its own parts on disk. */
 export const PLAYWRIGHT: Asset = {
@@ -9,7 +8,8 @@ export const PLAYWRIGHT: Asset = {
   omit: ["types", "bin", "lib/vite", "lib/tools"],
 };
 
-export const browser: ToolPackage = {
+/** Drive a web browser: open, read and test pages. */
+export const browser: ToolPackage = definePackage({
   name: "browser",
   summary: "Drive a web browser: open, read and test pages",
   tools: {
@@ -27,4 +27,6 @@ export const browser: ToolPackage = {
     browser_close: async () => (await import("./close.ts")).BrowserCloseTool,
   },
   assets: [PLAYWRIGHT],
-};
+  permissions: ALL_PERMISSIONS,
+  config: { browser: { schema: async () => (await import("./config.ts")).browserSection } },
+});

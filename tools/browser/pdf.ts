@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { freeName } from "../../core/host/free_name.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { freeName } from "../../core/kit/files.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { withPage } from "./engine/session.ts";
 import { describeSaved, save } from "./page/transfers.ts";
 
 const DEFAULT_NAME = "page.pdf";
 
+/** The `browser_pdf` tool: print the current page to a PDF file. */
 export const BrowserPdfTool = defineTool({
   name: "browser_pdf",
   description: "Print the current page to a PDF file. Returns the file's path and size.",

@@ -1,6 +1,6 @@
 import type { Frame, Locator } from "playwright-core";
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { withBrowser, withPage } from "./engine/session.ts";
 import { pageOfText } from "./page/paging.ts";
 import { placeOf } from "./page/report.ts";
@@ -10,6 +10,7 @@ import { framesOf, locateIfNamed, patienceOf, targetFields } from "./page/target
 
 type Format = "markdown" | "text" | "html";
 
+/** The `browser_read` tool: read the current page, or one element, as it is now rendered. */
 export const BrowserReadTool = defineTool({
   name: "browser_read",
   description: "Read the current page, or one element, as it is now rendered. Returns Markdown or text of what is " +
@@ -64,7 +65,7 @@ async function isShown(frame: Frame): Promise<boolean> {
 async function readElement(element: Locator, format: Format): Promise<string> {
   if (format === "html") return await element.evaluate(outerHtml);
   if (format === "text" || !await element.evaluate(isHtmlDocument)) return await element.evaluate(visibleText);
-  const { htmlToMarkdown } = await import("../../core/host/markdown.ts");
+  const { htmlToMarkdown } = await import("../../core/kit/markdown.ts");
   const { html, base } = await element.evaluate(visibleHtml);
   return htmlToMarkdown(html, base);
 }

@@ -1,9 +1,8 @@
 import { extname } from "node:path";
 import type { Locator } from "playwright-core";
 import * as z from "zod";
-import { freeName } from "../../core/host/free_name.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { freeName } from "../../core/kit/files.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { withPage } from "./engine/session.ts";
 import { placeOf } from "./page/report.ts";
 import { type Box, pageGeometry } from "./page/scripts.ts";
@@ -19,6 +18,7 @@ const MAX_TILES = 10;
 const MAX_REPLY_BYTES = 3_500_000;
 const CAPTURE_MS = 60_000;
 
+/** The `browser_screenshot` tool: take a picture of the viewport, the whole page or one element, to see how it looks. */
 export const BrowserScreenshotTool = defineTool({
   name: "browser_screenshot",
   description: "Take a picture of the viewport, the whole page or one element, to see how it looks. Returns the " +

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { withBrowser } from "./engine/session.ts";
 import { formatLines, type Line } from "./page/outline.ts";
 import { pageOfLines, pagingFields, withContinuation } from "./page/paging.ts";
@@ -10,6 +10,7 @@ import { locateIfNamed, patienceOf, targetFields } from "./page/targets.ts";
 /** How many lines from inside a match are shown with it. */
 const LINES_WITHIN = 8;
 
+/** The `browser_snapshot` tool: outline the current page, frames included, to find an element to act on. */
 export const BrowserSnapshotTool = defineTool({
   name: "browser_snapshot",
   description: "Outline the current page, frames included, to find an element to act on. " +

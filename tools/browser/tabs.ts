@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { accessTo } from "./engine/addresses.ts";
 import { DEFAULT_PROFILE, type Instance } from "./engine/instance.ts";
 import { withBrowser } from "./engine/session.ts";
@@ -8,6 +7,7 @@ import { go } from "./page/go.ts";
 import { headingOf, placeOf, report } from "./page/report.ts";
 import type { Tab } from "./page/tab.ts";
 
+/** The `browser_tabs` tool: list, open, select or close tabs. */
 export const BrowserTabsTool = defineTool({
   name: "browser_tabs",
   description: "List, open, select or close tabs. The other browser tools act on the current one. " +

@@ -1,8 +1,6 @@
 import type { Frame, Locator } from "playwright-core";
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, sleep, ToolError } from "../../core/kit/tool.ts";
 import { withBrowser } from "./engine/session.ts";
 import { bounded, patternOf, patternSchema } from "./page/pattern.ts";
 import { report } from "./page/report.ts";
@@ -23,6 +21,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `browser_wait` tool. */
 export const BrowserWaitTool = defineTool({
   name: "browser_wait",
   description: "Wait until the page shows some text or an element, or has some URL, or no longer does. " +

@@ -1,9 +1,6 @@
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
-import { ToolError, toToolError } from "../../core/tool/error.ts";
-import type { Data } from "../../core/tool/result.ts";
-import { oneOrSeveral } from "../../core/tool/steps_input.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { oneOrSeveral } from "../../core/kit/input.ts";
+import { type Data, defineTool, passedOn, sleep, toToolError } from "../../core/kit/tool.ts";
 import { capture } from "./capture.ts";
 import { withDesktop } from "./open_desktop.ts";
 import { plan, stepSchema } from "./steps.ts";
@@ -12,6 +9,7 @@ import { spaceField, toScreen, viewOf } from "./view.ts";
 /** For programs to redraw before the screenshot. */
 const REDRAW_MS = 300;
 
+/** The `computer_act` tool: use the desktop's real mouse and keyboard. */
 export const ComputerActTool = defineTool({
   name: "computer_act",
   description: "Use the desktop's real mouse and keyboard: move, click, drag, scroll, type, or press keys. " +
@@ -45,7 +43,7 @@ export const ComputerActTool = defineTool({
         await work().catch((thrown) => {
           const { code, message } = toToolError(thrown);
           const where = works.length > 1 ? `Step ${index + 1} failed, and any before it were done. ` : "";
-          throw new ToolError(code, where + message, { data: { steps_done: index }, cause: thrown });
+          throw passedOn({ code, message }, where + message, { data: { steps_done: index }, cause: thrown });
         });
       }
       const pointer = await desktop.pointer();

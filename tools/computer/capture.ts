@@ -1,5 +1,4 @@
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
+import type { ToolContext, ToolResult } from "../../core/kit/tool.ts";
 import type { Area, Desktop, Size } from "./desktop.ts";
 import { fit, remember } from "./view.ts";
 

@@ -1,4 +1,4 @@
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import type { Chord, Modifier } from "./keys.ts";
 
 export interface Point {

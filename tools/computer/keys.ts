@@ -1,5 +1,5 @@
-import { didYouMean } from "../../core/call/nearest.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { didYouMean } from "../../core/kit/input.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 
 export const MODIFIERS = ["ctrl", "alt", "shift", "super"] as const;
 export type Modifier = typeof MODIFIERS[number];

@@ -1,6 +1,5 @@
 // Written from Apple's documentation, and not yet run on a Mac.
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Area, Button, Desktop, DesktopWindow, Point, Size } from "./desktop.ts";
 import type { Chord, Modifier } from "./keys.ts";
 import { MAC_SCRIPT } from "./macos_script.ts";

@@ -1,5 +1,4 @@
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Desktop } from "./desktop.ts";
 import { MacDesktop } from "./macos.ts";
 import { X11Desktop } from "./x11.ts";

@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const computer: ToolPackage = {
+/** See the desktop, and drive its mouse and keyboard. */
+export const computer: ToolPackage = definePackage({
   name: "computer",
   summary: "See the desktop, and drive its mouse and keyboard",
   tools: {
@@ -8,4 +9,5 @@ export const computer: ToolPackage = {
     computer_act: async () => (await import("./act.ts")).ComputerActTool,
     computer_windows: async () => (await import("./windows.ts")).ComputerWindowsTool,
   },
-};
+  permissions: ALL_PERMISSIONS,
+});

@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { freeName } from "../../core/host/free_name.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { freeName } from "../../core/kit/files.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { capture, MAX_SIDE } from "./capture.ts";
 import { type Area, type DesktopWindow, findWindow, type Size } from "./desktop.ts";
 import { withDesktop } from "./open_desktop.ts";
@@ -9,6 +8,7 @@ import { spaceField, toScreenArea, viewOf } from "./view.ts";
 
 const DEFAULT_NAME = "screen.png";
 
+/** The `computer_screenshot` tool: take a picture of the desktop's screen, a region or a window. */
 export const ComputerScreenshotTool = defineTool({
   name: "computer_screenshot",
   description: "Take a picture of the desktop's screen, a region or a window. Returns the image, scaled to suit a " +

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
+import { sleep } from "../../core/kit/tool.ts";
 import type { Desktop, Point } from "./desktop.ts";
 import { MODIFIERS, parseChords } from "./keys.ts";
 
@@ -47,11 +47,11 @@ export const stepSchema = z.strictObject(stepFields).superRefine((step, issues) 
   if (step.action === "scroll" && !step.dx && !step.dy) fail("scroll needs dx or dy");
 });
 
-export type Step = z.output<typeof stepSchema>;
+export type DesktopAction = z.output<typeof stepSchema>;
 
 /** Checks a step's coordinates and keys, and returns the work itself. Nothing has moved yet. */
 export function plan(
-  step: Step,
+  step: DesktopAction,
   desktop: Desktop,
   onScreen: (point: Point) => Point,
   signal: AbortSignal,

@@ -1,8 +1,7 @@
 // How the pixels of the latest screenshot map onto the screen.
 import * as z from "zod";
-import { fingerprint } from "../../core/host/state.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { fingerprint } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Area, Desktop, Point, Size } from "./desktop.ts";
 
 export interface View {

@@ -1,12 +1,11 @@
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, sleep, ToolError } from "../../core/kit/tool.ts";
 import { describeWindow, type Desktop, findWindow } from "./desktop.ts";
 import { withDesktop } from "./open_desktop.ts";
 
 const FOCUS_MS = 10_000;
 
+/** The `computer_windows` tool. */
 export const ComputerWindowsTool = defineTool({
   name: "computer_windows",
   description: "List the desktop's visible windows, or bring one to the front and give it the keyboard. " +

@@ -1,6 +1,5 @@
-import { type Environment, userEnvironment } from "../../core/host/environment.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type Environment, userEnvironment } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Area, Button, Desktop, DesktopWindow, Point, Size } from "./desktop.ts";
 import type { Chord, Modifier } from "./keys.ts";
 import { typeText } from "./x11_typing.ts";

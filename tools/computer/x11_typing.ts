@@ -1,7 +1,6 @@
 // For a character that no key has, xdotool binds a key, presses it and unbinds it at once, so a busy program reads
 // another character or none. Here such characters are bound first, to unused keys, and stay bound afterwards.
-import { sleep } from "../../core/call/sleep.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { sleep, ToolError } from "../../core/kit/tool.ts";
 
 type Run = (program: string, args: string[], input?: string) => Promise<string>;
 

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { withoutSecrets } from "../../core/config/secrets.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { withoutSecrets } from "../../core/kit/config.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { keyOf, parseKey, valueAt } from "./keys.ts";
 
+/** The `config_get` tool: show the settings in force, such as the sandbox and the allowed paths. */
 export const ConfigGetTool = defineTool({
   name: "config_get",
   description: "Show the settings in force, such as the sandbox and the allowed paths. " +

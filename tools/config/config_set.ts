@@ -1,13 +1,9 @@
 import * as z from "zod";
-import { mend, parseJson } from "../../core/call/input.ts";
-import { editJsonc } from "../../core/config/jsonc_edit.ts";
-import { withoutSecrets } from "../../core/config/secrets.ts";
-import { trustNote, updateConfig } from "../../core/config/update.ts";
-import { typesOf } from "../../core/tool/declaration.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { editJsonc, trustNote, updateConfig, withoutSecrets } from "../../core/kit/config.ts";
+import { coerce, defineTool, parseJson, ToolError, typesOf } from "../../core/kit/tool.ts";
 import { parseKey } from "./keys.ts";
 
+/** The `config_set` tool: change one setting in a config file, keeping its comments. */
 export const ConfigSetTool = defineTool({
   name: "config_set",
   description: "Change one setting in a config file, keeping its comments. The user must approve each change, " +
@@ -31,7 +27,7 @@ export const ConfigSetTool = defineTool({
   async call(context, { key, value: given, scope }) {
     if (context.scope.driver === "model") context.files.requireWritable("The config");
     const { path, schema } = parseKey(key);
-    const value = given === undefined ? undefined : mend(given, schema);
+    const value = given === undefined ? undefined : coerce(given, schema);
     const update = await updateConfig(context.scope, scope, (text, file) => editJsonc(text, path, value, file));
     if (value === undefined && !update.changed) {
       throw new ToolError("key_not_found", `${update.file} does not set ${key}. \`config get\` shows which file does.`);

@@ -1,9 +1,8 @@
-import { didYouMean } from "../../core/call/nearest.ts";
-import { configJsonSchema } from "../../core/config/json_schema.ts";
-import type { JsonSchema } from "../../core/tool/declaration.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { portableSchema } from "../../core/tool/portable_schema.ts";
+import { configJsonSchema } from "../../core/kit/config.ts";
+import { didYouMean, portableSchema } from "../../core/kit/input.ts";
+import { type JsonSchema, ToolError } from "../../core/kit/tool.ts";
 
+const SCHEMA = portableSchema(await configJsonSchema());
 const PART = /"[^"]+"|[^."]+/g;
 
 /** A dotted key's parts, and the schema of its value. A part that has a dot of its own is quoted. */
@@ -23,7 +22,7 @@ export function parseKey(key: string): { path: string[]; schema: JsonSchema } {
       ? didYouMean(part, known) || ` (the keys there are ${known.join(", ")})`
       : `: ${keyOf(path.slice(0, depth))} is one value`;
     throw new ToolError("invalid_input", `There is no setting "${keyOf(path.slice(0, depth + 1))}"${hint}.`);
-  }, portableSchema(configJsonSchema()));
+  }, SCHEMA);
   return { path, schema };
 }
 

@@ -1,10 +1,13 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const config: ToolPackage = {
+/** Show and change settings, and trust a workspace. */
+export const config: ToolPackage = definePackage({
   name: "config",
   summary: "Show and change settings, and trust a workspace",
   tools: {
     config_get: async () => (await import("./config_get.ts")).ConfigGetTool,
     config_set: async () => (await import("./config_set.ts")).ConfigSetTool,
   },
-};
+  permissions: ["write"],
+  bundles: ["dev"],
+});

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { counted } from "../../core/tool/change_result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { counted, defineTool } from "../../core/kit/tool.ts";
 import { capsFor, databaseInput, limitInput, paramsInput, sqlInput } from "./inputs.ts";
 import { renderTable } from "./render.ts";
 import type { Statement } from "./results.ts";
@@ -22,6 +21,7 @@ function statementsOf({ sql, params, followed_by = [] }: z.output<typeof input>)
   return [{ sql, params }, ...followed_by];
 }
 
+/** The `database_execute` tool: change a SQLite, PostgreSQL or MySQL database in one transaction. */
 export const DatabaseExecuteTool = defineTool({
   name: "database_execute",
   description: "Change a SQLite, PostgreSQL or MySQL database in one transaction. A missing SQLite file is created. " +

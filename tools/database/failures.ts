@@ -1,5 +1,5 @@
 // How a failed request is worded, alike for every engine.
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 
 export const NO_STATEMENT = "The SQL holds no statement.";
 export const ONE_STATEMENT = "Give one statement: only database_execute, without params, takes several.";

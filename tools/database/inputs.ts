@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import { isBlob, type Request } from "./results.ts";
 
 const MAX_ROWS = 1_000_000;

@@ -1,9 +1,8 @@
 import { Buffer } from "node:buffer";
 import mysql from "mysql2";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { MysqlConnection, mysqlOptions } from "./mysql_connection.ts";
+import { messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, notAQuery } from "./failures.ts";
+import { MysqlConnection, mysqlOptions } from "./mysql_connection.ts";
 import {
   type Answer,
   exactInteger,

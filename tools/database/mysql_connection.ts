@@ -6,9 +6,8 @@ import {
   parseDatabaseUrl,
   passwordOf,
   serverOf,
-} from "../../core/host/database_url.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+} from "../../core/kit/network.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Target } from "./target.ts";
 
 const CONNECT_MS = 10_000;

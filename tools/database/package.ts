@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const database: ToolPackage = {
+/** Query and change SQLite, PostgreSQL and MySQL databases. */
+export const database: ToolPackage = definePackage({
   name: "database",
   summary: "Query and change SQLite, PostgreSQL and MySQL databases",
   tools: {
@@ -8,4 +9,6 @@ export const database: ToolPackage = {
     database_execute: async () => (await import("./execute.ts")).DatabaseExecuteTool,
     database_schema: async () => (await import("./schema.ts")).DatabaseSchemaTool,
   },
-};
+  permissions: ALL_PERMISSIONS,
+  config: { databases: { schema: async () => (await import("./config.ts")).databasesSection } },
+});

@@ -1,8 +1,7 @@
 // @ts-types="@types/pg"
 import pg from "pg";
-import { PostgresConnection } from "../../core/host/postgres.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { PostgresConnection } from "../../core/kit/postgres.ts";
+import { passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
 import {
   type Answer,
@@ -61,11 +60,11 @@ export async function runPostgres(context: ToolContext, target: Target, request:
     const { code, message, cause } = connection.explain(thrown);
     const state = cause instanceof pg.DatabaseError ? cause.code : undefined;
     if (/cannot insert multiple commands/.test(message)) throw new ToolError("invalid_input", ONE_STATEMENT);
-    if (mode === "read") throw state === READ_ONLY_TRANSACTION ? notAQuery(message) : new ToolError(code, message);
+    if (mode === "read") throw state === READ_ONLY_TRANSACTION ? notAQuery(message) : passedOn({ code, message });
     const committed = Math.max(settled, tags.lastIndexOf("COMMIT") + 1);
     const outcome = !state && code === "database_error" ? CONNECTION_LOST : aftermath(tags.length, committed);
     const remedy = state === ACTIVE_TRANSACTION ? " Run it alone, with transaction set to false." : "";
-    throw new ToolError(code, `${failedAt(tags.length, committing)}${message} ${outcome}${remedy}`);
+    throw passedOn({ code, message }, `${failedAt(tags.length, committing)}${message} ${outcome}${remedy}`);
   }
   return results;
 }

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { capsFor, databaseInput, limitInput, paramsInput, sqlInput } from "./inputs.ts";
 import { renderCsv, renderTable, truncationNote } from "./render.ts";
 import { accessTo, resolveTarget, run } from "./target.ts";
 
+/** The `database_query` tool: run one read-only SQL statement on SQLite, PostgreSQL or MySQL. */
 export const DatabaseQueryTool = defineTool({
   name: "database_query",
   description: "Run one read-only SQL statement on SQLite, PostgreSQL or MySQL. The engine refuses any write. " +

@@ -1,4 +1,4 @@
-import { counted } from "../../core/tool/change_result.ts";
+import { counted } from "../../core/kit/tool.ts";
 import { isBlob, type ResultSet, type Value } from "./results.ts";
 
 /** A wider cell is shown whole, but does not widen its column. */

@@ -1,8 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { CATALOG_QUERIES } from "./catalog_queries.ts";
 import { databaseInput } from "./inputs.ts";
 import { accessTo, resolveTarget, run, type Target } from "./target.ts";
@@ -16,6 +13,7 @@ interface Table {
   foreign_keys: { columns: string[]; table: string; references: string[]; on_update: string; on_delete: string }[];
 }
 
+/** The `database_schema` tool: describe a database's tables and views, before you write SQL for it. */
 export const DatabaseSchemaTool = defineTool({
   name: "database_schema",
   description: "Describe a database's tables and views, before you write SQL for it. " +

@@ -1,7 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
-import { statIfPresent } from "../../core/host/paths.ts";
-import { concatBytes, readChunks, writeAll } from "../../core/host/stdio.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { concatBytes, readChunks, statIfPresent, writeAll } from "../../core/kit/system.ts";
+import { messageOf, ToolError } from "../../core/kit/tool.ts";
 import type { Answer, Request } from "./results.ts";
 import { SqliteSession } from "./sqlite_session.ts";
 

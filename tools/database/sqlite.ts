@@ -1,6 +1,5 @@
-import { entryCommand } from "../../core/host/self.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { entryCommand } from "../../core/kit/processes.ts";
+import { passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Answer, Request } from "./results.ts";
 import type { Target } from "./target.ts";
 
@@ -27,6 +26,6 @@ export async function runSqlite(context: ToolContext, { location }: Target, requ
     throw new ToolError("database_error", `SQLite ended with code ${exitCode}. ${stderr.slice(-1000)}`);
   }
   const { error, answer } = JSON.parse(new TextDecoder().decode(stdout));
-  if (error) throw new ToolError(error.code, error.message);
+  if (error) throw passedOn(error);
   return answer;
 }

@@ -1,4 +1,4 @@
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { toBound } from "./results.ts";
 
 type Bound = string | number | bigint | null | Uint8Array;

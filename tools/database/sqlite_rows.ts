@@ -28,7 +28,7 @@ export class RowReader {
     (statement.all(...values) as unknown as unknown[][]).every(sink);
   }
 
-  /** Nothing for what cannot be a subquery: a write, a pragma or EXPLAIN. */
+  /** `undefined` for what cannot be a subquery: a write, a pragma or EXPLAIN. */
   #streaming(statement: StatementSync): StatementSync | undefined {
     const names = statement.columns().map((_, index) => `c${index}`);
     if (!names.length || names.length > MAX_STREAMED_COLUMNS) return undefined;

@@ -1,5 +1,5 @@
 import { constants, type DatabaseSync, type StatementSync } from "node:sqlite";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { messageOf, passedOn, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
 import { type Request, Results, type Statement, toValue } from "./results.ts";
 import { bindingsFor } from "./sqlite_parameters.ts";
@@ -59,8 +59,11 @@ export class SqliteSession {
         throw notAQuery(reason);
       }
       const code = error instanceof ToolError ? error.code : "database_error";
-      if (mode === "read") throw new ToolError(code, reason);
-      throw new ToolError(code, `${failedAt(done, committing)}${reason} ${aftermath(done, this.#committed)}`);
+      if (mode === "read") throw passedOn({ code, message: reason });
+      throw passedOn(
+        { code, message: reason },
+        `${failedAt(done, committing)}${reason} ${aftermath(done, this.#committed)}`,
+      );
     }
   }
 

@@ -1,8 +1,5 @@
-import { configuredUrl, displayUrl, parseDatabaseUrl, serverOf } from "../../core/host/database_url.ts";
-import type { Access } from "../../core/policy/access.ts";
-import type { Scope } from "../../core/policy/scope.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { configuredUrl, displayUrl, parseDatabaseUrl, serverOf } from "../../core/kit/network.ts";
+import { type Access, type Scope, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Answer, Request } from "./results.ts";
 
 export type Engine = "sqlite" | "postgres" | "mysql";

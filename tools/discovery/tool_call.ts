@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { unwrap } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, unwrap } from "../../core/kit/tool.ts";
 
+/** The `tool_call` tool: run a tool that tool_search found. */
 export const ToolCallTool = defineTool({
   name: "tool_call",
   description: "Run a tool that tool_search found. Returns that tool's own result.",

@@ -1,10 +1,9 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { type Declaration, summaryOf } from "../../core/tool/declaration.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { type Declaration, defineTool, summaryOf, type ToolContext } from "../../core/kit/tool.ts";
 
 const FILLER = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and", "or", "with", "my", "how", "tool"]);
 
+/** The `tool_search` tool: find more tools by keyword. */
 export const ToolSearchTool = defineTool({
   name: "tool_search",
   description: "Find more tools by keyword: browser, code navigation, databases, memory and others. " +

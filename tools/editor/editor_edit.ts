@@ -1,14 +1,7 @@
 import * as z from "zod";
-import type { Edit } from "../../core/host/changes/change.ts";
-import { previewChanges } from "../../core/host/files.ts";
-import { refuseNewFaults } from "../../core/syntax/errors.ts";
-import { soleSymbol } from "../../core/syntax/lookup.ts";
-import { symbolsOf } from "../../core/syntax/outline.ts";
-import { parse } from "../../core/syntax/parser.ts";
-import { applySplices } from "../../core/syntax/splice.ts";
-import { diffResult } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { type Edit, previewChanges } from "../../core/kit/files.ts";
+import { applySplices, parse, refuseNewFaults, soleSymbol, symbolsOf } from "../../core/kit/syntax.ts";
+import { defineTool, diffResult, ToolError } from "../../core/kit/tool.ts";
 import { MAX_SOURCE_BYTES, requireLanguage } from "./sources.ts";
 import { POSITIONS, spliceFor } from "./symbol_change.ts";
 import { OVERRULE, writeInput } from "./write_input.ts";
@@ -28,6 +21,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `editor_edit` tool. */
 export const EditorEditTool = defineTool({
   name: "editor_edit",
   description: "Replace or delete a function, class or other symbol by name, or insert code before or after it. " +

@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { Lines } from "../../core/syntax/lines.ts";
-import type { Span } from "../../core/syntax/splice.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { Lines, type Span } from "../../core/kit/syntax.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import type { Match } from "./matches.ts";
 import { search, searchInput } from "./search.ts";
 import { Sources } from "./sources.ts";
@@ -18,6 +17,7 @@ interface Hit {
 const MAX_TEXT = 2000;
 const SHOWN_LINES = 4;
 
+/** The `editor_find` tool. */
 export const EditorFindTool = defineTool({
   name: "editor_find",
   description: "Search code by its structure, whatever its spacing, and never inside strings or comments. " +

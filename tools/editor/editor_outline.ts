@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { type CodeSymbol, symbolsOf } from "../../core/syntax/outline.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { type CodeSymbol, symbolsOf } from "../../core/kit/syntax.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Sources } from "./sources.ts";
 
+/** The `editor_outline` tool. */
 export const EditorOutlineTool = defineTool({
   name: "editor_outline",
   description: "List the functions, classes and other symbols of a source file or folder, with signatures and line " +

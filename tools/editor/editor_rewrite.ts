@@ -1,11 +1,7 @@
 import * as z from "zod";
-import type { Change } from "../../core/host/changes/change.ts";
-import { refuseNewFaults } from "../../core/syntax/errors.ts";
-import { Lines } from "../../core/syntax/lines.ts";
-import { applySplices, editOfUnchanged } from "../../core/syntax/splice.ts";
-import { counted, diffResult } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { type Change, editOfUnchanged } from "../../core/kit/files.ts";
+import { applySplices, Lines, refuseNewFaults } from "../../core/kit/syntax.ts";
+import { counted, defineTool, diffResult, ToolError } from "../../core/kit/tool.ts";
 import { checkReplacement, Rewriter } from "./rewriter.ts";
 import { search, searchInput } from "./search.ts";
 import { Sources } from "./sources.ts";
@@ -13,6 +9,7 @@ import { OVERRULE, writeInput } from "./write_input.ts";
 
 const LEFT = "Check these lines by hand. A possible match was left there, since the code around it does not parse";
 
+/** The `editor_rewrite` tool: rewrite every match of a structural pattern, in all files or in none. */
 export const EditorRewriteTool = defineTool({
   name: "editor_rewrite",
   description: "Rewrite every match of a structural pattern, in all files or in none. " +

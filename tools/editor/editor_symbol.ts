@@ -1,10 +1,9 @@
 import * as z from "zod";
-import { Lines } from "../../core/syntax/lines.ts";
-import { dotted, soleSymbol } from "../../core/syntax/lookup.ts";
-import { symbolsOf } from "../../core/syntax/outline.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { dotted, Lines, soleSymbol, symbolsOf } from "../../core/kit/syntax.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Sources } from "./sources.ts";
 
+/** The `editor_symbol` tool: read one function, class or other symbol by name, in place of its whole file. */
 export const EditorSymbolTool = defineTool({
   name: "editor_symbol",
   description: "Read one function, class or other symbol by name, in place of its whole file. " +

@@ -11,7 +11,7 @@ const OVERHEAD = 1000;
 /** Beside a `$$$`, a match may lack these. */
 const SEPARATORS = [",", ";"];
 
-/** About the most bytes that the program would print for a text. Nothing if the text is better left to the library. */
+/** About the most bytes that the program would print for a text. `undefined` if the text is better left to the library. */
 export function expectedOutput(pattern: Pattern, text: string): number | undefined {
   // It counts an empty file as skipped.
   if (!text || text.length > MAX_LENGTH) return undefined;

@@ -1,6 +1,4 @@
-import type { Language } from "../../core/syntax/languages.ts";
-import { indentUnit, Lines } from "../../core/syntax/lines.ts";
-import { anyKind, kindOf, parse } from "../../core/syntax/parser.ts";
+import { anyKind, indentUnit, kindOf, type Language, Lines, parse } from "../../core/kit/syntax.ts";
 
 const TEMPLATES = ["template_string", "string"];
 const STRINGS: Record<Language, string[]> = {

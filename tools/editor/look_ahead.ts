@@ -1,4 +1,4 @@
-import { freeTrees } from "../../core/syntax/parser.ts";
+import { freeTrees } from "../../core/kit/syntax.ts";
 
 /** The most that one call keeps busy. */
 export const CORES = Math.min(8, navigator.hardwareConcurrency);

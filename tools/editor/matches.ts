@@ -1,5 +1,4 @@
-import type { SyntaxNode } from "../../core/syntax/parser.ts";
-import type { Span } from "../../core/syntax/splice.ts";
+import type { Span, SyntaxNode } from "../../core/kit/syntax.ts";
 import { matchedEnd, type Pattern } from "./pattern.ts";
 
 export interface Match extends Span {

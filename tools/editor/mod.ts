@@ -1,5 +1,6 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { editor } from "./package.ts";
+import "../catalog.ts";
 
 export { EditorEditTool } from "./editor_edit.ts";
 export { EditorFindTool } from "./editor_find.ts";
@@ -7,4 +8,5 @@ export { EditorOutlineTool } from "./editor_outline.ts";
 export { EditorRewriteTool } from "./editor_rewrite.ts";
 export { EditorSymbolTool } from "./editor_symbol.ts";
 export { editor };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(editor);

@@ -1,8 +1,14 @@
-import { RIPGREP } from "../../core/host/ripgrep.ts";
-import { AST_GREP_PROGRAM, SYNTAX_ASSETS } from "../../core/syntax/assets.ts";
-import type { ToolPackage } from "../../core/tool/package.ts";
+import {
+  AST_GREP_PROGRAM,
+  definePackage,
+  RIPGREP,
+  RUNS_PROGRAMS,
+  SYNTAX_ASSETS,
+  type ToolPackage,
+} from "../../core/kit/package.ts";
 
-export const editor: ToolPackage = {
+/** Outline, read, change and search code by its syntax. */
+export const editor: ToolPackage = definePackage({
   name: "editor",
   summary: "Outline, read, change and search code by its syntax",
   tools: {
@@ -13,4 +19,6 @@ export const editor: ToolPackage = {
     editor_rewrite: async () => (await import("./editor_rewrite.ts")).EditorRewriteTool,
   },
   assets: [...SYNTAX_ASSETS, AST_GREP_PROGRAM, RIPGREP],
-};
+  permissions: [...RUNS_PROGRAMS, "ffi"],
+  bundles: ["dev"],
+});

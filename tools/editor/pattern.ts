@@ -1,7 +1,13 @@
 // Turns a pattern as people write it into one that ast-grep reads as they meant.
-import { syntaxFaults } from "../../core/syntax/errors.ts";
-import type { Language } from "../../core/syntax/languages.ts";
-import { anyKind, kindOf, metavariableSign, parse, type SyntaxNode } from "../../core/syntax/parser.ts";
+import {
+  anyKind,
+  kindOf,
+  type Language,
+  metavariableSign,
+  parse,
+  syntaxFaults,
+  type SyntaxNode,
+} from "../../core/kit/syntax.ts";
 
 export interface Pattern {
   language: Language;
@@ -46,7 +52,7 @@ const SURROUNDS: Record<Language, Surround[]> = {
   bash: [BARE],
 };
 
-/** Nothing if the pattern is not one well-formed piece of this language. */
+/** `undefined` if the pattern is not one well-formed piece of this language. */
 export function compilePattern(source: string, language: Language): Pattern | undefined {
   const pattern = source.trim().replaceAll("\r\n", "\n");
   // The semicolon after a C++ class is no part of it.

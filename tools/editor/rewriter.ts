@@ -1,7 +1,5 @@
-import type { Language } from "../../core/syntax/languages.ts";
-import { Lines } from "../../core/syntax/lines.ts";
-import { applySplices, type Span, type Splice } from "../../core/syntax/splice.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { applySplices, type Language, Lines, type Span, type Splice } from "../../core/kit/syntax.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { indentOf, rebase, reindent } from "./indentation.ts";
 import type { Match } from "./matches.ts";
 import { METAVARIABLE, type Pattern } from "./pattern.ts";

@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { type Language, LANGUAGES } from "../../core/syntax/languages.ts";
-import { parseInBackground } from "../../core/syntax/parser.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type Language, LANGUAGES, parseInBackground } from "../../core/kit/syntax.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { parseAhead } from "./look_ahead.ts";
 import { type Match, matchesIn, reconcile, type Wanted } from "./matches.ts";
 import { compilePattern } from "./pattern.ts";

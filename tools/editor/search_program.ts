@@ -1,10 +1,7 @@
-import { assetPath } from "../../core/host/assets.ts";
-import { Scratch } from "../../core/host/scratch.ts";
-import { AST_GREP_PROGRAM } from "../../core/syntax/assets.ts";
-import { EXTENSIONS } from "../../core/syntax/languages.ts";
-import { separateGrammar } from "../../core/syntax/parser.ts";
-import type { Span } from "../../core/syntax/splice.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import { assetPath, AST_GREP_PROGRAM } from "../../core/kit/package.ts";
+import { EXTENSIONS, separateGrammar, type Span } from "../../core/kit/syntax.ts";
+import { Scratch } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import { CORES } from "./look_ahead.ts";
 import { type Match, matchOf } from "./matches.ts";
 import type { Pattern } from "./pattern.ts";

@@ -1,6 +1,5 @@
 // The first pass of a search, by ast-grep's program. What it leaves undecided goes to the library.
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf } from "../../core/tool/error.ts";
+import { messageOf, type ToolContext } from "../../core/kit/tool.ts";
 import { expectedOutput } from "./expected_output.ts";
 import { CORES, lookAhead } from "./look_ahead.ts";
 import type { Match } from "./matches.ts";
@@ -10,7 +9,7 @@ import type { Source } from "./sources.ts";
 
 export interface Candidate extends Source {
   pattern: Pattern;
-  /** Nothing until they are known. */
+  /** `undefined` until they are known. */
   matches?: Match[];
 }
 

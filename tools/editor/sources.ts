@@ -1,10 +1,14 @@
-import { FileTree, withoutDot } from "../../core/host/file_tree.ts";
-import type { Files } from "../../core/host/files.ts";
-import { TextFile } from "../../core/host/text_file.ts";
-import { EXTENSIONS, type Language, languageOf, LANGUAGES } from "../../core/syntax/languages.ts";
-import { parseInBackground, type SyntaxNode } from "../../core/syntax/parser.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type Files, TextFile } from "../../core/kit/files.ts";
+import {
+  EXTENSIONS,
+  type Language,
+  languageOf,
+  LANGUAGES,
+  parseInBackground,
+  type SyntaxNode,
+} from "../../core/kit/syntax.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { FileTree, withoutDot } from "../../core/kit/tree.ts";
 import { parseAhead } from "./look_ahead.ts";
 
 export interface Source {
@@ -67,7 +71,7 @@ export class Sources {
     const mode = word ? ["--files-with-matches", "--fixed-strings", "--text", `--regexp=${word}`] : ["--files"];
     const printed = await tree.run([...mode, ...types, "--type=source", "--null"]);
     if (tree.incomplete) this.skipped.push(`part of ${this.selection.path}`);
-    const wanted = glob && (await import("../../core/host/glob.ts")).globFilter(glob);
+    const wanted = glob && (await import("../../core/kit/glob.ts")).globFilter(glob);
     const names = printed.split("\0").slice(0, -1).map(withoutDot);
     return names.filter((name) => (!wanted || wanted(name)) && tree.allows(name)).sort().map((it) => tree.realPath(it));
   }

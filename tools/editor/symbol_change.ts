@@ -1,8 +1,5 @@
 // Works out the text that replacing, inserting beside or deleting a symbol puts in place of what.
-import type { Language } from "../../core/syntax/languages.ts";
-import { Lines } from "../../core/syntax/lines.ts";
-import type { CodeSymbol } from "../../core/syntax/outline.ts";
-import type { Splice } from "../../core/syntax/splice.ts";
+import { type CodeSymbol, type Language, Lines, type Splice } from "../../core/kit/syntax.ts";
 import { fitted } from "./indentation.ts";
 
 export const POSITIONS = ["replace", "before", "after", "delete"] as const;

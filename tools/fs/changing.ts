@@ -1,8 +1,6 @@
-import type { Change, ChangedFile, Transfer } from "../../core/host/changes/change.ts";
-import { previewChanges } from "../../core/host/files.ts";
-import { nameOf } from "../../core/host/paths.ts";
-import type { Access } from "../../core/policy/access.ts";
-import type { Scope } from "../../core/policy/scope.ts";
+import { type Change, type ChangedFile, previewChanges, type Transfer } from "../../core/kit/files.ts";
+import { nameOf } from "../../core/kit/system.ts";
+import type { Access, Scope } from "../../core/kit/tool.ts";
 import { printable } from "./page.ts";
 
 const VERBS = {

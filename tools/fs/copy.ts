@@ -1,9 +1,9 @@
-import { changeResult } from "../../core/tool/change_result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { changeResult, defineTool } from "../../core/kit/tool.ts";
 import { accessFor, transferOf } from "./changing.ts";
 import { transfer } from "./fields.ts";
 import { printable } from "./page.ts";
 
+/** The `copy` tool: copy a file or a whole folder. */
 export const CopyTool = defineTool({
   name: "copy",
   description: "Copy a file or a whole folder. Returns the new path.",

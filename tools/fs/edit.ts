@@ -1,8 +1,6 @@
 import * as z from "zod";
-import type { Edit } from "../../core/host/changes/change.ts";
-import { changeResult, counted } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import type { Edit } from "../../core/kit/files.ts";
+import { changeResult, counted, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 import { printable } from "./page.ts";
@@ -27,6 +25,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `edit` tool: replace exact text in a file. */
 export const EditTool = defineTool({
   name: "edit",
   description: "Replace exact text in a file. old_string must occur once, unless replace_all. The encoding, line " +

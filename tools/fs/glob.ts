@@ -1,8 +1,7 @@
 import * as z from "zod";
-import { FileTree } from "../../core/host/file_tree.ts";
-import { globMatcher } from "../../core/host/glob.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { globMatcher } from "../../core/kit/glob.ts";
+import { defineTool, type ToolContext } from "../../core/kit/tool.ts";
+import { FileTree } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 import { treeNotes } from "./tree_notes.ts";
@@ -18,6 +17,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `glob` tool: find files by name. */
 export const GlobTool = defineTool({
   name: "glob",
   description: "Find files by name. Returns sorted paths, with dotfiles and without what .gitignore leaves out.",

@@ -1,6 +1,5 @@
-import { sleep } from "../../core/call/sleep.ts";
-import { decode, detectEncoding, type Encoding } from "../../core/host/encoding.ts";
-import { firstEnding, type LineEnding } from "../../core/host/text_file.ts";
+import { decode, detectEncoding, type Encoding, firstEnding, type LineEnding } from "../../core/kit/files.ts";
+import { sleep } from "../../core/kit/tool.ts";
 
 /** A file up to this size is held whole, so that its text and its digest are of one moment. */
 const WHOLE_BYTES = 8 * 1024 * 1024;

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import type { Files } from "../../core/host/files.ts";
-import { IgnoreRules } from "../../core/host/gitignore.ts";
-import { childOf, parentOf } from "../../core/host/paths.ts";
-import { toToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import type { Files } from "../../core/kit/files.ts";
+import { childOf, parentOf } from "../../core/kit/system.ts";
+import { defineTool, toToolError } from "../../core/kit/tool.ts";
+import { IgnoreRules } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 
@@ -17,6 +16,7 @@ interface Entry {
   line: string;
 }
 
+/** The `ls` tool: list a folder as an indented tree. */
 export const LsTool = defineTool({
   name: "ls",
   description: "List a folder as an indented tree. Folders end with /. Ignored folders are named but not entered.",

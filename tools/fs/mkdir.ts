@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { changeResult } from "../../core/tool/change_result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { changeResult, defineTool } from "../../core/kit/tool.ts";
 import { accessFor, describeFile } from "./changing.ts";
 
+/** The `mkdir` tool: make a folder and its parents. */
 export const MkdirTool = defineTool({
   name: "mkdir",
   description: "Make a folder and its parents. Says whether it was new.",

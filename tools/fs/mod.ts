@@ -1,5 +1,6 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { fs } from "./package.ts";
+import "../catalog.ts";
 
 export { CopyTool } from "./copy.ts";
 export { EditTool } from "./edit.ts";
@@ -15,4 +16,5 @@ export { StatTool } from "./stat.ts";
 export { UndoTool } from "./undo.ts";
 export { WriteTool } from "./write.ts";
 export { fs };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(fs);

@@ -1,8 +1,8 @@
-import { changeResult } from "../../core/tool/change_result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { changeResult, defineTool } from "../../core/kit/tool.ts";
 import { accessFor, describeFile, transferOf } from "./changing.ts";
 import { transfer } from "./fields.ts";
 
+/** The `move` tool: move or rename a file, link or folder. */
 export const MoveTool = defineTool({
   name: "move",
   description: "Move or rename a file, link or folder. Returns the new path.",

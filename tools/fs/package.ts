@@ -1,7 +1,7 @@
-import { RIPGREP } from "../../core/host/ripgrep.ts";
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { definePackage, RIPGREP, RUNS_PROGRAMS, type ToolPackage } from "../../core/kit/package.ts";
 
-export const fs: ToolPackage = {
+/** Read, change and search files. */
+export const fs: ToolPackage = definePackage({
   name: "fs",
   summary: "Read, change and search files",
   tools: {
@@ -20,4 +20,7 @@ export const fs: ToolPackage = {
     undo: async () => (await import("./undo.ts")).UndoTool,
   },
   assets: [RIPGREP],
-};
+  permissions: ["write?"],
+  toolPermissions: { read: [], stat: [], ls: RUNS_PROGRAMS, glob: RUNS_PROGRAMS, search: RUNS_PROGRAMS },
+  bundles: ["default", "dev"],
+});

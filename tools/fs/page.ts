@@ -1,6 +1,5 @@
 // Pages are fitted here, because the general cut of a long reply would make paging skip.
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
+import type { ToolContext, ToolResult } from "../../core/kit/tool.ts";
 
 /** For the note at the end, and for the other fields of the data. */
 const RESERVED_BYTES = 500;

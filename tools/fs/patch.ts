@@ -1,14 +1,13 @@
 import * as z from "zod";
-import type { Change } from "../../core/host/changes/change.ts";
-import { changeResult } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import type { Change } from "../../core/kit/files.ts";
+import { changeResult, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { parseBeginPatch } from "./begin_patch.ts";
 import { accessFor, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview } from "./fields.ts";
 import { addedText, editsOf, type FilePatch, type Hunk, invalidPatch } from "./hunks.ts";
 import { parseUnifiedDiff } from "./unified_diff.ts";
 
+/** The `patch` tool: apply a patch that adds, changes, moves or deletes any number of files, all or none. */
 export const PatchTool = defineTool({
   name: "patch",
   description: "Apply a patch that adds, changes, moves or deletes any number of files, all or none. It keeps " +

@@ -1,8 +1,6 @@
 // zod/mini, because the full zod would take half of this command's start-up allowance.
 import * as z from "zod/mini";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolReturn } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ToolContext, type ToolReturn } from "../../core/kit/tool.ts";
 
 const COPY_BYTES = 256 * 1024;
 
@@ -25,6 +23,7 @@ export type ReadInput = z.output<typeof input>;
 /** Kept, since even a cached `import()` costs as much as reading a small file. */
 let pages: Promise<typeof import("./read_page.ts")> | undefined;
 
+/** The `read` tool: read a text file of any size or encoding, or an image. */
 export const ReadTool = defineTool({
   name: "read",
   description:

@@ -1,5 +1,4 @@
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
+import { messageOf, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 
 /** Model APIs refuse more than 5 MB of base64 or 8,000 pixels, and one such image can spoil a whole conversation. */
 const MAX_BYTES = 3_750_000;

@@ -1,8 +1,5 @@
-import { binaryFileError, detectEncoding } from "../../core/host/encoding.ts";
-import { withoutEnding } from "../../core/host/text_file.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult, ToolReturn } from "../../core/tool/result.ts";
+import { binaryFileError, detectEncoding, withoutEnding } from "../../core/kit/files.ts";
+import { type ToolContext, ToolError, type ToolResult, type ToolReturn } from "../../core/kit/tool.ts";
 import { LineFile, readHead } from "./line_file.ts";
 import { fittingLength, LARGEST_UNIT_BYTES, pageBytes, replySize } from "./page.ts";
 import type { ReadInput } from "./read.ts";

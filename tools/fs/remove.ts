@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { changeResult } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { changeResult, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, describeFile } from "./changing.ts";
 
+/** The `remove` tool: remove a file, link or folder. */
 export const RemoveTool = defineTool({
   name: "remove",
   description: "Remove a file, link or folder. Returns a change number for undo.",

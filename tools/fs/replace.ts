@@ -1,5 +1,5 @@
-import { firstEnding, type TextEdit } from "../../core/host/text_file.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { firstEnding, type TextEdit } from "../../core/kit/files.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { describeNearest, describePlaces } from "./nearest_lines.ts";
 
 export interface Replacement {

@@ -1,13 +1,11 @@
 import * as z from "zod";
-import { encodingName } from "../../core/host/encoding.ts";
-import { FileTree, withoutDot } from "../../core/host/file_tree.ts";
-import { globFilter } from "../../core/host/glob.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { encodingName } from "../../core/kit/files.ts";
+import { globFilter } from "../../core/kit/glob.ts";
+import { defineTool, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
+import { FileTree, withoutDot } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 import { type FileCount, fillPage, type Match, showMatches } from "./search_lines.ts";
-import { ripgrepPattern } from "./search_pattern.ts";
 import { treeNotes } from "./tree_notes.ts";
 
 const DEFAULT_LIMIT = 100;
@@ -29,6 +27,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `search` tool: search the text of files with ripgrep. */
 export const GrepTool = defineTool({
   name: "search",
   description: "Search the text of files with ripgrep. Returns path:line:text in path order, a page at a time. " +
@@ -60,7 +59,7 @@ export const GrepTool = defineTool({
   },
 });
 
-function readingFlags({ case_insensitive, encoding }: Input, tree: FileTree): string[] {
+function readingFlags({ case_insensitive, encoding }: Input, tree: FileTree<ToolContext>): string[] {
   return [
     "--null",
     "--with-filename",
@@ -70,7 +69,7 @@ function readingFlags({ case_insensitive, encoding }: Input, tree: FileTree): st
   ];
 }
 
-async function countMatches(tree: FileTree, flags: string[], globs: string[]): Promise<FileCount[]> {
+async function countMatches(tree: FileTree<ToolContext>, flags: string[], globs: string[]): Promise<FileCount[]> {
   // ripgrep's own --glob would override .gitignore. A file type does not, and spares it the other files.
   const wanted = tree.file || globs.length === 0 ? undefined : globFilter(globs);
   const byName = globs.length > 0 && globs.every((glob) => /^(\*\*\/)?\*\.(\w+|\{\w+(,\w+)+\})$/.test(glob));
@@ -87,7 +86,7 @@ async function countMatches(tree: FileTree, flags: string[], globs: string[]): P
     );
 }
 
-function listFiles(tree: FileTree, counts: FileCount[], input: Input): ToolResult {
+function listFiles(tree: FileTree<ToolContext>, counts: FileCount[], input: Input): ToolResult {
   const page = new Page<{ path: string; count: number }>(tree.context, input, DEFAULT_LIMIT);
   for (const { name, count } of counts.slice(page.offset)) {
     const file = { path: tree.context.files.display(tree.realPath(name)), count };
@@ -102,4 +101,25 @@ function listFiles(tree: FileTree, counts: FileCount[], input: Input): ToolResul
     treeNotes(tree, page, counts.length, input.include_ignored),
     counts.length,
   );
+}
+
+/** An escape, a class, or a line break. */
+const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\r?\n/gs;
+
+interface Pattern {
+  flags: string[];
+  multiline: boolean;
+}
+
+/** A pattern that holds a line break could never match one line, so it spans lines, and fits LF and CRLF alike. */
+function ripgrepPattern(pattern: string, literal = false, multiline = false): Pattern {
+  const source = literal ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&") : pattern;
+  const regex = source.replace(TOKEN, (token) => /^(\\n|\r?\n)$/.test(token) ? "(?:\\r?\\n)" : token);
+  multiline ||= regex !== source;
+  // PCRE2 accepts much that is a mistake, so only look-around and back-references may fall back on it.
+  const engine = !literal && /\(\?(<?[=!]|>)|\\[1-9Kk]/.test(pattern) ? "auto" : "default";
+  return {
+    flags: ["--crlf", `--engine=${engine}`, ...multiline ? ["--multiline"] : [], `--regexp=${regex}`],
+    multiline,
+  };
 }

@@ -1,8 +1,7 @@
-import { characterStart } from "../../core/call/bounds.ts";
-import { settlesWithin } from "../../core/call/sleep.ts";
-import { decode, isMostlyUtf8 } from "../../core/host/encoding.ts";
-import { type FileTree, withoutDot } from "../../core/host/file_tree.ts";
-import { concatBytes } from "../../core/host/stdio.ts";
+import { decode, isMostlyUtf8 } from "../../core/kit/files.ts";
+import { concatBytes } from "../../core/kit/system.ts";
+import { characterStart, settlesWithin } from "../../core/kit/tool.ts";
+import { type FileTree, withoutDot } from "../../core/kit/tree.ts";
 import { type Page, printable } from "./page.ts";
 
 /** A longer line is shown as a window of this many bytes, which starts shortly before the match. */

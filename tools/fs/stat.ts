@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { printable } from "./page.ts";
 
 const MAX_HASHED_BYTES = 2 * 1024 * 1024 * 1024;
 
+/** The `stat` tool: get a path's type, size, mode, time of change, sha256 and link target. */
 export const StatTool = defineTool({
   name: "stat",
   description: "Get a path's type, size, mode, time of change, sha256 and link target.",

@@ -1,4 +1,4 @@
-import type { FileTree } from "../../core/host/file_tree.ts";
+import type { FileTree } from "../../core/kit/tree.ts";
 import type { Page } from "./page.ts";
 
 /** Says why a result of glob or search may hold less than was hoped for. */

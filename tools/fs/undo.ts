@@ -1,10 +1,6 @@
 import * as z from "zod";
-import type { PastChange } from "../../core/host/changes/engine.ts";
-import { Files } from "../../core/host/files.ts";
-import { changeResult } from "../../core/tool/change_result.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { Files, type PastChange } from "../../core/kit/files.ts";
+import { changeResult, defineTool, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
 import { describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview } from "./fields.ts";
 import { Page } from "./page.ts";
@@ -12,6 +8,7 @@ import { Page } from "./page.ts";
 const LISTED_CHANGES = 30;
 const LISTED_FILES = 3;
 
+/** The `undo` tool: revert the last change that a file tool made here, or a chosen one, without git. */
 export const UndoTool = defineTool({
   name: "undo",
   description: "Revert the last change that a file tool made here, or a chosen one, without git. It refuses if the " +

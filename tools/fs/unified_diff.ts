@@ -1,5 +1,5 @@
 import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
-import { messageOf } from "../../core/tool/error.ts";
+import { messageOf } from "../../core/kit/tool.ts";
 import { type FilePatch, type Hunk, invalidPatch } from "./hunks.ts";
 
 /** Stands for the line number of a hunk whose heading is a bare `@@`. */

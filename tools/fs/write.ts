@@ -1,10 +1,6 @@
 import * as z from "zod";
-import type { Write } from "../../core/host/changes/change.ts";
-import { encode, encodingName } from "../../core/host/encoding.ts";
-import { changeResult } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { Data } from "../../core/tool/result.ts";
-import { type CliInput, defineTool } from "../../core/tool/tool.ts";
+import { encode, encodingName, type Write } from "../../core/kit/files.ts";
+import { changeResult, type CliInput, type Data, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 
@@ -21,6 +17,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `write` tool: create a file or replace all of it, making its folders. */
 export const WriteTool = defineTool({
   name: "write",
   description: "Create a file or replace all of it, making its folders. Returns its sha256. For a part, use edit.",

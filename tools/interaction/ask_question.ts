@@ -1,11 +1,10 @@
 import * as z from "zod";
-import { problemsWithAnswers, problemWithQuestion } from "../../core/protocol/answers.ts";
-import { Question } from "../../core/protocol/questions.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { problemsWithAnswers, problemWithQuestion, Question } from "../../core/kit/questions.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 
 const MAX_ROUNDS = 5;
 
+/** The `ask_question` tool: ask the user up to 8 questions at once, and wait for the answers. */
 export const AskQuestionTool = defineTool({
   name: "ask_question",
   description: "Ask the user up to 8 questions at once, and wait for the answers. Use it for a decision or a fact " +

@@ -1,9 +1,11 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const interaction: ToolPackage = {
+/** Ask the user questions. */
+export const interaction: ToolPackage = definePackage({
   name: "interaction",
   summary: "Ask the user questions",
   tools: {
     ask_question: async () => (await import("./ask_question.ts")).AskQuestionTool,
   },
-};
+  permissions: [],
+});

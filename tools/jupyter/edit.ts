@@ -1,10 +1,7 @@
 import * as z from "zod";
-import type { Change } from "../../core/host/changes/change.ts";
-import { previewChanges } from "../../core/host/files.ts";
-import { statIfPresent } from "../../core/host/paths.ts";
-import type { Scope } from "../../core/policy/scope.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { type Change, previewChanges } from "../../core/kit/files.ts";
+import { statIfPresent } from "../../core/kit/system.ts";
+import { defineTool, type Scope, ToolError } from "../../core/kit/tool.ts";
 import { DEFAULT_KERNEL, findKernelspecs } from "./kernelspecs.ts";
 import { CELL_TYPES, cellInput, indexOfCell } from "./notebook.ts";
 import { NotebookText } from "./notebook_text.ts";
@@ -32,6 +29,7 @@ interface Edited {
   summary: string;
 }
 
+/** The `jupyter_edit` tool: create a Jupyter notebook, or replace, insert, delete or move one of its cells. */
 export const JupyterEditTool = defineTool({
   name: "jupyter_edit",
   description: "Create a Jupyter notebook, or replace, insert, delete or move one of its cells. " +

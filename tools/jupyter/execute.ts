@@ -1,8 +1,5 @@
 import * as z from "zod";
-import { counted } from "../../core/tool/change_result.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError, toToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { counted, defineTool, passedOn, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
 import type { KernelClient } from "./kernel_client.ts";
 import { Kernels } from "./kernels.ts";
 import { type Cell, cellInput, indexOfCell, joined, type Notebook, type Output, readNotebook } from "./notebook.ts";
@@ -24,16 +21,17 @@ const inputSchema = z.strictObject({
 type Input = z.output<typeof inputSchema>;
 
 /** A cell to run. A snippet has no index. */
-interface Step {
+interface CellRun {
   cell: Cell;
   index?: number;
 }
 
-interface Ran extends Step {
+interface Ran extends CellRun {
   results: CellOutputs;
   status: "ok" | "error" | "stopped";
 }
 
+/** The `jupyter_execute` tool. */
 export const JupyterExecuteTool = defineTool({
   name: "jupyter_execute",
   description:
@@ -88,7 +86,7 @@ export const JupyterExecuteTool = defineTool({
     const data = { kernel: kernel.spec.name, cells, saved: saving && Array.isArray(saved) };
     const lines = [...shown, ...Array.isArray(saved) ? saved : [`The outputs were not saved: ${saved.message}`]];
     const error = failure ?? (Array.isArray(saved) ? undefined : saved);
-    if (error) throw new ToolError(error.code, error.message, { data, text: lines.join("\n") });
+    if (error) throw passedOn(error, error.message, { data, text: lines.join("\n") });
     if (code === undefined) {
       lines.push(`Ran ${counted(ran.length, "cell")}${saving ? ` and saved ${path}` : ""}.`);
     }
@@ -96,7 +94,7 @@ export const JupyterExecuteTool = defineTool({
   },
 });
 
-function stepsOf(notebook: Notebook | undefined, { cell, code }: Input): Step[] {
+function stepsOf(notebook: Notebook | undefined, { cell, code }: Input): CellRun[] {
   if (code !== undefined && cell === undefined) return [{ cell: { cell_type: "code", source: code } }];
   if (!notebook || code !== undefined) {
     throw new ToolError("invalid_input", "Give path to run a notebook, with cell or code to run less; or code alone.");
@@ -116,7 +114,7 @@ function stepsOf(notebook: Notebook | undefined, { cell, code }: Input): Step[] 
 async function runSteps(
   context: ToolContext,
   kernel: KernelClient,
-  steps: Step[],
+  steps: CellRun[],
   input: Input,
   ran: Ran[],
 ): Promise<void> {

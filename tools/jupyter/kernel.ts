@@ -1,14 +1,12 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { Kernels } from "./kernels.ts";
 import { findKernelspecs } from "./kernelspecs.ts";
 import { readNotebook } from "./notebook.ts";
 
 const INTERRUPT_MS = 20_000;
 
+/** The `jupyter_kernel` tool. */
 export const JupyterKernelTool = defineTool({
   name: "jupyter_kernel",
   description: "List the running and the installed Jupyter kernels, or interrupt, restart or shut down one. " +

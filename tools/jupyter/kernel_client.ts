@@ -1,8 +1,5 @@
-import { abortable, settlesWithin, sleep } from "../../core/call/sleep.ts";
-import { signalGroup } from "../../core/host/child.ts";
-import { connectLocal } from "../../core/host/local_socket.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { connectLocal, signalGroup } from "../../core/kit/processes.ts";
+import { abortable, messageOf, settlesWithin, sleep, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { type Channel, isIpykernel, type KernelProcess, launchKernel } from "./kernel_process.ts";
 import type { Kernelspec } from "./kernelspecs.ts";
 import { Codec, type Message } from "./messages.ts";

@@ -1,7 +1,6 @@
-import type { Child } from "../../core/host/child.ts";
-import { freePorts, type LocalAddress } from "../../core/host/local_socket.ts";
-import { StateFolder } from "../../core/host/state.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import { type Child, freePorts, type LocalAddress } from "../../core/kit/processes.ts";
+import { StateFolder } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import type { Kernelspec } from "./kernelspecs.ts";
 
 const CHANNELS = ["shell", "iopub", "stdin", "control", "hb"] as const;

@@ -1,9 +1,5 @@
 import { dirname } from "node:path";
-import { abortable } from "../../core/call/sleep.ts";
-import type { Service } from "../../core/call/runtime.ts";
-import { isConfined } from "../../core/policy/scope.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { abortable, isConfined, type Service, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { KernelClient } from "./kernel_client.ts";
 import { DEFAULT_KERNEL, requireKernelspec } from "./kernelspecs.ts";
 

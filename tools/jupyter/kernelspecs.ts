@@ -1,12 +1,8 @@
 import { basename, delimiter, dirname } from "node:path";
 import * as z from "zod";
-import { userEnvironment } from "../../core/host/environment.ts";
-import { statIfPresent } from "../../core/host/paths.ts";
-import { findProgram } from "../../core/host/programs.ts";
-import { StateFolder } from "../../core/host/state.ts";
-import type { Scope } from "../../core/policy/scope.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { findProgram } from "../../core/kit/processes.ts";
+import { StateFolder, statIfPresent, userEnvironment } from "../../core/kit/system.ts";
+import { messageOf, type Scope, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 
 export const DEFAULT_KERNEL = "python3";
 

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 
 /** The format stores text whole, or as a list of lines. */
 export type Multiline = string | string[];
@@ -71,7 +70,7 @@ export function parseNotebook(text: string, path: string): Notebook {
     value = parseJson(text) as typeof value;
   } catch (error) {
     const reason = /^<{7} /m.test(text) ? "it has merge conflict markers" : messageOf(error);
-    throw new ToolError("invalid_notebook", `${path} is not a notebook: ${reason}. Mend it as text.`);
+    throw new ToolError("invalid_notebook", `${path} is not a notebook: ${reason}. Repair it as text.`);
   }
   if (typeof value?.nbformat === "number" && value.nbformat !== 4) {
     const remedy = "Convert it with `jupyter nbconvert --to notebook --nbformat 4`.";

@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const jupyter: ToolPackage = {
+/** Read, edit and run Jupyter notebooks. */
+export const jupyter: ToolPackage = definePackage({
   name: "jupyter",
   summary: "Read, edit and run Jupyter notebooks",
   tools: {
@@ -9,4 +10,5 @@ export const jupyter: ToolPackage = {
     jupyter_execute: async () => (await import("./execute.ts")).JupyterExecuteTool,
     jupyter_kernel: async () => (await import("./kernel.ts")).JupyterKernelTool,
   },
-};
+  permissions: ALL_PERMISSIONS,
+});

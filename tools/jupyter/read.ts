@@ -1,12 +1,11 @@
 import * as z from "zod";
-import { byteLength } from "../../core/call/bounds.ts";
-import { counted } from "../../core/tool/change_result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { byteLength, counted, defineTool } from "../../core/kit/tool.ts";
 import { cellInput, indexOfCell, joined, readNotebook } from "./notebook.ts";
 import { Renderer } from "./render.ts";
 
 const MAX_OUTPUT_LENGTH = 2000;
 
+/** The `jupyter_read` tool: read a Jupyter notebook as numbered cells with their outputs, and plots as images. */
 export const JupyterReadTool = defineTool({
   name: "jupyter_read",
   description: "Read a Jupyter notebook as numbered cells with their outputs, and plots as images. " +

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Image } from "../../core/tool/result.ts";
+import type { Image } from "../../core/kit/tool.ts";
 import { type Cell, joined, type Multiline, type Output } from "./notebook.ts";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];

@@ -1,6 +1,6 @@
 // The client's side of ZeroMQ's wire protocol, ZMTP 3.0 with the NULL mechanism: https://rfc.zeromq.org/spec/23/
 // The zeromq package's native builds need a newer glibc than Debian 12 has.
-import { concatBytes, readChunks } from "../../core/host/stdio.ts";
+import { concatBytes, readChunks } from "../../core/kit/system.ts";
 
 const MORE = 1, LONG = 2, COMMAND = 4;
 const GREETING_BYTES = 64;

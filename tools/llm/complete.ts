@@ -9,9 +9,7 @@ import {
   type ToolSet,
   UnsupportedFunctionalityError,
 } from "ai";
-import { withRetries } from "../../core/call/retry.ts";
-import type { Declaration } from "../../core/tool/declaration.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { type Declaration, messageOf, passedOn, ToolError, withRetries } from "../../core/kit/tool.ts";
 import { PassingFailure, providerFailure, withoutKey } from "./failures.ts";
 import type { Model, ModelHost } from "./model.ts";
 import { type Usage, usageOf } from "./usage.ts";
@@ -110,7 +108,7 @@ async function attempt(host: ModelHost, model: Model, prompt: Prompt): Promise<A
     const error = classify(model, signal.aborted ? signal.reason : thrown);
     if (!(text || usage) || (error instanceof PassingFailure && !prompt.onText)) throw error;
     const partial = { text: prompt.onText ? "" : text, data: { text, model: model.name, usage } };
-    throw new ToolError(error.code, error.message, { ...partial, exitCode: error.exitCode });
+    throw passedOn(error, error.message, { ...partial, exitCode: error.exitCode });
   } finally {
     clearTimeout(timer);
     stop.abort();

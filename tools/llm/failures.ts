@@ -1,6 +1,4 @@
-import { parseJson } from "../../core/call/input.ts";
-import { HIDDEN, redactText } from "../../core/call/redact.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type ErrorCode, HIDDEN, parseJson, redactText, ToolError } from "../../core/kit/tool.ts";
 import type { Model } from "./model.ts";
 
 /** An error as a provider sent it: in place of a stream, or inside one. */
@@ -12,7 +10,7 @@ export interface Refusal {
 
 /** A failure that may pass, so the request is worth repeating. */
 export class PassingFailure extends ToolError {
-  constructor(code: string, message: string, readonly afterSeconds?: number) {
+  constructor(code: ErrorCode, message: string, readonly afterSeconds?: number) {
     super(code, message);
   }
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { providerFailure } from "./failures.ts";
 import type { ModelHost } from "./model.ts";
 import type { Provider } from "./providers.ts";

@@ -1,9 +1,11 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { llm } from "./package.ts";
+import "../catalog.ts";
 
 export { LlmConsensusTool } from "./consensus.ts";
 export { LlmModelsTool } from "./models.ts";
 export { LlmQueryTool } from "./query.ts";
 export type { Usage } from "./usage.ts";
 export { llm };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(llm);

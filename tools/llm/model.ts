@@ -1,7 +1,6 @@
 import type { LanguageModel } from "ai";
-import { userEnvironment } from "../../core/host/environment.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { userEnvironment } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { listModels } from "./listing.ts";
 import { findProvider, NO_PROVIDER, type Provider, providerNames } from "./providers.ts";
 

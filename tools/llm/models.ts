@@ -1,7 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError, toToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, passedOn, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
 import { listModels } from "./listing.ts";
 import { findProvider, NO_PROVIDER, providerNames } from "./providers.ts";
 
@@ -11,6 +9,7 @@ interface Listing {
   error?: { code: string; message: string };
 }
 
+/** The `llm_models` tool: list the language models that are available, by asking each provider that is set up. */
 export const LlmModelsTool = defineTool({
   name: "llm_models",
   description: "List the language models that are available, by asking each provider that is set up. " +
@@ -28,7 +27,7 @@ export const LlmModelsTool = defineTool({
     const models = listings.flatMap((it) => it.models);
     const data = { models, providers: listings.map(({ name, error }) => ({ name, available: !error, error })) };
     const problems = listings.flatMap(({ name, error }) => error ? [`${name}: ${error.message}`] : []);
-    if (problems.length === names.length) throw new ToolError(listings[0].error!.code, problems.join("\n"), { data });
+    if (problems.length === names.length) throw passedOn(listings[0].error!, problems.join("\n"), { data });
     return { text: [...models, ...problems.map((it) => `(not available) ${it}`)].join("\n") || "No models.", data };
   },
 });

@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const llm: ToolPackage = {
+/** Ask language models: OpenAI, Anthropic, Google or any compatible server. */
+export const llm: ToolPackage = definePackage({
   name: "llm",
   summary: "Ask language models: OpenAI, Anthropic, Google or any compatible server",
   tools: {
@@ -8,4 +9,8 @@ export const llm: ToolPackage = {
     llm_consensus: async () => (await import("./consensus.ts")).LlmConsensusTool,
     llm_models: async () => (await import("./models.ts")).LlmModelsTool,
   },
-};
+  // A long answer is saved for the `read` tool.
+  permissions: ["net", "write?"],
+  config: { llm: { schema: async () => (await import("./config.ts")).llmSection } },
+  bundles: ["ai"],
+});

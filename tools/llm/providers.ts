@@ -1,7 +1,6 @@
-import { didYouMean } from "../../core/call/nearest.ts";
-import type { Settings } from "../../core/config/settings.ts";
-import { type Environment, userEnvironment } from "../../core/host/environment.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { didYouMean } from "../../core/kit/input.ts";
+import { type Environment, userEnvironment } from "../../core/kit/system.ts";
+import { type Settings, ToolError } from "../../core/kit/tool.ts";
 
 type ProviderConfig = NonNullable<NonNullable<Settings["llm"]>["providers"]>[string];
 export type Api = NonNullable<ProviderConfig["api"]>;

@@ -1,15 +1,13 @@
 import * as z from "zod";
-import { parseJsonc } from "../../core/config/jsonc.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { parseJsonc } from "../../core/kit/input.ts";
+import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import type { Prompt } from "./complete.ts";
 import { type Model, resolveModel } from "./model.ts";
 import { promptFor, questionFields, withPipedInput } from "./question.ts";
 import { isReadByModel } from "./reader.ts";
 import { describeUsage } from "./usage.ts";
 
+/** The `llm_query` tool: ask a language model one question. */
 export const LlmQueryTool = defineTool({
   name: "llm_query",
   description: "Ask a language model one question. Use it for a second opinion, or to digest files and images " +

@@ -1,10 +1,7 @@
 import type { ModelMessage, UserContent } from "ai";
 import * as z from "zod";
-import type { Files } from "../../core/host/files.ts";
-import { decodeDocument } from "../../core/host/text.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { Data } from "../../core/tool/result.ts";
-import type { CliInput } from "../../core/tool/tool.ts";
+import { decodeDocument, type Files } from "../../core/kit/files.ts";
+import { type CliInput, type Data, ToolError } from "../../core/kit/tool.ts";
 import type { Prompt } from "./complete.ts";
 
 const MAX_FILES = 100;

@@ -1,7 +1,7 @@
 import { Ajv, type ValidateFunction } from "ajv";
 import addFormats from "ajv-formats";
 import { Ajv2020 } from "ajv/dist/2020.js";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import { messageOf, ToolError } from "../../core/kit/tool.ts";
 import { complete, type Prompt } from "./complete.ts";
 import type { Model, ModelHost } from "./model.ts";
 import { addUsage, NO_USAGE, type Usage } from "./usage.ts";

@@ -1,5 +1,5 @@
 import type * as lsp from "vscode-languageserver-protocol";
-import { abortable, settlesWithin } from "../../core/call/sleep.ts";
+import { abortable, settlesWithin } from "../../core/kit/tool.ts";
 import type { Connection } from "./connection.ts";
 import { pathOf } from "./positions.ts";
 import type { ServerSpec } from "./servers.ts";

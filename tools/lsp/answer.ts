@@ -1,4 +1,4 @@
-import type { ToolResult } from "../../core/tool/result.ts";
+import type { ToolResult } from "../../core/kit/tool.ts";
 
 /** A result that says so when the server could not give a whole answer. */
 export function answer(lines: string[], data: object, caveats: Iterable<string>): ToolResult {

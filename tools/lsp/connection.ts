@@ -1,9 +1,8 @@
 import { Readable } from "node:stream";
 import * as lsp from "vscode-languageserver-protocol/node";
-import { abortable, settlesWithin, sleep } from "../../core/call/sleep.ts";
-import type { Child } from "../../core/host/child.ts";
-import { concatBytes } from "../../core/host/stdio.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import type { Child } from "../../core/kit/processes.ts";
+import { concatBytes } from "../../core/kit/system.ts";
+import { abortable, settlesWithin, sleep, ToolError } from "../../core/kit/tool.ts";
 
 const STDERR_KEPT = 1500;
 const EXIT_WAIT_MS = 500;

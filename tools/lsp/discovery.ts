@@ -1,10 +1,7 @@
 // Chooses the server, the project root and the program for a file.
-import { mergeConfig } from "../../core/config/settings.ts";
-import { workspaceTrust } from "../../core/config/trust.ts";
-import { userEnvironment } from "../../core/host/environment.ts";
-import { childOf, isWithin, parentOf, statIfPresent } from "../../core/host/paths.ts";
-import { isConfined } from "../../core/policy/scope.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import { workspaceTrust } from "../../core/kit/config.ts";
+import { childOf, isWithin, parentOf, statIfPresent, userEnvironment } from "../../core/kit/system.ts";
+import { isConfined, mergeConfig, type ToolContext } from "../../core/kit/tool.ts";
 import { knownServers, NODE_MARKERS, type ServerSpec, serves } from "./servers.ts";
 
 export interface Candidate {
@@ -50,7 +47,7 @@ function enclosingFolders({ scope }: ToolContext, path: string): string[] {
   return folders;
 }
 
-/** The spec as it would start here, with its program's full path. Nothing if it is not installed. */
+/** The spec as it would start here, with its program's full path. `undefined` if it is not installed. */
 export async function locate(context: ToolContext, { spec, root }: Candidate): Promise<ServerSpec | undefined> {
   const { scope, settings, processes } = context;
   const trusted = await workspaceTrust(scope.home, scope.workspace) === "trusted";

@@ -1,4 +1,4 @@
-import { Lines } from "../../core/syntax/lines.ts";
+import { Lines } from "../../core/kit/syntax.ts";
 import type { Activity } from "./activity.ts";
 import type { Connection } from "./connection.ts";
 import { uriOf } from "./positions.ts";
@@ -48,7 +48,7 @@ export class Documents {
 
   /** Sends the text as a new version, which makes the server check it again. */
   resend(document: Document): void {
-    Object.assign(document, this.#stamp());
+    Object.assign(document, this.#nextVersion());
     this.connection.notify("textDocument/didChange", {
       textDocument: { uri: document.uri, version: document.version },
       contentChanges: [{ text: document.lines.text }],
@@ -68,7 +68,7 @@ export class Documents {
   }
 
   #announce(path: string, text: string): Document {
-    const document = { path, uri: uriOf(path), lines: new Lines(text), ...this.#stamp() };
+    const document = { path, uri: uriOf(path), lines: new Lines(text), ...this.#nextVersion() };
     const { uri, version } = document;
     this.connection.notify("textDocument/didOpen", {
       textDocument: { uri, version, languageId: languageId(this.spec, path), text },
@@ -76,7 +76,7 @@ export class Documents {
     return document;
   }
 
-  #stamp(): Pick<Document, "version" | "generation" | "tick"> {
+  #nextVersion(): Pick<Document, "version" | "generation" | "tick"> {
     return { version: ++this.#version, generation: this.generation, tick: this.activity.tick };
   }
 }

@@ -1,7 +1,7 @@
 import type * as lsp from "vscode-languageserver-protocol";
-import { nameOf } from "../../core/host/paths.ts";
-import { indentUnit } from "../../core/syntax/lines.ts";
-import { VERSION } from "../../core/version.ts";
+import { indentUnit } from "../../core/kit/syntax.ts";
+import { nameOf } from "../../core/kit/system.ts";
+import { VERSION } from "../../core/kit/tool.ts";
 import { pathOf, uriOf } from "./positions.ts";
 import type { Session } from "./session.ts";
 

@@ -1,8 +1,6 @@
-import { FileTree, withoutDot } from "../../core/host/file_tree.ts";
-import { childOf, statIfPresent } from "../../core/host/paths.ts";
-import { MAX_WATCHED_FOLDERS } from "../../core/host/tree_watch.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { childOf, statIfPresent } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { FileTree, MAX_WATCHED_FOLDERS, withoutDot } from "../../core/kit/tree.ts";
 import type { Document } from "./documents.ts";
 import type { Abilities } from "./handshake.ts";
 import { awaitPublished, diagnose } from "./problems.ts";

@@ -1,6 +1,6 @@
-import type { ObservedFile } from "../../core/host/changes/change.ts";
-import { outline } from "../../core/syntax/outline.ts";
-import { counted } from "../../core/tool/change_result.ts";
+import type { ObservedFile } from "../../core/kit/files.ts";
+import { outline } from "../../core/kit/syntax.ts";
+import { counted } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { describeProblem, diagnose, type Problem, problemOf } from "./problems.ts";

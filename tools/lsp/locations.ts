@@ -1,6 +1,6 @@
 import type * as lsp from "vscode-languageserver-protocol";
-import { realPath, statIfPresent } from "../../core/host/paths.ts";
-import { Lines } from "../../core/syntax/lines.ts";
+import { Lines } from "../../core/kit/syntax.ts";
+import { realPath, statIfPresent } from "../../core/kit/system.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { offsetAt, pathOf } from "./positions.ts";
 import { sourceIfReadable } from "./source.ts";

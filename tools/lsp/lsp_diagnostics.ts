@@ -1,8 +1,5 @@
 import * as z from "zod";
-import { counted } from "../../core/tool/change_result.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { counted, defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { answer } from "./answer.ts";
 import { Pool } from "./pool.ts";
 import { describeProblem, diagnose, type Problem, problemOf, SEVERITIES } from "./problems.ts";
@@ -12,6 +9,7 @@ const MAX_FILES = 500;
 /** Opening more at once only fills the server's memory. */
 const BATCH = 50;
 
+/** The `lsp_diagnostics` tool: find type errors and other problems in a source file or a folder, without a build. */
 export const LspDiagnosticsTool = defineTool({
   name: "lsp_diagnostics",
   description: "Find type errors and other problems in a source file or a folder, without a build. " +

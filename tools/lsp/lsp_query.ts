@@ -1,7 +1,6 @@
 import * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ToolResult } from "../../core/kit/tool.ts";
 import { answer } from "./answer.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { describePlace, type Labelled, placesOf, visible } from "./locations.ts";
@@ -34,6 +33,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `lsp_query` tool: ask a language server about a symbol. */
 export const LspQueryTool = defineTool({
   name: "lsp_query",
   description: "Ask a language server about a symbol: its definition, references, callers, type and more. " +

@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { candidatesFor, locate } from "./discovery.ts";
 import { Pool } from "./pool.ts";
 import { knownServers } from "./servers.ts";
 
+/** The `lsp_status` tool: list the language servers that are running, installed or missing. */
 export const LspStatusTool = defineTool({
   name: "lsp_status",
   description: "List the language servers that are running, installed or missing. " +

@@ -1,8 +1,7 @@
-import { RIPGREP } from "../../core/host/ripgrep.ts";
-import { SYNTAX_ASSETS } from "../../core/syntax/assets.ts";
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, RIPGREP, SYNTAX_ASSETS, type ToolPackage } from "../../core/kit/package.ts";
 
-export const lsp: ToolPackage = {
+/** Definitions, references and diagnostics from language servers. */
+export const lsp: ToolPackage = definePackage({
   name: "lsp",
   summary: "Definitions, references and diagnostics from language servers",
   tools: {
@@ -11,4 +10,7 @@ export const lsp: ToolPackage = {
     lsp_status: async () => (await import("./lsp_status.ts")).LspStatusTool,
   },
   assets: [...SYNTAX_ASSETS, RIPGREP],
-};
+  permissions: ALL_PERMISSIONS,
+  config: { lsp: { schema: async () => (await import("./config.ts")).lspSection } },
+  bundles: ["dev"],
+});

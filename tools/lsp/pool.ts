@@ -1,9 +1,6 @@
-import { abortable } from "../../core/call/sleep.ts";
-import { CHANGE_OBSERVER, type ChangeObserver, type ObservedFile } from "../../core/host/changes/change.ts";
-import { isConfined } from "../../core/policy/scope.ts";
-import { extensionOf } from "../../core/syntax/languages.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { CHANGE_OBSERVER, type ChangeObserver, type ObservedFile } from "../../core/kit/files.ts";
+import { extensionOf } from "../../core/kit/syntax.ts";
+import { abortable, isConfined, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { type Candidate, candidatesFor, locate } from "./discovery.ts";
 import type { Document } from "./documents.ts";
 import { Inquiry } from "./inquiry.ts";

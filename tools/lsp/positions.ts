@@ -1,13 +1,13 @@
 // The protocol counts lines and UTF-16 units from 0, and names files by URI.
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position, Range } from "vscode-languageserver-protocol";
-import type { Lines } from "../../core/syntax/lines.ts";
+import type { Lines } from "../../core/kit/syntax.ts";
 
 export function uriOf(path: string): string {
   return pathToFileURL(path).href;
 }
 
-/** Nothing for what is not a file, such as a library inside the server. */
+/** `undefined` for what is not a file, such as a library inside the server. */
 export function pathOf(uri: string): string | undefined {
   return uri.startsWith("file:") ? fileURLToPath(uri) : undefined;
 }

@@ -1,7 +1,7 @@
 // The questions of `lsp_query` whose answers are places.
 import * as lsp from "vscode-languageserver-protocol";
-import { dotted } from "../../core/syntax/lookup.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { dotted } from "../../core/kit/syntax.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { inSourceOrder, type Labelled, type LocationAnswer, locationsOf } from "./locations.ts";

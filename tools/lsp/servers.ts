@@ -1,6 +1,5 @@
-import { mergeConfig, type Settings } from "../../core/config/settings.ts";
-import { extensionOf, EXTENSIONS, languageOf } from "../../core/syntax/languages.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { extensionOf, EXTENSIONS, languageOf } from "../../core/kit/syntax.ts";
+import { mergeConfig, type Settings, ToolError } from "../../core/kit/tool.ts";
 
 /** A language server: how to start it, and how it departs from the protocol's plain reading. */
 export interface ServerSpec {

@@ -1,8 +1,8 @@
 import { FileChangeType } from "vscode-languageserver-protocol";
-import type { Files } from "../../core/host/files.ts";
-import { nameOf, relativeWithin } from "../../core/host/paths.ts";
-import { type TreeChange, TreeWatch } from "../../core/host/tree_watch.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import type { Files } from "../../core/kit/files.ts";
+import { nameOf, relativeWithin } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
+import { type TreeChange, TreeWatch } from "../../core/kit/tree.ts";
 import { Activity } from "./activity.ts";
 import { Connection } from "./connection.ts";
 import { Documents } from "./documents.ts";

@@ -1,6 +1,5 @@
-import type { Files } from "../../core/host/files.ts";
-import { TextFile } from "../../core/host/text_file.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type Files, TextFile } from "../../core/kit/files.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 
 const MAX_SOURCE_BYTES = 16 * 1024 * 1024;
 /** What happens to files of a project while a server works on it. */
@@ -10,7 +9,7 @@ export function readSource(files: Files, path: string): Promise<TextFile> {
   return TextFile.orRefuse(files.display(path), files.readBytes(path, MAX_SOURCE_BYTES));
 }
 
-/** Nothing if the policy hides the file, or if it is gone or no longer text. */
+/** `undefined` if the policy hides the file, or if it is gone or no longer text. */
 export async function sourceIfReadable(files: Files, path: string): Promise<string | undefined> {
   if (!files.scope.permissions.isPathAllowed(path)) return undefined;
   try {

@@ -1,7 +1,5 @@
 import * as lsp from "vscode-languageserver-protocol";
-import type { Lines } from "../../core/syntax/lines.ts";
-import type { Choice } from "../../core/syntax/lookup.ts";
-import { outline } from "../../core/syntax/outline.ts";
+import { type Choice, type Lines, outline } from "../../core/kit/syntax.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { offsetAt } from "./positions.ts";

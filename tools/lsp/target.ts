@@ -1,10 +1,16 @@
 // Finds the place in a file that a caller means by a name, a position or both.
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { languageOf } from "../../core/syntax/languages.ts";
-import type { Lines } from "../../core/syntax/lines.ts";
-import { ambiguous, type Choice, dotted, symbolNotFound, symbolsNamed } from "../../core/syntax/lookup.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import {
+  ambiguous,
+  type Choice,
+  dotted,
+  languageOf,
+  type Lines,
+  symbolNotFound,
+  symbolsNamed,
+} from "../../core/kit/syntax.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { locationsOf } from "./locations.ts";

@@ -1,6 +1,4 @@
-import { languageOf } from "../../core/syntax/languages.ts";
-import type { Lines } from "../../core/syntax/lines.ts";
-import { kindOf, parse } from "../../core/syntax/parser.ts";
+import { kindOf, languageOf, type Lines, parse } from "../../core/kit/syntax.ts";
 import type { Document } from "./documents.ts";
 
 export const NAME = /[#$\p{ID_Continue}]+/gu;

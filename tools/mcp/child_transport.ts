@@ -4,10 +4,9 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { settlesWithin } from "../../core/call/sleep.ts";
-import type { Child } from "../../core/host/child.ts";
-import { readLines } from "../../core/host/stdio.ts";
-import { messageOf } from "../../core/tool/error.ts";
+import type { Child } from "../../core/kit/processes.ts";
+import { readLines } from "../../core/kit/system.ts";
+import { messageOf, settlesWithin } from "../../core/kit/tool.ts";
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 const KEPT_NOISE = 2000;

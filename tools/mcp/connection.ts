@@ -6,11 +6,17 @@ import {
   StreamableHTTPClientTransport,
   type Tool as RemoteTool,
 } from "@modelcontextprotocol/client";
-import { HIDDEN, redactText } from "../../core/call/redact.ts";
-import { LONGEST_TIMER_MS, settlesWithin } from "../../core/call/sleep.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { VERSION } from "../../core/version.ts";
+import {
+  type ErrorCode,
+  HIDDEN,
+  LONGEST_TIMER_MS,
+  messageOf,
+  redactText,
+  settlesWithin,
+  type ToolContext,
+  ToolError,
+  VERSION,
+} from "../../core/kit/tool.ts";
 import { ChildTransport, Undelivered } from "./child_transport.ts";
 import { expanded, type Server } from "./servers.ts";
 
@@ -122,11 +128,11 @@ export class Connection {
       await this.close();
       const what = "was lost, so the result is unknown. The next call connects again";
       const failure = this.#failure("connection_closed", what, error);
-      throw notRun ? new NotRun(failure.code, failure.message) : failure;
+      throw notRun ? new NotRun("connection_closed", failure.message) : failure;
     }
   }
 
-  #failure(code: string, what: string, cause: unknown): ToolError {
+  #failure(code: ErrorCode, what: string, cause: unknown): ToolError {
     const child = this.#transport instanceof ChildTransport && this.closed ? this.#transport : undefined;
     const status = cause instanceof SdkHttpError ? `HTTP ${cause.status}: ` : "";
     const noise = child?.noise.trim() ? `. It printed:\n${child.noise.trim()}` : "";

@@ -1,8 +1,5 @@
-import type { Service } from "../../core/call/runtime.ts";
-import { abortable } from "../../core/call/sleep.ts";
-import { fingerprint, type StateFolder } from "../../core/host/state.ts";
-import { isConfined } from "../../core/policy/scope.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import { fingerprint, type StateFolder } from "../../core/kit/system.ts";
+import { abortable, isConfined, type Service, type ToolContext } from "../../core/kit/tool.ts";
 import type { Connection, RemoteTool } from "./connection.ts";
 import type { Server } from "./servers.ts";
 

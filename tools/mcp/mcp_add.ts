@@ -1,15 +1,13 @@
 import * as z from "zod";
-import { parseJsonc } from "../../core/config/jsonc.ts";
-import { editJsonc } from "../../core/config/jsonc_edit.ts";
-import type { Config } from "../../core/config/settings.ts";
-import { trustNote, updateConfig } from "../../core/config/update.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { editJsonc, trustNote, updateConfig } from "../../core/kit/config.ts";
+import { parseJsonc } from "../../core/kit/input.ts";
+import { type Config, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { Hub } from "./hub.ts";
 import { applyServer, serverName, targetOf } from "./servers.ts";
 
 const texts = z.record(z.string(), z.string());
 
+/** The `mcp_add` tool: add another MCP server to the config, by its command or its URL. */
 export const McpAddTool = defineTool({
   name: "mcp_add",
   description: "Add another MCP server to the config, by its command or its URL. The user must approve each one. " +

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { parseJsonc } from "../../core/config/jsonc.ts";
-import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
-import { unwrap } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { parseJsonc } from "../../core/kit/input.ts";
+import { PROXY_SEPARATOR } from "../../core/kit/package.ts";
+import { defineTool, unwrap } from "../../core/kit/tool.ts";
 import { proxyName, serverName, usableServer } from "./servers.ts";
 
+/** The `mcp_call` tool: run a tool of another MCP server, which is started if need be. */
 export const McpCallTool = defineTool({
   name: "mcp_call",
   description: "Run a tool of another MCP server, which is started if need be. Returns that tool's own result.",

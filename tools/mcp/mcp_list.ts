@@ -1,12 +1,10 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { summaryOf } from "../../core/tool/declaration.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, summaryOf, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
 import { Hub } from "./hub.ts";
 import { declarationOf } from "./proxies.ts";
 import { accessTo, serverName, serversOf, targetOf, usableServer } from "./servers.ts";
 
+/** The `mcp_list` tool: list the other MCP servers that are configured. */
 export const McpListTool = defineTool({
   name: "mcp_list",
   description: "List the other MCP servers that are configured. Given a name, start that server and list its tools. " +

@@ -1,11 +1,10 @@
 import * as z from "zod";
-import { editJsonc } from "../../core/config/jsonc_edit.ts";
-import { updateConfig } from "../../core/config/update.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { editJsonc, updateConfig } from "../../core/kit/config.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { Hub } from "./hub.ts";
 import { applyServer, serverName, serversOf, unknownServer } from "./servers.ts";
 
+/** The `mcp_remove` tool: stop another MCP server and remove it from the config. */
 export const McpRemoveTool = defineTool({
   name: "mcp_remove",
   description: "Stop another MCP server and remove it from the config. The user must approve it. " +

@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const mcp: ToolPackage = {
+/** Use other MCP servers under hanzo's policy. */
+export const mcp: ToolPackage = definePackage({
   name: "mcp",
   summary: "Use other MCP servers under hanzo's policy",
   tools: {
@@ -10,4 +11,12 @@ export const mcp: ToolPackage = {
     mcp_call: async () => (await import("./mcp_call.ts")).McpCallTool,
   },
   proxies: { gate: "mcp_call", load: async () => (await import("./proxies.ts")).PROXIES },
-};
+  permissions: ALL_PERMISSIONS,
+  config: {
+    mcp_servers: {
+      schema: async () => (await import("./config.ts")).mcpServersSection,
+      // Another server's arguments and secrets are not for one with a command or URL of its own.
+      replaces: ({ command, url }) => Boolean(command || url),
+    },
+  },
+});

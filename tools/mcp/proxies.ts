@@ -1,15 +1,22 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import { mend } from "../../core/call/input.ts";
-import { didYouMean } from "../../core/call/nearest.ts";
-import { settlesWithin } from "../../core/call/sleep.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import type { Declaration, JsonSchema } from "../../core/tool/declaration.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { type Proxies, PROXY_SEPARATOR } from "../../core/tool/package.ts";
-import { portableInputSchema } from "../../core/tool/portable_schema.ts";
-import { type Attachment, type Data, type Image, type ToolResult, unwrap } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { didYouMean, portableInputSchema } from "../../core/kit/input.ts";
+import { type Proxies, PROXY_SEPARATOR } from "../../core/kit/package.ts";
+import {
+  type Attachment,
+  coerce,
+  type Data,
+  type Declaration,
+  defineTool,
+  type Image,
+  type JsonSchema,
+  messageOf,
+  settlesWithin,
+  type ToolContext,
+  ToolError,
+  type ToolResult,
+  unwrap,
+} from "../../core/kit/tool.ts";
 import type { RemoteTool } from "./connection.ts";
 import { Hub } from "./hub.ts";
 import { accessTo, proxyName, type Server, serversOf, usableServer } from "./servers.ts";
@@ -86,8 +93,8 @@ function callRemote(context: ToolContext, server: Server, name: string, input: D
       const hint = didYouMean(wanted, tools.map((it) => it.name));
       throw new ToolError("unknown_tool", `The server ${server.name} has no tool "${wanted}"${hint}. See mcp_list.`);
     }
-    const mended = mend(input, declarationOf(server.name, tool).inputSchema) as Data;
-    return resultOf(await connection.call(context, tool, mended), name);
+    const coerced = coerce(input, declarationOf(server.name, tool).inputSchema) as Data;
+    return resultOf(await connection.call(context, tool, coerced), name);
   });
 }
 

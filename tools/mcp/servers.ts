@@ -1,13 +1,10 @@
 import * as z from "zod";
-import { didYouMean } from "../../core/call/nearest.ts";
-import { withoutSecrets } from "../../core/config/secrets.ts";
-import { SERVER_NAME, SERVER_NAME_RULE, type ServerEntry } from "../../core/config/sections/mcp_servers.ts";
-import { userEnvironment } from "../../core/host/environment.ts";
-import { fingerprint } from "../../core/host/state.ts";
-import type { Access } from "../../core/policy/access.ts";
-import type { Scope } from "../../core/policy/scope.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { PROXY_SEPARATOR } from "../../core/tool/package.ts";
+import { withoutSecrets } from "../../core/kit/config.ts";
+import { didYouMean } from "../../core/kit/input.ts";
+import { PROXY_SEPARATOR } from "../../core/kit/package.ts";
+import { fingerprint, userEnvironment } from "../../core/kit/system.ts";
+import { type Access, type Scope, ToolError } from "../../core/kit/tool.ts";
+import { SERVER_NAME, SERVER_NAME_RULE, type ServerEntry } from "./config.ts";
 
 export type Server = ServerEntry & { name: string };
 

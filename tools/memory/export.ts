@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { EXPORT_VERSION, filterInputs } from "./memory.ts";
 
+/** The `memory_export` tool: export memories as JSON, for a backup or for memory_import. */
 export const MemoryExportTool = defineTool({
   name: "memory_export",
   description: "Export memories as JSON, for a backup or for memory_import. " +

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { describe, idInput } from "./memory.ts";
 
+/** The `memory_forget` tool: delete memories that are wrong or out of date. */
 export const MemoryForgetTool = defineTool({
   name: "memory_forget",
   description: "Delete memories that are wrong or out of date. Returns what was deleted.",

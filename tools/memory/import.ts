@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { parseJsonc } from "../../core/config/jsonc.ts";
-import { newerFormat, ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { parseJsonc } from "../../core/kit/input.ts";
+import { defineTool, newerFormat, ToolError } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { contentInput, EXPORT_VERSION, idInput, type Memory, newMemory, scopeInput, tagsInput } from "./memory.ts";
 
@@ -18,6 +17,7 @@ const exportSchema = z.object({
   })),
 });
 
+/** The `memory_import` tool: import what memory_export wrote, all of it or none. */
 export const MemoryImportTool = defineTool({
   name: "memory_import",
   description:

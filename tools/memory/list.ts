@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { describe, filterInputs } from "./memory.ts";
 
+/** The `memory_list` tool: list stored memories, newest first. */
 export const MemoryListTool = defineTool({
   name: "memory_list",
   description: "List stored memories, newest first. To find some by topic, use memory_recall. " +

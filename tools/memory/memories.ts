@@ -1,6 +1,5 @@
-import { userEnvironment } from "../../core/host/environment.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { userEnvironment } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { projectName } from "../vector/project.ts";
 import { type Format, openSearchStore, type SearchStore } from "../vector/search_store.ts";
 import { type Query, type Scored, Searchable } from "../vector/searchable.ts";

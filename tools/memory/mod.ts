@@ -1,5 +1,6 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { memory } from "./package.ts";
+import "../catalog.ts";
 
 export { MemoryExportTool } from "./export.ts";
 export { MemoryForgetTool } from "./forget.ts";
@@ -9,4 +10,5 @@ export { MemoryRecallTool } from "./recall.ts";
 export { MemoryStoreTool } from "./store.ts";
 export { MemoryUpdateTool } from "./update.ts";
 export { memory };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(memory);

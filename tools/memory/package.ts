@@ -1,7 +1,8 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 import { ONNX_RUNTIME, SQLITE_VEC } from "../vector/assets.ts";
 
-export const memory: ToolPackage = {
+/** Remember facts between conversations. */
+export const memory: ToolPackage = definePackage({
   name: "memory",
   summary: "Remember facts between conversations",
   tools: {
@@ -14,4 +15,6 @@ export const memory: ToolPackage = {
     memory_import: async () => (await import("./import.ts")).MemoryImportTool,
   },
   assets: [SQLITE_VEC, ONNX_RUNTIME],
-};
+  permissions: ALL_PERMISSIONS,
+  bundles: ["ai"],
+});

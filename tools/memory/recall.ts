@@ -1,7 +1,5 @@
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { findEmbedder } from "../vector/embedder.ts";
 import type { Query } from "../vector/searchable.ts";
 import type { Sql } from "../vector/sql.ts";
@@ -13,6 +11,7 @@ const MIN_SIMILARITY = 0.2;
 /** How long a recall spends on memories that are not embedded yet. */
 const CATCH_UP_MS = 5000;
 
+/** The `memory_recall` tool: find the stored memories that bear on a question. */
 export const MemoryRecallTool = defineTool({
   name: "memory_recall",
   description: "Find the stored memories that bear on a question. Use it before you start on a task. " +

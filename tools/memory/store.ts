@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { contentInput, newMemory, scopeInput, tagsInput } from "./memory.ts";
 
+/** The `memory_store` tool: remember a fact, a decision or a preference for later conversations. */
 export const MemoryStoreTool = defineTool({
   name: "memory_store",
   description:

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { contentInput, describe, idInput, scopeInput, tagsInput } from "./memory.ts";
 
+/** The `memory_update` tool: correct a memory, change its tags, or move it to another scope. */
 export const MemoryUpdateTool = defineTool({
   name: "memory_update",
   description: "Correct a memory, change its tags, or move it to another scope. What you leave out stays. " +

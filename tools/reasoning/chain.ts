@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { Store } from "../../core/host/store.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { Store } from "../../core/kit/store.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 
 const label = z.string().trim().min(1).max(100);
 

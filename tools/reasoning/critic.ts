@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { Chain, fields } from "./chain.ts";
 
+/** The `critic` tool: record your own critique of a thought that think stored. */
 export const CriticTool = defineTool({
   name: "critic",
   description: "Record your own critique of a thought that think stored: a flaw, a risk or a missed case. " +

@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { type AnnotatedThought, Chain, fields, type Thought } from "./chain.ts";
 
 const MAIN = "main";
@@ -20,6 +18,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `think` tool: write down one step of your reasoning in a numbered chain, or read the chain back. */
 export const ThinkTool = defineTool({
   name: "think",
   description: "Write down one step of your reasoning in a numbered chain, or read the chain back. " +

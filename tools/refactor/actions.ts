@@ -1,7 +1,6 @@
 import type * as lsp from "vscode-languageserver-protocol";
-import { NoPreview } from "../../core/policy/preview.ts";
-import type { Span } from "../../core/syntax/splice.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import type { Span } from "../../core/kit/syntax.ts";
+import { NoPreview, ToolError } from "../../core/kit/tool.ts";
 import type { Document } from "../lsp/documents.ts";
 import type { Inquiry } from "../lsp/inquiry.ts";
 import { rangeAt } from "../lsp/positions.ts";

@@ -1,9 +1,8 @@
 import type * as lsp from "vscode-languageserver-protocol";
-import type { Change } from "../../core/host/changes/change.ts";
-import { isWithin } from "../../core/host/paths.ts";
-import { Lines } from "../../core/syntax/lines.ts";
-import { applySplices, editOfUnchanged, type Splice } from "../../core/syntax/splice.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type Change, editOfUnchanged } from "../../core/kit/files.ts";
+import { applySplices, Lines, type Splice } from "../../core/kit/syntax.ts";
+import { isWithin } from "../../core/kit/system.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import type { Inquiry } from "../lsp/inquiry.ts";
 import { offsetAt, pathOf } from "../lsp/positions.ts";
 import { serves } from "../lsp/servers.ts";

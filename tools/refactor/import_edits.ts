@@ -1,6 +1,5 @@
 import type * as lsp from "vscode-languageserver-protocol";
-import { sleep } from "../../core/call/sleep.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { sleep, ToolError } from "../../core/kit/tool.ts";
 import type { Inquiry } from "../lsp/inquiry.ts";
 
 const WILL_RENAME = "workspace/willRenameFiles";

@@ -1,5 +1,6 @@
-import { type RegisterTools, registrar } from "../../core/mcp/register.ts";
+import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { refactor } from "./package.ts";
+import "../catalog.ts";
 
 export { RefactorActionTool } from "./refactor_action.ts";
 export { RefactorExtractTool } from "./refactor_extract.ts";
@@ -8,4 +9,5 @@ export { RefactorMoveTool } from "./refactor_move.ts";
 export { RefactorOrganizeImportsTool } from "./refactor_organize_imports.ts";
 export { RefactorRenameTool } from "./refactor_rename.ts";
 export { refactor };
+/** Adds this package's tools to your own MCP server. */
 export const registerTools: RegisterTools = await registrar(refactor);

@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const refactor: ToolPackage = {
+/** Rename, extract, inline and move code through language servers. */
+export const refactor: ToolPackage = definePackage({
   name: "refactor",
   summary: "Rename, extract, inline and move code through language servers",
   tools: {
@@ -11,4 +12,6 @@ export const refactor: ToolPackage = {
     refactor_organize_imports: async () => (await import("./refactor_organize_imports.ts")).RefactorOrganizeImportsTool,
     refactor_action: async () => (await import("./refactor_action.ts")).RefactorActionTool,
   },
-};
+  permissions: ALL_PERMISSIONS,
+  bundles: ["dev"],
+});

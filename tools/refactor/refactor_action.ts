@@ -1,7 +1,6 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ErrorCode, ToolError } from "../../core/kit/tool.ts";
 import { answer } from "../lsp/answer.ts";
 import type { Document } from "../lsp/documents.ts";
 import type { Inquiry } from "../lsp/inquiry.ts";
@@ -12,6 +11,7 @@ import { actionsAt, addAction } from "./actions.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 import { selectedSpan, type Selection, selectionInput } from "./selection.ts";
 
+/** The `refactor_action` tool. */
 export const RefactorActionTool = defineTool({
   ...REFACTORING,
   name: "refactor_action",
@@ -71,7 +71,7 @@ function chosen(actions: lsp.CodeAction[], title: string): lsp.CodeAction {
     ? exact
     : actions.filter((it) => it.title.toLowerCase().includes(title.toLowerCase()));
   if (fitting.length === 1) return fitting[0];
-  const [code, problem] = fitting.length
+  const [code, problem]: [ErrorCode, string] = fitting.length
     ? ["ambiguous_match", `${fitting.length} actions fit`]
     : ["no_match", "No action fits"];
   throw new ToolError(code, `${problem} "${title}" there. Give a title or a number from the list.`, {

@@ -1,10 +1,7 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { Lines } from "../../core/syntax/lines.ts";
-import { outline } from "../../core/syntax/outline.ts";
-import { changedSpan } from "../../core/syntax/splice.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { changedSpan, Lines, outline } from "../../core/kit/syntax.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { NAME, occurrences } from "../lsp/words.ts";
 import { actionsAt, addAction, notOffered } from "./actions.ts";
 import type { Draft, Revision } from "./draft.ts";
@@ -16,6 +13,7 @@ import { selectedSpan, selectionInput } from "./selection.ts";
 const NOUNS = { function: ["function", "method", "inner function"], variable: ["variable", "constant"] };
 const FIRST_NOUN = /\b(inner function|function|method|variable|constant|field|type|interface|module|static)\b/;
 
+/** The `refactor_extract` tool. */
 export const RefactorExtractTool = defineTool({
   ...REFACTORING,
   name: "refactor_extract",

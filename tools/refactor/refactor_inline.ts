@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { findSpot, requireTarget, targetInput } from "../lsp/target.ts";
 import { actionsAt, addAction, notOffered } from "./actions.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 
+/** The `refactor_inline` tool. */
 export const RefactorInlineTool = defineTool({
   ...REFACTORING,
   name: "refactor_inline",

@@ -1,13 +1,12 @@
 import * as z from "zod";
-import { childOf, nameOf, parentOf } from "../../core/host/paths.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { childOf, nameOf, parentOf } from "../../core/kit/system.ts";
+import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { Pool } from "../lsp/pool.ts";
 import { uriOf } from "../lsp/positions.ts";
 import { importEdits, updatesImports } from "./import_edits.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 
+/** The `refactor_move` tool. */
 export const RefactorMoveTool = defineTool({
   ...REFACTORING,
   name: "refactor_move",

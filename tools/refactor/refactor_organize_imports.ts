@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { actionsAt, addAction, editsOfCommand } from "./actions.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 
 const KIND = "source.organizeImports";
 
+/** The `refactor_organize_imports` tool: sort a file's imports through the language server. */
 export const RefactorOrganizeImportsTool = defineTool({
   ...REFACTORING,
   name: "refactor_organize_imports",

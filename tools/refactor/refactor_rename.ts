@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { definingSpot, findSpot, requireTarget, targetInput } from "../lsp/target.ts";
 import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 import { addRename, nameInput, refuseCapture, requireDeclarations } from "./renaming.ts";
 
+/** The `refactor_rename` tool: rename a symbol in every file that uses it, through the language server. */
 export const RefactorRenameTool = defineTool({
   ...REFACTORING,
   name: "refactor_rename",

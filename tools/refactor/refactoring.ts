@@ -1,10 +1,6 @@
 // What every refactoring shares: a turn with the server, checks on what it proposed, and one write.
 import * as z from "zod";
-import type { Access } from "../../core/policy/access.ts";
-import { counted, diffResult } from "../../core/tool/change_result.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
+import { type Access, counted, diffResult, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import type { Document } from "../lsp/documents.ts";
 import { inquireAbout } from "../lsp/pool.ts";
 import { Draft } from "./draft.ts";

@@ -1,7 +1,7 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { refuseNewFaults } from "../../core/syntax/errors.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { refuseNewFaults } from "../../core/kit/syntax.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { locationsOf } from "../lsp/locations.ts";
 import { pathOf, placeKey } from "../lsp/positions.ts";
 import { definitionsAt, positionParams, type Spot } from "../lsp/target.ts";

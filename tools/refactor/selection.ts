@@ -1,7 +1,6 @@
 import * as z from "zod";
-import type { Lines } from "../../core/syntax/lines.ts";
-import type { Span } from "../../core/syntax/splice.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import type { Lines, Span } from "../../core/kit/syntax.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { offsetOfPlace } from "../lsp/target.ts";
 
 export const selectionInput = {

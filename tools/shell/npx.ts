@@ -1,9 +1,10 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { packageOptions, packageRunner } from "./run/package_runner.ts";
 
 const input = z.strictObject(packageOptions);
 
+/** The `npx` tool: fetch and run an npm package's program. */
 export const NpxTool = defineTool({
   name: "npx",
   description: "Fetch and run an npm package's program. Returns its output or a job id.",

@@ -1,8 +1,9 @@
-import { activeShell, SHELL_NAMES } from "../../core/host/user_shell.ts";
-import type { ToolPackage } from "../../core/tool/package.ts";
-import { JQ_WASM } from "./web/jq_asset.ts";
+import { activeShell, definePackage, RUNS_PROGRAMS, SHELL_NAMES, type ToolPackage } from "../../core/kit/package.ts";
+import { variable } from "../../core/kit/system.ts";
+import { JQ_WASM } from "../web/jq_asset.ts";
 
-export const shell: ToolPackage = {
+/** Run commands, graphs of steps and background jobs. */
+export const shell: ToolPackage = definePackage({
   name: "shell",
   summary: "Run commands, graphs of steps and background jobs",
   tools: {
@@ -14,19 +15,22 @@ export const shell: ToolPackage = {
     ksh: async () => (await import("./shell.ts")).KshTool,
     tcsh: async () => (await import("./shell.ts")).TcshTool,
     csh: async () => (await import("./shell.ts")).CshTool,
-    dag: async () => (await import("./dag.ts")).DagTool,
+    dag: async () => (await import("../dag/dag.ts")).DagTool,
     ps: async () => (await import("./ps.ts")).PsTool,
     npx: async () => (await import("./npx.ts")).NpxTool,
     uvx: async () => (await import("./uvx.ts")).UvxTool,
-    open: async () => (await import("./open.ts")).OpenTool,
-    curl: async () => (await import("./web/curl.ts")).CurlTool,
-    jq: async () => (await import("./web/jq.ts")).JqTool,
-    wget: async () => (await import("./web/wget.ts")).WgetTool,
+    open: async () => (await import("../web/open.ts")).OpenTool,
+    curl: async () => (await import("../web/curl.ts")).CurlTool,
+    jq: async () => (await import("../web/jq.ts")).JqTool,
+    wget: async () => (await import("../web/wget.ts")).WgetTool,
   },
   unlisted() {
-    const all = /^(1|true|yes)$/i.test(Deno.env.get("HANZO_MCP_ALL_SHELLS") ?? "");
+    const all = /^(1|true|yes)$/i.test(variable("HANZO_MCP_ALL_SHELLS") ?? "");
     const listed: readonly string[] = all ? SHELL_NAMES : [activeShell() ?? "shell"];
     return Promise.resolve(["shell", ...SHELL_NAMES].filter((name) => !listed.includes(name)));
   },
   assets: [JQ_WASM],
-};
+  permissions: [...RUNS_PROGRAMS, "net?"],
+  toolPermissions: { curl: ["net?", "write?"], wget: ["net?", "write?"] },
+  bundles: ["default", "dev"],
+});

@@ -1,10 +1,6 @@
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
-import { plainText } from "../../core/host/capture.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { Data, ToolResult } from "../../core/tool/result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { plainText } from "../../core/kit/processes.ts";
+import { type Data, defineTool, sleep, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { findJob, isLooser, jobsFor, type KnownJob, sendInput, sendSignal, waitForEnd } from "./jobs/control.ts";
 import { LogReader, type Page } from "./jobs/log.ts";
 import { defaultTimeout, STILL_RUNNING } from "./jobs/run_work.ts";
@@ -32,6 +28,7 @@ const input = z.strictObject({
 
 type Input = z.output<typeof input>;
 
+/** The `ps` tool: list background processes (jobs), or show, wait for, read, type into or stop one. */
 export const PsTool = defineTool({
   name: "ps",
   description: "List background processes (jobs), or show, wait for, read, type into or stop one. " +

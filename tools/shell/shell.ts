@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { ShellName } from "../../core/host/user_shell.ts";
-import { defineTool, type Tool } from "../../core/tool/tool.ts";
+import type { ShellName } from "../../core/kit/package.ts";
+import { defineTool, type Tool } from "../../core/kit/tool.ts";
 import { runCommand } from "./run/command.ts";
 import { findShell, shellArguments } from "./run/launch.ts";
 import { accessFor, argument, shellOptions } from "./run/options.ts";
@@ -41,11 +41,19 @@ function shellTool(name: ShellName | "shell"): Tool<typeof input> {
   });
 }
 
+/** The `shell` tool. */
 export const ShellTool: Tool<typeof input> = shellTool("shell");
+/** The `zsh` tool. */
 export const ZshTool: Tool<typeof input> = shellTool("zsh");
+/** The `bash` tool. */
 export const BashTool: Tool<typeof input> = shellTool("bash");
+/** The `fish` tool. */
 export const FishTool: Tool<typeof input> = shellTool("fish");
+/** The `dash` tool. */
 export const DashTool: Tool<typeof input> = shellTool("dash");
+/** The `ksh` tool. */
 export const KshTool: Tool<typeof input> = shellTool("ksh");
+/** The `tcsh` tool. */
 export const TcshTool: Tool<typeof input> = shellTool("tcsh");
+/** The `csh` tool. */
 export const CshTool: Tool<typeof input> = shellTool("csh");

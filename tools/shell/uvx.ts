@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { argument } from "./run/options.ts";
 import { packageOptions, packageRunner } from "./run/package_runner.ts";
 
@@ -9,6 +9,7 @@ const input = z.strictObject({
   python: argument.optional().describe("Python version."),
 });
 
+/** The `uvx` tool: fetch and run a PyPI package's program. */
 export const UvxTool = defineTool({
   name: "uvx",
   description: "Fetch and run a PyPI package's program. Returns its output or a job id.",

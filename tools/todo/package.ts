@@ -1,6 +1,7 @@
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { definePackage, type ToolPackage } from "../../core/kit/package.ts";
 
-export const todo: ToolPackage = {
+/** Keep a task list for the workspace. */
+export const todo: ToolPackage = definePackage({
   name: "todo",
   summary: "Keep a task list for the workspace",
   tools: {
@@ -9,4 +10,6 @@ export const todo: ToolPackage = {
     todo_update: async () => (await import("./todo_update.ts")).TodoUpdateTool,
     todo_remove: async () => (await import("./todo_remove.ts")).TodoRemoveTool,
   },
-};
+  permissions: ["write"],
+  bundles: ["dev"],
+});

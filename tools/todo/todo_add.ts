@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { changed, fields, findTodo, openTodos, todoLine } from "./todos.ts";
 
+/** The `todo_add` tool: add a task to this workspace's todo list, which is kept across restarts. */
 export const TodoAddTool = defineTool({
   name: "todo_add",
   description: "Add a task to this workspace's todo list, which is kept across restarts. " +

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { fields, listTodos, openTodos, PAGE, todoLine } from "./todos.ts";
 
+/** The `todo_list` tool: list this workspace's tasks, oldest first. */
 export const TodoListTool = defineTool({
   name: "todo_list",
   description: "List this workspace's tasks, oldest first. Returns each one's id, status, priority and text.",

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { changed, fields, findTodo, listTodos, openTodos, todoLine } from "./todos.ts";
 
+/** The `todo_remove` tool: delete one task, or every task with a status. */
 export const TodoRemoveTool = defineTool({
   name: "todo_remove",
   description: "Delete one task, or every task with a status. Returns what was deleted.",

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { changed, fields, findTodo, openTodos, todoLine } from "./todos.ts";
 
+/** The `todo_update` tool: change a task's status, priority or text, such as when you start or finish it. */
 export const TodoUpdateTool = defineTool({
   name: "todo_update",
   description: "Change a task's status, priority or text, such as when you start or finish it. Returns the task.",

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { Store } from "../../core/host/store.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import type { ToolResult } from "../../core/tool/result.ts";
+import { Store } from "../../core/kit/store.ts";
+import { type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 
 export const PAGE = 200;
 

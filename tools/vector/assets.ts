@@ -1,4 +1,4 @@
-import { type Asset, PLATFORM } from "../../core/host/assets.ts";
+import { type Asset, PLATFORM } from "../../core/kit/package.ts";
 
 const LIBRARY = Deno.build.os === "darwin" ? "vec0.dylib" : "vec0.so";
 

@@ -1,4 +1,4 @@
-import { outline } from "../../core/syntax/outline.ts";
+import { outline } from "../../core/kit/syntax.ts";
 
 /** About what fits the default model's window. */
 export const MAX_CHUNK_LENGTH = 1000;

@@ -1,8 +1,7 @@
 import { hash } from "node:crypto";
 import { relative } from "node:path";
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Chunk } from "./chunks.ts";
 import { projectName, projectRoot } from "./project.ts";
 import { type Format, openSearchStore, type SearchStore } from "./search_store.ts";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { counted } from "../../core/tool/change_result.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { counted, defineTool } from "../../core/kit/tool.ts";
 import { openCollections } from "./collection.ts";
 import { sql } from "./sql.ts";
 
@@ -13,6 +12,7 @@ interface Summary {
   embedded: number;
 }
 
+/** The `vector_collections` tool: list this workspace's indexed collections, to see what vector_search can search. */
 export const VectorCollectionsTool = defineTool({
   name: "vector_collections",
   description: "List this workspace's indexed collections, to see what vector_search can search. " +

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { realPath } from "../../core/host/paths.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { realPath } from "../../core/kit/system.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
 import { Collection, collectionInput, isUnder } from "./collection.ts";
 
+/** The `vector_delete` tool: remove files or documents from a collection, or with neither, the whole collection. */
 export const VectorDeleteTool = defineTool({
   name: "vector_delete",
   description: "Remove files or documents from a collection, or with neither, the whole collection. " +

@@ -1,7 +1,5 @@
-import { realPath } from "../../core/host/paths.ts";
-import { StateFolder } from "../../core/host/state.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { realPath, StateFolder } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 
 export const DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2";
 export const NO_MODEL = "Lexical search only: no embedding model is in use. `hanzo vector setup` downloads one.";
@@ -21,7 +19,7 @@ export function weightsFile({ settings }: ToolContext): string {
   return settings.embeddings?.quantized ? "onnx/model_quantized.onnx" : "onnx/model.onnx";
 }
 
-/** The configured endpoint or folder, or the downloaded model, or nothing. */
+/** The configured endpoint or folder, or the downloaded model, or `undefined`. */
 export async function findEmbedder(context: ToolContext): Promise<Embedder | undefined> {
   const { enabled = true, base_url, model, api_key_env, path } = context.settings.embeddings ?? {};
   if (!enabled) return undefined;

@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { sleep } from "../../core/call/sleep.ts";
-import { userEnvironment } from "../../core/host/environment.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { userEnvironment } from "../../core/kit/system.ts";
+import { sleep, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Embedder } from "./embedder.ts";
 
 const ATTEMPTS = 4;

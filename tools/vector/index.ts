@@ -1,8 +1,6 @@
 import * as z from "zod";
-import { parseJsonc } from "../../core/config/jsonc.ts";
-import { counted } from "../../core/tool/change_result.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { parseJsonc } from "../../core/kit/input.ts";
+import { counted, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { Collection, collectionInput, metadataInput } from "./collection.ts";
 import { findEmbedder, NO_MODEL } from "./embedder.ts";
 import { Indexer, MAX_SOURCE_BYTES } from "./indexer.ts";
@@ -17,6 +15,7 @@ const documentInput = z.strictObject({
   metadata: metadataInput.optional().describe("Its own fields."),
 });
 
+/** The `vector_index` tool: index a file, a folder or documents into a named collection for vector_search. */
 export const VectorIndexTool = defineTool({
   name: "vector_index",
   description: "Index a file, a folder or documents into a named collection for vector_search. " +

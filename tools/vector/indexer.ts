@@ -1,9 +1,7 @@
 import { hash } from "node:crypto";
-import { sleep } from "../../core/call/sleep.ts";
-import { TextFile } from "../../core/host/text_file.ts";
-import { freeTrees } from "../../core/syntax/parser.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { toToolError } from "../../core/tool/error.ts";
+import { TextFile } from "../../core/kit/files.ts";
+import { freeTrees } from "../../core/kit/syntax.ts";
+import { sleep, type ToolContext, toToolError } from "../../core/kit/tool.ts";
 import { chunksOf } from "./chunks.ts";
 import { type Collection, isUnder, type Metadata, type Source } from "./collection.ts";
 import type { Embedder } from "./embedder.ts";

@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { sleep } from "../../core/call/sleep.ts";
-import type { StateFolder } from "../../core/host/state.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
+import type { StateFolder } from "../../core/kit/system.ts";
+import { messageOf, sleep, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Embedder } from "./embedder.ts";
 import type { OnnxModel } from "./onnx_model.ts";
 

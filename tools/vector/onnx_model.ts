@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
 import * as ort from "onnxruntime-web/wasm";
-import { assetPath } from "../../core/host/assets.ts";
-import { StateFolder } from "../../core/host/state.ts";
+import { assetPath } from "../../core/kit/package.ts";
+import { StateFolder } from "../../core/kit/system.ts";
 import { ONNX_RUNTIME } from "./assets.ts";
 
 /** What sentence-transformers uses for the default model. */

@@ -1,9 +1,8 @@
-import { RIPGREP } from "../../core/host/ripgrep.ts";
-import { SYNTAX_ASSETS } from "../../core/syntax/assets.ts";
-import type { ToolPackage } from "../../core/tool/package.ts";
+import { ALL_PERMISSIONS, definePackage, RIPGREP, SYNTAX_ASSETS, type ToolPackage } from "../../core/kit/package.ts";
 import { ONNX_RUNTIME, SQLITE_VEC } from "./assets.ts";
 
-export const vector: ToolPackage = {
+/** Index files and documents, and search them by meaning. */
+export const vector: ToolPackage = definePackage({
   name: "vector",
   summary: "Index files and documents, and search them by meaning",
   tools: {
@@ -13,4 +12,9 @@ export const vector: ToolPackage = {
     vector_delete: async () => (await import("./delete.ts")).VectorDeleteTool,
   },
   assets: [SQLITE_VEC, ONNX_RUNTIME, RIPGREP, ...SYNTAX_ASSETS],
-};
+  permissions: ALL_PERMISSIONS,
+  config: {
+    embeddings: { schema: async () => (await import("./config.ts")).embeddingsSection },
+    shared_store: { schema: async () => (await import("./config.ts")).sharedStoreSection },
+  },
+});

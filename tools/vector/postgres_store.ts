@@ -1,7 +1,5 @@
-import type { PostgresQueries } from "../../core/host/postgres.ts";
-import { PostgresStore } from "../../core/host/postgres_store.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { type PostgresQueries, PostgresStore } from "../../core/kit/postgres.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Dialect, Format, SearchStore } from "./search_store.ts";
 import { type Sql, sql } from "./sql.ts";
 

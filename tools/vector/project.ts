@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
-import { statIfPresent } from "../../core/host/paths.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import { statIfPresent } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 
 /** The project's name in a store. In a shared one it must be the same in every teammate's clone. */
 export async function projectName(context: ToolContext): Promise<string> {

@@ -1,8 +1,6 @@
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Chunk } from "./chunks.ts";
 import { Collection, collectionInput, type Metadata, metadataInput, type SourceKind } from "./collection.ts";
 import { findEmbedder, NO_MODEL } from "./embedder.ts";
@@ -18,6 +16,7 @@ interface Row extends Chunk {
   metadata: string;
 }
 
+/** The `vector_search` tool: search an indexed collection by meaning and by words. */
 export const VectorSearchTool = defineTool({
   name: "vector_search",
   description: "Search an indexed collection by meaning and by words. Use it when you do not know the exact text. " +

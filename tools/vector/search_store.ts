@@ -1,7 +1,6 @@
-import { configuredUrl } from "../../core/host/database_url.ts";
-import type { StateFolder } from "../../core/host/state.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { ToolError } from "../../core/tool/error.ts";
+import { configuredUrl } from "../../core/kit/network.ts";
+import type { StateFolder } from "../../core/kit/system.ts";
+import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Sql } from "./sql.ts";
 
 /** What the two stores spell differently in a schema. */

@@ -1,10 +1,7 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import { userEnvironment } from "../../core/host/environment.ts";
-import { concatBytes } from "../../core/host/stdio.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../core/tool/error.ts";
-import { defineTool } from "../../core/tool/tool.ts";
+import { concatBytes, userEnvironment } from "../../core/kit/system.ts";
+import { defineTool, messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { DEFAULT_MODEL, downloadFolder, findEmbedder, weightsFile } from "./embedder.ts";
 
 /** Each file's size and SHA-256. Stored embeddings would be worthless if the model changed under them. */

@@ -1,7 +1,7 @@
-import { assetPath } from "../../core/host/assets.ts";
-import type { StateFolder } from "../../core/host/state.ts";
-import { type SqlValue, Store } from "../../core/host/store.ts";
-import type { ToolContext } from "../../core/tool/context.ts";
+import { assetPath } from "../../core/kit/package.ts";
+import { type SqlValue, Store } from "../../core/kit/store.ts";
+import type { StateFolder } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import { SQLITE_VEC } from "./assets.ts";
 import type { Dialect, Format, SearchStore } from "./search_store.ts";
 import { type Sql, sql } from "./sql.ts";

@@ -13,23 +13,23 @@ export function confinedTest(name: string, test: () => Promise<void>) {
 }
 
 /** One turn of a scripted model. `hang` keeps its stream open, and `$N` in its text is tool result number N. */
-export type Step = Omit<Reply, "hold"> & { hang?: boolean };
+export type ScriptedTurn = Omit<Reply, "hold"> & { hang?: boolean };
 
 /** A prompt that carries its own script for `obey`. The random tag tells its requests from any other's. */
-export function script(...steps: Step[]) {
+export function script(...steps: ScriptedTurn[]) {
   return JSON.stringify({ tag: crypto.randomUUID(), steps });
 }
 
 /** Plays the turn of the prompt's script that the conversation has reached. The last turn repeats. */
 export function obey({ prompt, results }: ModelRequest): Reply {
-  const steps: Step[] = JSON.parse(prompt.split("\n")[0]).steps;
+  const steps: ScriptedTurn[] = JSON.parse(prompt.split("\n")[0]).steps;
   let calls = 0;
   const step = steps.find((it) => (calls += it.calls?.length ?? Infinity) > results.length) ?? steps.at(-1)!;
   const text = (step.text as string | undefined)?.replace(/\$(\d)/g, (_, index) => results[index]);
   return { ...step, text, hold: step.hang ? new Promise(() => {}) : undefined };
 }
 
-export function call(name: string, input: object | string): Step {
+export function call(name: string, input: object | string): ScriptedTurn {
   return { calls: [[name, input]] };
 }
 

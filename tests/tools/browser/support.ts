@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ifPresent } from "../../../core/host/paths.ts";
+import { ifPresent } from "../../../core/os/paths.ts";
 import { chromiumSwitches } from "../../../tools/browser/engine/chromium.ts";
 import { connect, type ConnectOptions } from "../../support/mcp.ts";
 import { lacks } from "../../support/needs.ts";

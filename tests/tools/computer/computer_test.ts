@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ifPresent } from "../../../core/host/paths.ts";
+import { ifPresent } from "../../../core/os/paths.ts";
 import { lacks, skipUnless } from "../../support/needs.ts";
 import { pageExample, runPageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import fc from "fast-check";
-import { ifPresent, statIfPresent } from "../../../core/host/paths.ts";
+import { ifPresent, statIfPresent } from "../../../core/os/paths.ts";
 import { HANZO, Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { open, sha256 } from "./session.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { findProgram } from "../../../core/host/programs.ts";
+import { findProgram } from "../../../core/os/programs.ts";
 import type { Project } from "../../support/project.ts";
 
 /** A Python that has ipykernel and nbformat. */

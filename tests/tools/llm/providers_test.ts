@@ -81,8 +81,8 @@ for (const api of APIS) {
 
     await t.step("has its JSON checked against the schema", async () => {
       const schema = { type: "object", properties: { n: { type: "integer", minimum: 3 } }, required: ["n"] };
-      const mended = await ask([{ text: '{"n": 1}' }, { text: '```json\n{"n": 4}\n```' }], { schema });
-      assert.deepEqual([mended.data.value, mended.data.usage.total_tokens], [{ n: 4 }, 36]);
+      const retried = await ask([{ text: '{"n": 1}' }, { text: '```json\n{"n": 4}\n```' }], { schema });
+      assert.deepEqual([retried.data.value, retried.data.usage.total_tokens], [{ n: 4 }, 36]);
       assert.match(JSON.stringify(models.requests[1].body), /n must be >= 3/);
       assert.equal((await ask([{ text: "Sure!" }], { schema })).error?.code, "schema_mismatch");
       assert.equal((await ask([], { schema: { type: "thing" } })).error?.code, "invalid_input");

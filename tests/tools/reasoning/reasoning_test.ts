@@ -10,7 +10,7 @@ Deno.test("a chain with a revision, a branch and a critique is read back by anot
   await server.call("critic", { analysis: "too quick" });
   await server.call("think", { thought: "other way", branch_from: 1, branch: "alt" });
   await server.call("think", { thought: "further" });
-  await server.call("think", { thought: "two, mended", revises: 2 });
+  await server.call("think", { thought: "two, revised", revises: 2 });
   await server.call("think", { thought: "apart", chain: "second" });
   assert.deepEqual((await project.run(["reasoning", "think", "--read"])).stdout.trimEnd().split("\n"), [
     "1. one",
@@ -18,7 +18,7 @@ Deno.test("a chain with a revision, a branch and a critique is read back by anot
     "   Critique: too quick",
     "3. (branch alt; after 1) other way",
     "4. (branch alt; after 3) further",
-    "5. (after 2; revises 2) two, mended",
+    "5. (after 2; revises 2) two, revised",
     "Other chains: second",
   ]);
   assert.match((await server.call("think", { read: true, limit: 1, before: 4 })).text, /use before 3.\]\n3\. /);

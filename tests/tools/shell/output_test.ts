@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { Capture } from "../../../core/host/capture.ts";
-import { StateFolder } from "../../../core/host/state.ts";
-import { concatBytes } from "../../../core/host/stdio.ts";
-import { MarkSplitter } from "../../../tools/shell/graph/launchers.ts";
-import { PrefixedLines } from "../../../tools/shell/graph/lines.ts";
+import { Capture } from "../../../core/os/capture.ts";
+import { StateFolder } from "../../../core/os/state.ts";
+import { concatBytes } from "../../../core/os/stdio.ts";
+import { MarkSplitter } from "../../../tools/dag/launchers.ts";
+import { PrefixedLines } from "../../../tools/dag/lines.ts";
 import { LogReader, LogWriter } from "../../../tools/shell/jobs/log.ts";
 import { Project } from "../../support/project.ts";
 

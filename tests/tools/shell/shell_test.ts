@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { SHELL_NAMES } from "../../../core/host/user_shell.ts";
+import { SHELL_NAMES } from "../../../core/os/user_shell.ts";
 import { connect } from "../../support/mcp.ts";
 import { lacks } from "../../support/needs.ts";
 import { HANZO, Project, ROOT } from "../../support/project.ts";

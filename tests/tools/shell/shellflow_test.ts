@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Runtime } from "../../../core/call/runtime.ts";
-import { DagTool } from "../../../tools/shell/dag.ts";
+import { DagTool } from "../../../tools/dag/dag.ts";
 import { BashTool } from "../../../tools/shell/shell.ts";
 import { compileShellflow } from "../../../tools/shell/shellflow/compile.ts";
 import { type Flow, parseShellflow } from "../../../tools/shell/shellflow/parse.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { StateFolder } from "../../../core/host/state.ts";
+import { StateFolder } from "../../../core/os/state.ts";
 import { OnnxModel } from "../../../tools/vector/onnx_model.ts";
 import recorded from "../../fixtures/embeddings/minilm.json" with { type: "json" };
 import { serve } from "../../support/http.ts";

@@ -1,5 +1,4 @@
-import type { Answer } from "../../../core/call/ask.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { type Answer, ToolError } from "../../../core/kit/tool.ts";
 import type { Usage } from "../../llm/usage.ts";
 import { type AgentSnapshot, type AgentStatus, isTerminal, type TranscriptEntry } from "../backend.ts";
 

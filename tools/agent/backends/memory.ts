@@ -1,5 +1,5 @@
 // deno-lint-ignore-file require-await
-import type { Runtime } from "../../../core/call/runtime.ts";
+import type { Runtime } from "../../../core/kit/runtime.ts";
 import type { AgentStatus, TranscriptEntry } from "../backend.ts";
 import type { BackendOptions } from "../child/plan.ts";
 import type { AgentRecord, AgentStore } from "./ledger.ts";

@@ -1,9 +1,9 @@
 import { type Job, PgBoss } from "pg-boss";
-import { logCall } from "../../../core/call/log.ts";
-import type { Runtime } from "../../../core/call/runtime.ts";
-import { parseDatabaseUrl } from "../../../core/host/database_url.ts";
-import { PostgresStore } from "../../../core/host/postgres_store.ts";
-import { messageOf, ToolError, toToolError } from "../../../core/tool/error.ts";
+import { parseDatabaseUrl } from "../../../core/kit/network.ts";
+import { PostgresStore } from "../../../core/kit/postgres.ts";
+import type { Runtime } from "../../../core/kit/runtime.ts";
+import { logCall } from "../../../core/kit/system.ts";
+import { messageOf, ToolError, toToolError } from "../../../core/kit/tool.ts";
 import { type AgentRequest, type AgentSnapshot, isTerminal, type Requester } from "../backend.ts";
 import type { Execution } from "../child/execution.ts";
 import { LIMITS } from "../child/limits.ts";
@@ -12,6 +12,7 @@ import { type AgentRecord, snapshotOf } from "./ledger.ts";
 import { createTables, SqlStore } from "./sql_store.ts";
 import { Supervisor } from "./supervisor.ts";
 
+/** Which PostgreSQL queue a backend uses. */
 export interface QueueOptions extends BackendOptions {
   /** The PostgreSQL database that submitters and workers share. */
   url: string;

@@ -1,4 +1,4 @@
-import type { Settings } from "../../../core/config/settings.ts";
+import type { Settings } from "../../../core/kit/tool.ts";
 import type { AgentStatus, TranscriptEntry } from "../backend.ts";
 import { LIMITS } from "../child/limits.ts";
 import type { AgentRecord, AgentStore } from "./ledger.ts";

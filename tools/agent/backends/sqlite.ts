@@ -1,8 +1,7 @@
 // deno-lint-ignore-file require-await
-import type { Runtime } from "../../../core/call/runtime.ts";
-import { ifPresent } from "../../../core/host/paths.ts";
-import { StateFolder } from "../../../core/host/state.ts";
-import { Store } from "../../../core/host/store.ts";
+import type { Runtime } from "../../../core/kit/runtime.ts";
+import { Store } from "../../../core/kit/store.ts";
+import { ifPresent, StateFolder } from "../../../core/kit/system.ts";
 import type { BackendOptions } from "../child/plan.ts";
 import type { AgentRecord } from "./ledger.ts";
 import { createTables, SqlStore } from "./sql_store.ts";

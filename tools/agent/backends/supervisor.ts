@@ -1,7 +1,6 @@
-import type { Answer } from "../../../core/call/ask.ts";
-import { logCall } from "../../../core/call/log.ts";
-import type { Runtime } from "../../../core/call/runtime.ts";
-import { ToolError, toToolError } from "../../../core/tool/error.ts";
+import type { Runtime } from "../../../core/kit/runtime.ts";
+import { logCall } from "../../../core/kit/system.ts";
+import { type Answer, ToolError, toToolError } from "../../../core/kit/tool.ts";
 import { NO_USAGE } from "../../llm/usage.ts";
 import {
   type AgentBackend,

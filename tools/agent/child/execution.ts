@@ -1,7 +1,12 @@
-import type { Answer, Ask, AskRequest } from "../../../core/call/ask.ts";
-import { Runtime } from "../../../core/call/runtime.ts";
-import { LONGEST_TIMER_MS } from "../../../core/call/sleep.ts";
-import { ToolError, toToolError } from "../../../core/tool/error.ts";
+import { Runtime } from "../../../core/kit/runtime.ts";
+import {
+  type Answer,
+  type Ask,
+  type AskRequest,
+  LONGEST_TIMER_MS,
+  ToolError,
+  toToolError,
+} from "../../../core/kit/tool.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../llm/usage.ts";
 import { type AgentBackend, isTerminal, type TranscriptEntry } from "../backend.ts";
 import type { AgentRecord, Ending, Ledger } from "../backends/ledger.ts";

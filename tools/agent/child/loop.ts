@@ -1,8 +1,5 @@
 import type { ModelMessage, ToolResultPart } from "ai";
-import type { Caller } from "../../../core/call/caller.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
-import { type Outcome, outcomeText } from "../../../core/tool/result.ts";
+import { type Caller, type Outcome, outcomeText, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { type Answer, complete, type ModelCall } from "../../llm/complete.ts";
 import type { Usage } from "../../llm/usage.ts";
 import type { TranscriptEntry } from "../backend.ts";

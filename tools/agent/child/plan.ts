@@ -1,16 +1,11 @@
-import { Deadline } from "../../../core/call/deadline.ts";
-import type { Runtime } from "../../../core/call/runtime.ts";
-import type { Scope } from "../../../core/policy/scope.ts";
-import { selectTools } from "../../../core/registry/selection.ts";
-import type { ToolSet } from "../../../core/registry/tool_set.ts";
-import { ToolContext } from "../../../core/tool/context.ts";
-import type { Declaration } from "../../../core/tool/declaration.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { Deadline, type Runtime, selectTools, type ToolSet } from "../../../core/kit/runtime.ts";
+import { type Declaration, type Scope, ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { type Model, resolveModel, type SdkModel } from "../../llm/model.ts";
 import type { AgentRequest } from "../backend.ts";
 import { LIMITS, lowest } from "./limits.ts";
 import { restrict } from "./policy.ts";
 
+/** What every agent backend can be given. */
 export interface BackendOptions {
   /** `PROVIDER/MODEL`, or a model object of the AI SDK. The runtime's config decides by default. */
   model?: string | SdkModel;

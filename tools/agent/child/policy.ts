@@ -1,9 +1,7 @@
-import { narrowOnly } from "../../../core/config/narrowing.ts";
-import { type Config, mergeConfig } from "../../../core/config/settings.ts";
-import { outputFolder } from "../../../core/host/state.ts";
-import { childScope } from "../../../core/policy/child_scope.ts";
-import { PermissionManager } from "../../../core/policy/permission_manager.ts";
-import { drivenByModel, type Scope } from "../../../core/policy/scope.ts";
+import { narrowOnly } from "../../../core/kit/config.ts";
+import { childScope, PermissionManager } from "../../../core/kit/runtime.ts";
+import { outputFolder } from "../../../core/kit/system.ts";
+import { type Config, drivenByModel, mergeConfig, type Scope } from "../../../core/kit/tool.ts";
 import type { AgentRequest } from "../backend.ts";
 
 /** What a scope forbids, in a form that means the same on another machine. That leaves out its folders. */

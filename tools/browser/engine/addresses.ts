@@ -1,9 +1,7 @@
 // Which addresses a tab may be sent to, and what the policy must grant for each.
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { realPath, statIfPresent } from "../../../core/host/paths.ts";
-import type { Access } from "../../../core/policy/access.ts";
-import type { Scope } from "../../../core/policy/scope.ts";
-import { messageOf, ToolError } from "../../../core/tool/error.ts";
+import { realPath, statIfPresent } from "../../../core/kit/system.ts";
+import { type Access, messageOf, type Scope, ToolError } from "../../../core/kit/tool.ts";
 
 const HOST_AND_PORT = /^(localhost|\d+(\.\d+){3}|\[[\da-f:]+\]|[\w.-]+(?=:\d))(:\d+)?([/?#]|$)/i;
 

@@ -1,9 +1,7 @@
 // Which browser to start, and with which switches.
-import { userEnvironment } from "../../../core/host/environment.ts";
-import { commandsCanReplace } from "../../../core/host/sandbox/roots.ts";
-import { isConfined } from "../../../core/policy/scope.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { commandsCanReplace } from "../../../core/kit/processes.ts";
+import { userEnvironment } from "../../../core/kit/system.ts";
+import { isConfined, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 
 const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"].map((name) =>
   `/Applications/${name}.app/Contents/MacOS/${name}`

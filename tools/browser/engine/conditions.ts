@@ -1,6 +1,6 @@
 import type { BrowserContext, BrowserContextOptions, Page, Route } from "playwright-core";
-import { nearest } from "../../../core/call/nearest.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { nearest } from "../../../core/kit/input.ts";
+import { ToolError } from "../../../core/kit/tool.ts";
 import type { Conditions, Mock } from "./conditions_schema.ts";
 import { playwright } from "./playwright.ts";
 

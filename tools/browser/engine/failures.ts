@@ -1,4 +1,4 @@
-import { messageOf, ToolError } from "../../../core/tool/error.ts";
+import { type ErrorCode, messageOf, ToolError } from "../../../core/kit/tool.ts";
 
 const CLOSED = /has been closed|Target crashed|Page crashed|browser exited|Connection closed/;
 const BAD_INPUT =
@@ -22,7 +22,7 @@ export function isClosed(error: unknown): boolean {
 /** Gives an error of Playwright's a code and a way out. Any other passes through. */
 export function explain(error: unknown): unknown {
   if (error instanceof ToolError || !(isClosed(error) || /^\w+\.\w+: /.test(messageOf(error)))) return error;
-  const coded = (code: string, message: string): ToolError => new ToolError(code, message, { cause: error });
+  const coded = (code: ErrorCode, message: string): ToolError => new ToolError(code, message, { cause: error });
   const reason = briefly(error);
   if (isClosed(error)) return coded("browser_closed", "The tab or the browser closed or crashed during the call.");
   if (isTimeout(error)) {

@@ -1,6 +1,5 @@
 import type { BrowserContextOptions, Download, Page } from "playwright-core";
-import { settlesWithin } from "../../../core/call/sleep.ts";
-import type { Scope } from "../../../core/policy/scope.ts";
+import { type Scope, settlesWithin } from "../../../core/kit/tool.ts";
 import { Tab } from "../page/tab.ts";
 import { Traffic } from "../page/traffic.ts";
 import { checkFile } from "./addresses.ts";

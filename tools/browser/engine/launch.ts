@@ -1,12 +1,14 @@
 import type { Browser } from "playwright-core";
-import { redactText } from "../../../core/call/redact.ts";
-import { abortable, settlesWithin } from "../../../core/call/sleep.ts";
-import type { Child } from "../../../core/host/child.ts";
-import { userEnvironment } from "../../../core/host/environment.ts";
-import { isConfined } from "../../../core/policy/scope.ts";
-import { Scratch } from "../../../core/host/scratch.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import type { Child } from "../../../core/kit/processes.ts";
+import { Scratch, userEnvironment } from "../../../core/kit/system.ts";
+import {
+  abortable,
+  isConfined,
+  redactText,
+  settlesWithin,
+  type ToolContext,
+  ToolError,
+} from "../../../core/kit/tool.ts";
 import { chromiumSwitches, findChromium, PREFERENCES } from "./chromium.ts";
 import { briefly } from "./failures.ts";
 import { PipeTransport } from "./pipe_transport.ts";

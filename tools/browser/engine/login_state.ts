@@ -1,10 +1,9 @@
 // Cookies and storage as a file: Playwright's own `storageState` format, with a version added.
 import type { BrowserContext } from "playwright-core";
 import * as z from "zod";
-import { parseJsonc } from "../../../core/config/jsonc.ts";
-import { decodeDocument } from "../../../core/host/text.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { newerFormat, ToolError } from "../../../core/tool/error.ts";
+import { decodeDocument } from "../../../core/kit/files.ts";
+import { parseJsonc } from "../../../core/kit/input.ts";
+import { newerFormat, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 
 const VERSION = 1;
 

@@ -1,6 +1,5 @@
 import type { Browser, BrowserContext, Page } from "playwright-core";
-import { settlesWithin } from "../../../core/call/sleep.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { settlesWithin, ToolError } from "../../../core/kit/tool.ts";
 import { isClosed } from "./failures.ts";
 
 const MAX_ATTEMPTS = 3;

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers";
 import type { ConnectOverCDPTransport } from "playwright-core";
-import type { Child } from "../../../core/host/child.ts";
+import type { Child } from "../../../core/kit/processes.ts";
 
 /**
  * The DevTools protocol over a child's pipes, as JSON texts that each end in NUL. Unlike a debugging port, no other

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as Playwright from "playwright-core";
-import { assetPath } from "../../../core/host/assets.ts";
+import { assetPath } from "../../../core/kit/package.ts";
 import { PLAYWRIGHT } from "../package.ts";
 
 /** Loads the embedded library. The first call takes most of a second. */

@@ -1,5 +1,5 @@
 import type { BrowserContext, Route } from "playwright-core";
-import { ToolError } from "../../../core/tool/error.ts";
+import { ToolError } from "../../../core/kit/tool.ts";
 import { installMock } from "./conditions.ts";
 import type { Mock } from "./conditions_schema.ts";
 

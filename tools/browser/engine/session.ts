@@ -1,8 +1,11 @@
-import type { Service } from "../../../core/call/runtime.ts";
-import { abortable } from "../../../core/call/sleep.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
-import type { ToolResult } from "../../../core/tool/result.ts";
+import {
+  abortable,
+  passedOn,
+  type Service,
+  type ToolContext,
+  ToolError,
+  type ToolResult,
+} from "../../../core/kit/tool.ts";
 import type { Tab } from "../page/tab.ts";
 import { explain } from "./failures.ts";
 import { Instance, type Memory } from "./instance.ts";
@@ -56,7 +59,7 @@ export class Session implements Service {
       const error = explain(thrown);
       if (!(error instanceof ToolError)) throw error;
       if (error.code === "timeout" || context.signal.aborted) await this.#instance?.current?.interrupt();
-      throw new ToolError(error.code, error.message, { ...error, text: this.#warned(context, error.text ?? "") });
+      throw passedOn(error, error.message, { ...error, text: this.#warned(context, error.text ?? "") });
     }
   }
 

@@ -6,7 +6,7 @@ const MAX_REMOVED_SHOWN = 10;
 
 /**
  * How an outline changed: `+` is new, `~` is the new form of a known ref, and `-` is gone.
- * It gives nothing when so little is left that the new outline itself is the better answer.
+ * It gives `undefined` when so little is left that the new outline itself is the better answer.
  */
 export function changesBetween(before: readonly Line[], after: readonly Line[]): string[] | undefined {
   const [oldRefs, newRefs] = [before, after].map((lines) => new Set(lines.map((line) => line.ref).filter(Boolean)));

@@ -1,6 +1,4 @@
-import { settlesWithin } from "../../../core/call/sleep.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../../core/tool/error.ts";
+import { messageOf, settlesWithin, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { parseAddress } from "../engine/addresses.ts";
 import { isTimeout } from "../engine/failures.ts";
 import { settled } from "./settle.ts";

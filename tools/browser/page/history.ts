@@ -12,7 +12,7 @@ export interface Message {
 
 export interface Exchange {
   request: Request;
-  /** The HTTP status, or why it failed. Nothing while it waits. */
+  /** The HTTP status, or why it failed. `undefined` while it waits. */
   outcome?: number | string;
 }
 

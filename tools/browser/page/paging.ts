@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { byteLength } from "../../../core/call/bounds.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { byteLength, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 
 export interface PageOptions {
   offset?: number;

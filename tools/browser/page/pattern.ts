@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import * as z from "zod";
-import { messageOf, ToolError } from "../../../core/tool/error.ts";
+import { messageOf, ToolError } from "../../../core/kit/tool.ts";
 
 /** Only the flag i counts, so that `/api/users` and `/cart/id` stay text. */
 const REGEX = /^\/(.+)\/(i?)$/s;

@@ -1,8 +1,7 @@
 import type { Locator, Page } from "playwright-core";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { controlKind, fieldValue, optionLabels, takeFocus } from "./scripts.ts";
-import { filesOf, type Step } from "./step_schema.ts";
+import { type BrowserAction, filesOf } from "./step_schema.ts";
 import type { Tab } from "./tab.ts";
 import { locate, locateIfNamed, nameOf, type Patience } from "./targets.ts";
 import { readableFiles, type Saved, saveDownload, upload } from "./transfers.ts";
@@ -27,7 +26,12 @@ const KEY_NAMES: Record<string, string> = {
 };
 
 /** Carries out one step. A download gives back the file that it saved. */
-export async function perform(context: ToolContext, tab: Tab, step: Step, wait: Patience): Promise<Saved | void> {
+export async function perform(
+  context: ToolContext,
+  tab: Tab,
+  step: BrowserAction,
+  wait: Patience,
+): Promise<Saved | void> {
   const { page } = tab;
   const { action, text, dx = 0, dy = 0 } = step;
   const element = await locateIfNamed(tab, step, wait);
@@ -83,14 +87,14 @@ async function select(element: Locator, wanted: string[], wait: Patience): Promi
   await element.selectOption(areLabels ? wanted.map((label) => ({ label })) : wanted, wait);
 }
 
-function keyOf({ key, text }: Step): string {
+function keyOf({ key, text }: BrowserAction): string {
   return (key ?? text!).replace(/\w{2,}/g, (name) => {
     const lower = name.toLowerCase();
     return Object.hasOwn(KEY_NAMES, lower) ? KEY_NAMES[lower] : name;
   });
 }
 
-async function click(page: Page, element: Locator | undefined, step: Step, wait: Patience): Promise<void> {
+async function click(page: Page, element: Locator | undefined, step: BrowserAction, wait: Patience): Promise<void> {
   const { button, modifiers = [] } = step;
   const clickCount = step.action === "double_click" ? 2 : 1;
   // Waiting for the page that a click opens is left to `settled`, so that a slow server does not fail the click.
@@ -102,7 +106,7 @@ async function click(page: Page, element: Locator | undefined, step: Step, wait:
 }
 
 /** Moves the mouse to the element or the point, or else to the middle of the page. */
-async function point(page: Page, element: Locator | undefined, step: Step, wait: Patience): Promise<void> {
+async function point(page: Page, element: Locator | undefined, step: BrowserAction, wait: Patience): Promise<void> {
   if (element) return await element.hover(wait);
   const { x, y } = inView(page, step);
   await page.mouse.move(x, y);
@@ -115,7 +119,7 @@ function inView(page: Page, { x, y }: Partial<Point>): Point {
   throw new ToolError("invalid_input", `${x},${y} is outside the ${size.width}x${size.height} viewport. Scroll first.`);
 }
 
-async function drag(tab: Tab, element: Locator | undefined, step: Step, wait: Patience): Promise<void> {
+async function drag(tab: Tab, element: Locator | undefined, step: BrowserAction, wait: Patience): Promise<void> {
   const { mouse } = tab.page;
   const goal = step.to === undefined ? undefined : await locate(tab, { selector: step.to }, wait);
   await point(tab.page, element, step, wait);
@@ -138,7 +142,7 @@ async function middleOf(element: Locator, wait: Patience): Promise<Point> {
   return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
 }
 
-async function fill(tab: Tab, step: Step, wait: Patience): Promise<void> {
+async function fill(tab: Tab, step: BrowserAction, wait: Patience): Promise<void> {
   const fields = step.fields ?? [{ ref: step.ref, selector: step.selector, text: step.text! }];
   // A stale ref fails before any field changes. A selector's element may appear only after an earlier field is set.
   for (const field of fields) if (field.ref !== undefined) await locate(tab, field, wait);

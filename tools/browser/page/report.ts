@@ -1,6 +1,4 @@
-import { settlesWithin } from "../../../core/call/sleep.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import type { Data, ToolResult } from "../../../core/tool/result.ts";
+import { type Data, settlesWithin, type ToolContext, type ToolResult } from "../../../core/kit/tool.ts";
 import type { Instance } from "../engine/instance.ts";
 import { clip } from "../engine/notes.ts";
 import { changesBetween } from "./changes.ts";

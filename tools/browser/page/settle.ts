@@ -1,5 +1,4 @@
-import { settlesWithin, sleep } from "../../../core/call/sleep.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { settlesWithin, sleep, ToolError } from "../../../core/kit/tool.ts";
 import { quietDocument } from "./scripts.ts";
 import type { Tab } from "./tab.ts";
 

@@ -97,8 +97,8 @@ export const stepSchema = z.strictObject(stepFields).superRefine((step, issues) 
   if (given.includes("x") !== given.includes("y")) fail("x and y go together");
 });
 
-export type Step = z.output<typeof stepSchema>;
+export type BrowserAction = z.output<typeof stepSchema>;
 
-export function filesOf({ action, paths, path }: Step): string[] {
+export function filesOf({ action, paths, path }: BrowserAction): string[] {
   return action === "download" ? [] : paths ?? (path === undefined ? [] : [path]);
 }

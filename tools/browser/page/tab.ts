@@ -1,6 +1,5 @@
 import type { CDPSession, Dialog, FileChooser, Locator, Page } from "playwright-core";
-import { settlesWithin } from "../../../core/call/sleep.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { settlesWithin, ToolError } from "../../../core/kit/tool.ts";
 import { briefly, isClosed, isTimeout } from "../engine/failures.ts";
 import type { Instance } from "../engine/instance.ts";
 import { clip } from "../engine/notes.ts";
@@ -119,7 +118,7 @@ export class Tab {
     return entries[index] !== undefined && !(index === 0 && entries[0].url === "about:blank");
   }
 
-  /** A dialog stops the page, and with it any work. This gives up on the work, with nothing, when one opens. */
+  /** A dialog stops the page, and with it any work. This gives up on the work, with `undefined`, when one opens. */
   untilDialog<T>(work: Promise<T>): Promise<T | undefined> {
     return new Promise((resolve, reject) => {
       const opened = (): void => resolve(undefined);
@@ -129,7 +128,7 @@ export class Tab {
     });
   }
 
-  /** Work also stalls once the tab asks a slow server for another page. This then gives up on it, with nothing. */
+  /** Work also stalls once the tab asks a slow server for another page. This then gives up on it, with `undefined`. */
   async untilLoading<T>(work: Promise<T>): Promise<T | undefined> {
     while (!await settlesWithin(work, 1000)) if (this.loading) return undefined;
     return await work;

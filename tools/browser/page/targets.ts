@@ -1,8 +1,6 @@
 import type { Frame, Locator } from "playwright-core";
 import * as z from "zod";
-import { sleep } from "../../../core/call/sleep.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../../core/tool/error.ts";
+import { messageOf, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import type { Tab } from "./tab.ts";
 
 export interface Target {

@@ -1,9 +1,7 @@
 // Files that go into a page or come out of it. Both ways pass through the call's own file access.
 import type { Locator } from "playwright-core";
-import { abortable, sleep } from "../../../core/call/sleep.ts";
-import { freeName } from "../../../core/host/free_name.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { freeName } from "../../../core/kit/files.ts";
+import { abortable, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { controlKind } from "./scripts.ts";
 import type { Tab } from "./tab.ts";
 import { type Patience, POLL_MS } from "./targets.ts";

@@ -1,10 +1,6 @@
 // What any hanzo process can do to a job, whichever process runs it.
-import { sleep } from "../../../core/call/sleep.ts";
-import { stopTree } from "../../../core/host/child.ts";
-import { processIdentity } from "../../../core/host/process_tree.ts";
-import type { Scope } from "../../../core/policy/scope.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { processIdentity, stopTree } from "../../../core/kit/processes.ts";
+import { type Scope, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { LogReader } from "./log.ts";
 import { isJobId, JobFolder, type JobRecord, type JobRequest, listJobs } from "./store.ts";
 

@@ -1,10 +1,5 @@
-import type { Caller } from "../../../core/call/caller.ts";
-import { type Child, signalGroup } from "../../../core/host/child.ts";
-import { processIdentity } from "../../../core/host/process_tree.ts";
-import type { StartOptions } from "../../../core/host/processes.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { messageOf, ToolError, toToolError } from "../../../core/tool/error.ts";
-import type { Data } from "../../../core/tool/result.ts";
+import { type Child, processIdentity, signalGroup, type StartOptions } from "../../../core/kit/processes.ts";
+import { type Caller, type Data, messageOf, type ToolContext, ToolError, toToolError } from "../../../core/kit/tool.ts";
 import type { RunOptions } from "../run/options.ts";
 import { probeOf, Readiness } from "../run/ready.ts";
 import { afterSeconds } from "../run/timer.ts";
@@ -166,7 +161,7 @@ export class Job {
     if (!this.options.pty) await this.#send();
   }
 
-  /** Writes to the program, or with nothing closes its input. False once it no longer reads. */
+  /** Writes to the program, or with `undefined` closes its input. False once it no longer reads. */
   async #send(bytes?: Uint8Array): Promise<boolean> {
     const [sent] = await Promise.allSettled([bytes ? this.#input?.write(bytes) : this.#input?.close()]);
     if (!bytes || sent.status === "rejected") this.#input = undefined;

@@ -1,8 +1,5 @@
-import { characterStart } from "../../../core/call/bounds.ts";
-import { ifPresent } from "../../../core/host/paths.ts";
-import type { StateFolder } from "../../../core/host/state.ts";
-import { concatBytes, writeAll } from "../../../core/host/stdio.ts";
-import { messageOf } from "../../../core/tool/error.ts";
+import { concatBytes, ifPresent, type StateFolder, writeAll } from "../../../core/kit/system.ts";
+import { characterStart, messageOf } from "../../../core/kit/tool.ts";
 
 /** A log is a run of parts, `log.0`, `log.1`, … of this size. The first and the last two are kept. */
 const PART_BYTES = 4 * 1024 * 1024;

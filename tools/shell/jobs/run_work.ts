@@ -1,6 +1,5 @@
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError, toToolError } from "../../../core/tool/error.ts";
-import type { ToolResult } from "../../../core/tool/result.ts";
+import { variable } from "../../../core/kit/system.ts";
+import { passedOn, type ToolContext, ToolError, type ToolResult, toToolError } from "../../../core/kit/tool.ts";
 import type { RunOptions } from "../run/options.ts";
 import { endLine } from "../run/output.ts";
 import { afterSeconds } from "../run/timer.ts";
@@ -39,7 +38,7 @@ export async function runWork(context: ToolContext, input: RunOptions, work: Wor
 export function defaultTimeout({ caller, scope }: ToolContext): number {
   // A graph's tool step must really end before the steps after it start.
   if (caller.flags?.step_of_graph) return 0;
-  const chosen = Deno.env.get("HANZO_AUTO_BACKGROUND_TIMEOUT")?.trim() ?? "";
+  const chosen = variable("HANZO_AUTO_BACKGROUND_TIMEOUT")?.trim() ?? "";
   if (/^\d+(\.\d+)?$/.test(chosen)) return Number(chosen);
   return scope.driver === "model" ? MODEL_TIMEOUT_SECONDS : 0;
 }
@@ -76,5 +75,5 @@ function finalResult(job: Job, error?: ToolError): ToolResult {
   const report = job.work.report();
   const data = { id: job.id, status: statusOf(error), ...report.data };
   if (!error) return { text: report.text, data };
-  throw new ToolError(error.code, error.message, { text: report.text, data, exitCode: error.exitCode });
+  throw passedOn(error, error.message, { text: report.text, data, exitCode: error.exitCode });
 }

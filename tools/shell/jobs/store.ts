@@ -1,7 +1,5 @@
-import type { Settings } from "../../../core/config/settings.ts";
-import { ifPresent } from "../../../core/host/paths.ts";
-import { StateFolder } from "../../../core/host/state.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { ifPresent, StateFolder } from "../../../core/kit/system.ts";
+import { type Settings, ToolError } from "../../../core/kit/tool.ts";
 
 export interface JobRecord {
   id: string;

@@ -1,7 +1,5 @@
-import { followChild } from "../../../core/host/child_output.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
-import type { ToolResult } from "../../../core/tool/result.ts";
+import { followChild } from "../../../core/kit/processes.ts";
+import { type ToolContext, ToolError, type ToolResult } from "../../../core/kit/tool.ts";
 import type { Job, Report, Work } from "../jobs/job.ts";
 import { runWork } from "../jobs/run_work.ts";
 import { inTerminal, type Launch, variablesFor } from "./launch.ts";

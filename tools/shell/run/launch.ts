@@ -1,11 +1,7 @@
-import { byteLength } from "../../../core/call/bounds.ts";
-import type { Environment } from "../../../core/host/environment.ts";
-import { nameOf, statIfPresent } from "../../../core/host/paths.ts";
-import type { StartOptions } from "../../../core/host/processes.ts";
-import { forcedShell, shellNamed } from "../../../core/host/user_shell.ts";
-import { isConfined } from "../../../core/policy/scope.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { ToolError } from "../../../core/tool/error.ts";
+import { forcedShell, shellNamed } from "../../../core/kit/package.ts";
+import type { StartOptions } from "../../../core/kit/processes.ts";
+import { type Environment, nameOf, statIfPresent } from "../../../core/kit/system.ts";
+import { byteLength, isConfined, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { quote, rewriteBlocks } from "../shellflow/rewrite.ts";
 import type { Dialect } from "../shellflow/scan.ts";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { shellNamed } from "../../../core/host/user_shell.ts";
-import type { Access } from "../../../core/policy/access.ts";
+import { shellNamed } from "../../../core/kit/package.ts";
+import type { Access } from "../../../core/kit/tool.ts";
 import { probeOf } from "./ready.ts";
 
 /** Text that the system can hand to a program. */

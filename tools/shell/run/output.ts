@@ -1,7 +1,6 @@
-import { Capture, fairShare, plainText } from "../../../core/host/capture.ts";
-import type { Stream } from "../../../core/host/child_output.ts";
-import { outputFolder } from "../../../core/host/state.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
+import { Capture, fairShare, plainText, type Stream } from "../../../core/kit/processes.ts";
+import { outputFolder } from "../../../core/kit/system.ts";
+import type { ToolContext } from "../../../core/kit/tool.ts";
 
 export interface Streams {
   stdout: string;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Tool } from "../../../core/tool/tool.ts";
+import type { Tool } from "../../../core/kit/tool.ts";
 import { runCommand } from "./command.ts";
 import { accessFor, anyArgument, argument, type RunOptions, runOptions } from "./options.ts";
 

@@ -1,8 +1,5 @@
-import { abortable, sleep } from "../../../core/call/sleep.ts";
-import { plainText } from "../../../core/host/capture.ts";
-import type { Stream } from "../../../core/host/child_output.ts";
-import type { ToolContext } from "../../../core/tool/context.ts";
-import { messageOf, ToolError } from "../../../core/tool/error.ts";
+import { plainText, type Stream } from "../../../core/kit/processes.ts";
+import { abortable, messageOf, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 
 /** How to tell that a server is ready. One of `log`, `port` and `url` is set. */
 export interface Probe {

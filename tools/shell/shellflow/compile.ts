@@ -1,12 +1,15 @@
-import { ToolError } from "../../../core/tool/error.ts";
-import type { Step } from "../graph/schema.ts";
+import { ToolError } from "../../../core/kit/tool.ts";
 import { type Flow, parseShellflow } from "./parse.ts";
 
+/** A Shellflow tree as nested lists, each led by its type. */
 export type Expression = string | [Flow["type"], ...Expression[]];
+
+/** A step of the dag tool: a command, steps side by side, or steps in order. */
+type CompiledStep = string | CompiledStep[] | { serial: CompiledStep[] };
 
 interface Formats {
   /** Steps for the dag tool, where each runs in a shell of its own. */
-  commands: Step[];
+  commands: CompiledStep[];
   sexp: Expression;
   ast: Flow;
   ascii: string;
@@ -28,7 +31,7 @@ export function compileShellflow<Format extends keyof Formats = "commands">(
   throw new ToolError("invalid_input", `The format must be one of ${Object.keys(WRITERS).join(", ")}, not ${format}.`);
 }
 
-function toStep(flow: string | Flow): Step {
+function toStep(flow: string | Flow): CompiledStep {
   if (typeof flow === "string") return flow;
   return flow.type === "all" ? flow.steps.map(toStep) : { serial: flow.steps.map(toStep) };
 }

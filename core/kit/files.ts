@@ -1,0 +1,25 @@
+// The user's files: their text, and changes to them.
+export {
+  binaryFileError,
+  decode,
+  detectEncoding,
+  encode,
+  type Encoding,
+  encodingName,
+  isMostlyUtf8,
+} from "../os/encoding.ts";
+export { decodeDocument } from "../os/text.ts";
+export { firstEnding, type LineEnding, splitLines, type TextEdit, TextFile, withoutEnding } from "../os/text_file.ts";
+export {
+  type Change,
+  CHANGE_OBSERVER,
+  type ChangedFile,
+  type ChangeObserver,
+  type Edit,
+  editOfUnchanged,
+  type ObservedFile,
+  type Transfer,
+  type Write,
+} from "../services/changes/change.ts";
+export type { PastChange } from "../services/changes/engine.ts";
+export { Files, freeName, previewChanges } from "../services/files.ts";

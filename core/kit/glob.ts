@@ -1,0 +1,2 @@
+// Matching paths against globs.
+export { globFilter, globMatcher } from "../os/glob.ts";

@@ -1,0 +1,5 @@
+// Schemas, and what people type.
+export { parseJsonc } from "../base/jsonc.ts";
+export { didYouMean, nearest } from "../base/nearest.ts";
+export { portableInputSchema, portableSchema } from "../base/portable_schema.ts";
+export { oneOrSeveral } from "../tool/steps_input.ts";

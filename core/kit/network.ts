@@ -1,0 +1,11 @@
+// The network, and the addresses of database servers.
+export {
+  configuredUrl,
+  couldNotConnect,
+  decodeUrlPart,
+  displayUrl,
+  parseDatabaseUrl,
+  passwordOf,
+  serverOf,
+} from "../services/database_url.ts";
+export { Network } from "../services/network.ts";

@@ -1,0 +1,14 @@
+// What a `package.ts` needs. It loads at every start.
+export { type Asset, assetPath, PLATFORM } from "../os/assets.ts";
+export { RIPGREP } from "../os/ripgrep.ts";
+export { activeShell, chosenShell, forcedShell, SHELL_NAMES, type ShellName, shellNamed } from "../os/user_shell.ts";
+export { AST_GREP_PROGRAM, SYNTAX_ASSETS } from "../syntax/assets.ts";
+export {
+  ALL_PERMISSIONS,
+  definePackage,
+  type Proxies,
+  PROXY_SEPARATOR,
+  RUNS_PROGRAMS,
+  type ToolPackage,
+  USUAL_PERMISSIONS,
+} from "../tool/package.ts";

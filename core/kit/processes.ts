@@ -1,0 +1,10 @@
+// Child processes and their output.
+export { Capture, fairShare, plainText } from "../os/capture.ts";
+export { Child, signalGroup, stopTree } from "../os/child.ts";
+export { followChild, type OutputSink, pump, type Stream } from "../os/child_output.ts";
+export { connectLocal, freePorts, type LocalAddress } from "../os/local_socket.ts";
+export { processIdentity } from "../os/process_tree.ts";
+export { findProgram } from "../os/programs.ts";
+export { entryCommand } from "../os/self.ts";
+export { commandsCanReplace } from "../sandbox/roots.ts";
+export type { StartOptions } from "../services/processes.ts";

@@ -1,0 +1,3 @@
+// Questions for a person, and checks of the answers.
+export { problemsWithAnswers, problemWithQuestion } from "../protocol/answers.ts";
+export { Question } from "../protocol/questions.ts";

@@ -1,0 +1,16 @@
+// Real paths, the environment, streams of bytes, and hanzo's own folder.
+export { type Environment, userEnvironment, variable } from "../os/environment.ts";
+export { logCall } from "../os/log.ts";
+export {
+  childOf,
+  ifPresent,
+  isWithin,
+  nameOf,
+  parentOf,
+  realPath,
+  relativeWithin,
+  statIfPresent,
+} from "../os/paths.ts";
+export { Scratch } from "../os/scratch.ts";
+export { fingerprint, outputFolder, StateFolder } from "../os/state.ts";
+export { concatBytes, readChunks, readLines, writeAll } from "../os/stdio.ts";

@@ -1,0 +1,133 @@
+import { settlesWithin, sleep } from "../base/sleep.ts";
+import type { Environment } from "./environment.ts";
+
+/** Exactly what to start, after the policy has had its say. */
+export interface Launch {
+  program: string;
+  args: readonly string[];
+  cwd: string;
+  /** The whole environment. */
+  env: Environment;
+  stdin: "null" | "piped" | "inherit";
+  stdout: "null" | "piped" | "inherit";
+  stderr: "null" | "piped" | "inherit";
+}
+
+const GRACE_MS = 1500;
+const FIRST_POLL_MS = 6;
+
+/** Starts a program as the leader of a new process group. */
+export function spawn({ program, args, ...options }: Launch): Deno.ChildProcess {
+  return new Deno.Command(program, { ...options, args: [...args], clearEnv: true, detached: true }).spawn();
+}
+
+/** Signals a whole process group, and says whether it was still there. */
+export function signalGroup(pid: number, signal: Deno.Signal | 0): boolean {
+  return send(-pid, signal);
+}
+
+function send(target: number, signal: Deno.Signal | 0): boolean {
+  try {
+    Deno.kill(target, signal as Deno.Signal);
+    return true;
+  } catch (error) {
+    // macOS answers EPERM for a group of zombies.
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.PermissionDenied) return false;
+    throw error;
+  }
+}
+
+/** Ends a group and the groups that came from it: the signal first, and KILL for what outlasts a grace period. */
+export async function stopTree(leader: number, signal: Deno.Signal = "SIGTERM"): Promise<void> {
+  const { liveGroups } = await import("./process_tree.ts");
+  let groups = [leader];
+  const refresh = (): number[] => groups = liveGroups(groups) ?? groups.filter((group) => signalGroup(group, 0));
+  for (const group of refresh()) signalGroup(group, signal);
+  for (let waited = 0, pause = FIRST_POLL_MS; groups.length && waited < GRACE_MS; waited += pause, pause *= 2) {
+    await sleep(pause);
+    if (groups.some((group) => signalGroup(group, 0))) refresh();
+    else return;
+  }
+  for (const group of groups) signalGroup(group, "SIGKILL");
+}
+
+/** A running program, with everything that it starts. */
+export class Child {
+  /** The exit code, or 128 plus the number of the signal that ended it. */
+  readonly exitCode: Promise<number>;
+  readonly #process: Deno.ChildProcess;
+  #stopping?: Promise<void>;
+  #exited = false;
+
+  constructor(process: Deno.ChildProcess) {
+    this.#process = process;
+    this.exitCode = process.status.then((status) => {
+      this.#exited = true;
+      return status.code;
+    });
+  }
+
+  get pid(): number {
+    return this.#process.pid;
+  }
+
+  get stdin(): WritableStream<Uint8Array> {
+    return this.#process.stdin;
+  }
+
+  get stdout(): ReadableStream<Uint8Array> {
+    return this.#process.stdout;
+  }
+
+  get stderr(): ReadableStream<Uint8Array> {
+    return this.#process.stderr;
+  }
+
+  /** Whether anything is left of its group. Once it has exited, a process with its PID is a stranger. */
+  get alive(): boolean {
+    return signalGroup(this.pid, 0) && !(this.#exited && send(this.pid, 0));
+  }
+
+  /** Lets hanzo exit while the program runs. */
+  unref(): void {
+    this.#process.unref();
+  }
+
+  /** Ends it with everything that it started. */
+  stop(signal: Deno.Signal = "SIGTERM"): Promise<void> {
+    return this.#stopping ??= this.#stop(signal);
+  }
+
+  async #stop(signal: Deno.Signal): Promise<void> {
+    if (!this.alive) return;
+    await stopTree(this.pid, signal);
+    await settlesWithin(this.exitCode, GRACE_MS);
+  }
+}
+
+/** The children that must end with a runtime. */
+export class Children {
+  readonly #running = new Set<Child>();
+
+  /** Stops the child when the signal aborts. A group that outlives its leader is kept until `stopAll`. */
+  track(child: Child, signal?: AbortSignal): void {
+    const stop = () => void child.stop();
+    this.#running.add(child);
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop, { once: true });
+    child.exitCode.then(() => {
+      signal?.removeEventListener("abort", stop);
+      if (!child.alive) this.#running.delete(child);
+    });
+  }
+
+  /** Lets a child outlive the runtime. */
+  release(child: Child): void {
+    this.#running.delete(child);
+  }
+
+  async stopAll(): Promise<void> {
+    await Promise.all([...this.#running].map((child) => child.stop()));
+    this.#running.clear();
+  }
+}

@@ -1,0 +1,39 @@
+// What Linux tells of processes. Where /proc is missing, these answer with `undefined`.
+import { allProcessStats, readProc } from "./proc.ts";
+
+interface Entry {
+  pid: number;
+  parent: number;
+  group: number;
+  session: number;
+  zombie: boolean;
+  startedAt: string;
+}
+
+/** Text that differs between two processes that have had the same PID. */
+export function processIdentity(pid: number): string | undefined {
+  const entry = entryOf(pid);
+  return entry && `${readProc("sys/kernel/random/boot_id").trim()}/${entry.startedAt}`;
+}
+
+/**
+ * The groups with a live process that descends from the leaders or shares a session with them. Programs such as
+ * `timeout`, `setsid` and interactive shells leave the group that they were started in.
+ */
+export function liveGroups(leaders: Iterable<number>): number[] | undefined {
+  if (!entryOf(Deno.pid)) return undefined;
+  const entries = allProcessStats().flatMap(([pid, stat]) => entryOf(pid, stat) ?? []);
+  const known = new Set(leaders);
+  const children = Map.groupBy(entries, (entry) => entry.parent);
+  const family = new Set(entries.filter(({ group, session }) => known.has(group) || known.has(session)));
+  for (const { pid } of family) for (const child of children.get(pid) ?? []) family.add(child);
+  return [...new Set([...family].filter(({ zombie, group }) => !zombie && group > 1).map(({ group }) => group))];
+}
+
+function entryOf(pid: number, stat = readProc(`${pid}/stat`)): Entry | undefined {
+  if (!stat) return undefined;
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const [parent, group, session] = fields.slice(1, 4).map(Number);
+  // A main thread that has ended shows as a zombie while the other threads run.
+  return { pid, parent, group, session, zombie: fields[0] === "Z" && fields[17] === "1", startedAt: fields[19] };
+}

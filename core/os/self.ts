@@ -1,0 +1,66 @@
+// One of the two modules that know which form is running: this one starts hanzo again.
+import { ToolError } from "../base/error.ts";
+import { readManifest } from "./assets.ts";
+import { type Environment, OWN_VARIABLES, STASH_PREFIX, userEnvironment } from "./environment.ts";
+import { parentOf, realEntryPath } from "./paths.ts";
+
+export interface SelfCommand {
+  program: string;
+  args: string[];
+  env: Environment;
+  exactEnv: true;
+}
+
+/** The hidden first argument that runs a `*.entry.ts` module in place of a command. */
+export const ENTRY_ARGUMENT = "__entry";
+/** Nothing in the user's folder may configure the Deno that runs the bundle. */
+const ISOLATION = ["--no-config", "--no-lock", "--no-npm", "--no-remote", "--no-prompt"];
+/** Without the last, `mcp --http` would print a notice of Deno's at its first request. */
+export const DENO_FLAGS = [
+  ...ISOLATION,
+  "--unstable-no-legacy-abort",
+  // V8 starts with so small a young heap that collecting it took a tenth of the MCP server's start.
+  // The parser asks for collections, since they are what frees its syntax trees.
+  "--v8-flags=--min-semi-space-size=4,--expose-gc",
+];
+/** Variables that would change how Deno itself runs. The packed form's header has the same list. */
+const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
+
+/** What `processes.start` needs to run hanzo with these arguments, such that its `userEnvironment()` is `env`. */
+export function selfCommand(args: readonly string[], env: Environment = userEnvironment()): SelfCommand {
+  const program = Deno.execPath();
+  const own = Deno.env.get(OWN_VARIABLES)?.split(" ").concat(OWN_VARIABLES) ?? ["DENO_DIR", "DENO_TLS_CA_STORE"];
+  const ownValues = Object.entries(Deno.env.toObject()).filter(([name]) => own.includes(name));
+  const stashed = Object.entries(env).map(([name, it]) => [UPSETS_DENO.test(name) ? STASH_PREFIX + name : name, it]);
+  const command = (first: string[]): SelfCommand => ({
+    program,
+    args: [...first, ...args],
+    env: Object.fromEntries([...stashed, ...ownValues]),
+    exactEnv: true,
+  });
+  const manifest = readManifest();
+  if (Deno.build.standalone) {
+    if (manifest) return command([]);
+    // Starting the executable again would run the other program's own main, perhaps without end.
+    throw new ToolError("unavailable", "This tool cannot run inside another compiled program. Use `deno run`.");
+  }
+  if (manifest) return command(["run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+  const root = parentOf(parentOf(import.meta.dirname!));
+  return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);
+}
+
+/** The file that the user runs, or `undefined` from source. The packed form's header says where it lies. */
+export function executablePath(): string | undefined {
+  if (Deno.build.standalone) return Deno.execPath();
+  const packed = readManifest() && Deno.env.get("HANZO_EXECUTABLE");
+  return packed ? realEntryPath(packed, Deno.cwd()) : undefined;
+}
+
+/** How to run a `*.entry.ts` module, given its path in the project. Its own arguments are `entryArguments()`. */
+export function entryCommand(path: string, args: readonly string[] = [], env?: Environment): SelfCommand {
+  return selfCommand([ENTRY_ARGUMENT, path, ...args], env);
+}
+
+export function entryArguments(): string[] {
+  return Deno.args.slice(2);
+}

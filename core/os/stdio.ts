@@ -1,0 +1,77 @@
+import { block } from "../base/sleep.ts";
+
+interface SyncWriter {
+  writeSync(bytes: Uint8Array): number;
+}
+
+const encoder = new TextEncoder();
+
+/** Writes everything. One `writeSync` may take only a part. */
+export function writeAll(writer: SyncWriter, content: Uint8Array | string): void {
+  const bytes = typeof content === "string" ? encoder.encode(content) : content;
+  for (let written = 0; written < bytes.length;) {
+    try {
+      written += writer.writeSync(bytes.subarray(written));
+    } catch (error) {
+      if (!(error instanceof Deno.errors.WouldBlock)) throw error;
+      // The parent left the pipe non-blocking, and it is full.
+      block(1);
+    }
+  }
+}
+
+let trueStdout: SyncWriter | undefined;
+
+/** Where results and the protocol go, also after `divertStdout`. */
+export function resultStream(): SyncWriter {
+  return trueStdout ?? Deno.stdout;
+}
+
+/** Sends to stderr whatever a library or a plugin prints from now on. */
+export function divertStdout(): void {
+  trueStdout ??= { writeSync: Deno.stdout.writeSync.bind(Deno.stdout) };
+  Deno.stdout.writeSync = (bytes) => Deno.stderr.writeSync(bytes);
+  Deno.stdout.write = (bytes) => Deno.stderr.write(bytes);
+  const methods = ["log", "info", "debug", "dir", "dirxml", "table", "group", "groupCollapsed", "count"] as const;
+  for (const method of [...methods, "timeEnd", "timeLog"] as const) console[method] = console.error;
+}
+
+/** Reads until the end. This starts much faster than a web stream. */
+export async function* readChunks(
+  reader: { read(into: Uint8Array): Promise<number | null> },
+): AsyncGenerator<Uint8Array> {
+  const buffer = new Uint8Array(65_536);
+  for (let count; (count = await reader.read(buffer)) !== null;) yield buffer.slice(0, count);
+}
+
+export function concatBytes(chunks: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
+  chunks.reduce((offset, chunk) => (whole.set(chunk, offset), offset + chunk.length), 0);
+  return whole;
+}
+
+/** Splits bytes into lines without their newline. A line over the limit is dropped, and stands as `null`. */
+export async function* readLines(chunks: AsyncIterable<Uint8Array>, maxBytes: number): AsyncGenerator<string | null> {
+  const decoder = new TextDecoder();
+  let pieces: Uint8Array[] = [];
+  let size = 0;
+  const add = (piece: Uint8Array): void => {
+    size += piece.length;
+    if (size <= maxBytes) pieces.push(piece);
+  };
+  const take = (): string | null => {
+    const line = size > maxBytes ? null : decoder.decode(pieces.length === 1 ? pieces[0] : concatBytes(pieces));
+    pieces = [];
+    size = 0;
+    return line;
+  };
+  for await (const chunk of chunks) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(10, start)) !== -1; start = end + 1) {
+      add(chunk.subarray(start, end));
+      yield take();
+    }
+    if (start < chunk.length) add(chunk.subarray(start));
+  }
+  if (size) yield take();
+}

@@ -1,0 +1,47 @@
+// What a call may ask a person. Requests and answers are plain JSON, so that they can cross to another process.
+import type { ReviewDecision } from "./policies.ts";
+import type { AnswerValue, Question } from "./questions.ts";
+
+/** Asks a person whether a call may run. */
+export interface ApprovalRequest {
+  type: "approval";
+  request_id: string;
+  tool: string;
+  /** Why this needs approval. */
+  reason: string;
+  /** The exact commands, diff or input. */
+  detail: string;
+  /** Whether approving lets it run outside the sandbox. */
+  unconfined: boolean;
+  /** What `approved_for_session` would cover. Without it, that answer counts only once. */
+  remembers?: string;
+}
+
+export interface ApprovalAnswer {
+  decision: ReviewDecision;
+}
+
+/** Puts a form of questions to a person. */
+export interface QuestionsRequest {
+  type: "questions";
+  request_id: string;
+  questions: Question[];
+  /** What was wrong with the last answers, when asking again. */
+  problem?: string;
+}
+
+export interface QuestionsAnswer {
+  status: "answered" | "cancelled";
+  /** By question id. */
+  answers?: Record<string, AnswerValue>;
+  reason?: string;
+}
+
+/** Anything that a call may put to a person. */
+export type AskRequest = ApprovalRequest | QuestionsRequest;
+/** A person's answer to either kind of request. */
+export type Answer = ApprovalAnswer | QuestionsAnswer;
+export type AnswerTo<R extends AskRequest> = R extends ApprovalRequest ? ApprovalAnswer : QuestionsAnswer;
+
+/** Resolves to `undefined` when it turns out that nobody can be asked. The signal withdraws the question. */
+export type Ask = (request: AskRequest, signal?: AbortSignal) => Promise<Answer | undefined>;

@@ -1,0 +1,29 @@
+import type { Data } from "../base/result.ts";
+import type { Ask } from "./ask.ts";
+
+/** How much a log message matters. */
+export type LogLevel = "debug" | "info" | "warning" | "error";
+
+/** Whoever made a call: a terminal, an MCP client or another tool. Each offers only what it can. */
+export interface Caller {
+  signal?: AbortSignal;
+  log?(level: LogLevel, message: string): void;
+  progress?(current: number, total?: number, message?: string): void;
+  /** Takes output as it comes, whole and unchanged. A tool that streams through it returns empty text. */
+  output?(stream: "stdout" | "stderr", bytes: Uint8Array): void;
+  /** Takes structured events, such as a DAG node's change of state. */
+  event?(event: { type: string } & Data): void;
+  /** Puts an approval or questions to a person. Tools use `context.ask`, which stops the deadline. */
+  ask?: Ask;
+  /** The command line's standard input. */
+  stdin?(): AsyncIterable<Uint8Array>;
+  /** The values of the tool's `cli.flags`. */
+  flags?: Data;
+  /** Told when the tool did not answer at once, which is when interrupting it starts to need care. */
+  waiting?(): void;
+  /** The process goes on after the answer, so what need not come first can follow it. */
+  serving?: boolean;
+}
+
+/** Who chooses the calls. A model gets tighter defaults and bounded output. */
+export type Driver = "person" | "model";

@@ -1,0 +1,16 @@
+import type { Launch } from "../os/child.ts";
+import type { Plan } from "./plan.ts";
+
+export type BackendName = "bubblewrap" | "landlock" | "seatbelt";
+
+/** One way to make the kernel hold a program to a plan. */
+export interface Backend {
+  readonly name: BackendName;
+  /** Whether it can keep a path read-only below a writable one. */
+  readonly protectsInsideRoots: boolean;
+  /** Whether a program without the network still has a loopback of its own. */
+  readonly privateLoopback: boolean;
+  /** What it leaves open on this machine, whatever the plan. */
+  readonly limits: readonly string[];
+  confine(launch: Launch, plan: Plan): Launch;
+}

@@ -1,0 +1,103 @@
+import { allowsNetwork } from "../config/settings.ts";
+import { type Environment, variable } from "../os/environment.ts";
+import { childOf, lstatIfPresent, nameOf, parentOf, realEntryPath, realPath } from "../os/paths.ts";
+import { sharedTemporaryFolder } from "../os/state.ts";
+import { guardedPaths } from "../policy/guarded_paths.ts";
+import type { Scope } from "../policy/scope.ts";
+import { packageCache } from "./package_cache.ts";
+import { writableRoots } from "./roots.ts";
+
+/** What one program may do, as real paths. Where they nest, the deeper one decides. */
+export interface Plan {
+  writable: readonly string[];
+  /** Kept read-only even below a writable folder. */
+  readOnly: readonly string[];
+  /** Folders of sockets that must not be reached. */
+  hidden: readonly string[];
+  /** Where sockets that were made outside the sandbox may be connected to. */
+  sockets: readonly string[];
+  network: boolean;
+  unixSockets: boolean;
+  sharedMemory: boolean;
+  /** The one of the writable folders that is for package managers. */
+  packageCache?: string;
+}
+
+/** What a tool may ask for beyond the policy, for a program's own plumbing. */
+export interface SandboxOptions {
+  /** Folders of the tool's own, or a terminal under /dev/pts, that the program may write in any mode. They must exist. */
+  writable?: readonly string[];
+  /** Keeps Unix sockets in those folders working when the network is off. */
+  unixSockets?: boolean;
+}
+
+/** Name lookups and local databases, which count as the network. */
+const SERVICE_SOCKETS = ["/run/nscd", "/run/systemd/resolve", "/run/postgresql", "/run/mysqld", "/run/redis"];
+
+interface FixedParts {
+  guarded: string[];
+  hidden: string[];
+  cache: string;
+}
+
+const fixedParts = new WeakMap<Scope["settings"], FixedParts>();
+
+/** What no command can move is resolved once for a policy, since missing paths are slow to resolve. */
+function fixedPartsOf(scope: Scope): FixedParts {
+  if (!fixedParts.has(scope.settings)) {
+    const { state, settings } = guardedPaths(scope);
+    const hidden = [`${scope.home}/keeper`, sharedTemporaryFolder()].map((path) => realPath(path, "/"));
+    fixedParts.set(scope.settings, { guarded: [...state, ...settings], hidden, cache: packageCache(scope) });
+  }
+  return fixedParts.get(scope.settings)!;
+}
+
+export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environment = {}): Plan {
+  const { mode, allow_git_writes } = scope.settings.sandbox_policy;
+  const { guarded, hidden, cache } = fixedPartsOf(scope);
+  const writes = mode !== "read-only";
+  const { project: roots, temporary } = writes ? writableRoots(scope) : { project: [], temporary: [] };
+  const linked = roots.flatMap((root) => linkedGitFolder(root) ?? []);
+  const shared = writes ? [...roots, ...temporary, cache, ...linked] : [];
+  const own = (options.writable ?? []).map((path) => realPath(path, scope.workspace));
+  const git = allow_git_writes ? [] : [...roots.map((root) => realPath(childOf(root, ".git"), "/")), ...linked];
+  const network = allowsNetwork(scope.settings);
+  const agent = variable("SSH_AUTH_SOCK");
+  const services = [...SERVICE_SOCKETS, ...agent && env.SSH_AUTH_SOCK === agent ? [realEntryPath(agent, "/")] : []];
+  return {
+    writable: [...new Set([...shared.filter((path) => !git.includes(path)), ...own])],
+    readOnly: [...guarded, ...git],
+    hidden,
+    sockets: network ? [...shared, ...own, ...services] : options.unixSockets ? own : [],
+    network,
+    unixSockets: options.unixSockets ?? false,
+    sharedMemory: writes,
+    packageCache: writes ? cache : undefined,
+  };
+}
+
+const MAX_POINTER_BYTES = 65_536;
+
+/**
+ * Where git keeps a linked worktree's or a submodule's data, outside the root.
+ * A command can rewrite the root's `.git` file, so only a repository that points back at the root counts.
+ */
+function linkedGitFolder(root: string): string | undefined {
+  const pointer = childOf(root, ".git");
+  const named = smallFile(pointer)?.match(/^gitdir: ([^\0\r\n]{1,4000})/)?.[1];
+  if (!named) return undefined;
+  const folder = realPath(named, root);
+  const leadsTo = (path: string | undefined, target: string): boolean =>
+    !!path && !path.includes("\0") && realPath(path, folder) === target;
+  if (nameOf(parentOf(folder)) === "worktrees" && leadsTo(smallFile(`${folder}/gitdir`)?.trim(), pointer)) {
+    const common = parentOf(parentOf(folder));
+    return smallFile(`${common}/HEAD`) && lstatIfPresent(`${common}/objects`) ? common : undefined;
+  }
+  const worktree = smallFile(`${folder}/config`)?.match(/^\s*worktree = (.+)$/m)?.[1];
+  return leadsTo(worktree, root) ? folder : undefined;
+}
+
+function smallFile(path: string): string | undefined {
+  const info = lstatIfPresent(path);
+  return info?.isFile && info.size <= MAX_POINTER_BYTES ? Deno.readTextFileSync(path) : undefined;
+}

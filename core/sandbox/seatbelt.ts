@@ -1,0 +1,49 @@
+import { isWithin, parentOf } from "../os/paths.ts";
+import type { Backend } from "./backend.ts";
+import type { Plan } from "./plan.ts";
+
+export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
+
+/** Later rules win. Apple events, launch services and launchd would each start a program outside the sandbox. */
+const BASE = `(version 1)
+(allow default)
+(deny file-write* network* appleevent-send lsopen job-creation signal)
+(allow signal (target same-sandbox))
+(allow file-write-data (regex #"^/dev/(null|zero|u?random|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))`;
+
+/** The arguments of `sandbox-exec`. Paths go in as parameters, so that no name is ever read as part of the profile. */
+export function seatbeltArguments(plan: Plan): string[] {
+  const parameters: string[] = [];
+  const parameter = (path: string): string => `(param "P${parameters.push(path) - 1}")`;
+  const guarded = [...plan.readOnly, ...plan.hidden];
+  const writes = [...plan.writable.map((it) => [it, "allow"]), ...guarded.map((it) => [it, "deny"])]
+    .sort(([a], [b]) => a.length - b.length);
+  const above = new Set<string>();
+  for (const path of guarded) {
+    for (let folder = parentOf(path); folder !== "/"; folder = parentOf(folder)) {
+      if (plan.writable.some((root) => isWithin(root, folder))) above.add(folder);
+    }
+  }
+  const rules = [
+    ...writes.map(([path, verdict]) => `(${verdict} file-write* (subpath ${parameter(path)}))`),
+    ...[...above].map((folder) => `(deny file-write-unlink (literal ${parameter(folder)}))`),
+    ...plan.network
+      ? ['(allow network* (local ip "*:*") (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))']
+      : [],
+    ...plan.sockets.map((path) => `(allow network* (subpath ${parameter(path)}))`),
+    ...plan.hidden.map((path) => `(deny network* (subpath ${parameter(path)}))`),
+  ];
+  return ["-p", [BASE, ...rules].join("\n"), ...parameters.flatMap((path, index) => ["-D", `P${index}=${path}`])];
+}
+
+export const seatbelt: Backend = {
+  name: "seatbelt",
+  protectsInsideRoots: true,
+  privateLoopback: false,
+  limits: ["A command can still talk to the system's services through Mach ports."],
+  confine: (launch, plan) => ({
+    ...launch,
+    program: SANDBOX_EXEC,
+    args: [...seatbeltArguments(plan), "--", launch.program, ...launch.args],
+  }),
+};

@@ -1,0 +1,42 @@
+/** One action on the disk, as the journal records it. Paths are real. `before` and `after` are fingerprints. */
+export type DiskAction =
+  | { kind: "mkdir"; path: string; implied: boolean }
+  | { kind: "rmdir"; path: string }
+  | Put
+  /** `replaced`: the next step renames a file over this one, so the name is never empty. */
+  | { kind: "remove"; path: string; replaced?: boolean }
+  /** `from` is where the journal holds what was removed. */
+  | { kind: "restore"; path: string; from: string; after?: string }
+  /** In these two, `after` is absent for a folder whose content other steps may change. */
+  | { kind: "move"; path: string; destination: string; after?: string };
+
+/** Makes a file, link or folder where there is none, or replaces a file's content. */
+export interface Put {
+  kind: "put";
+  path: string;
+  before: string | null;
+  after: string;
+  mode?: number;
+  previous_mode?: number;
+}
+
+/** Bytes, or the path on disk that has them. */
+export type Content = Uint8Array | string;
+
+/** A step with what carrying it out needs. */
+export type PlannedAction = DiskAction & {
+  content?: Content;
+  previous?: Content;
+  /** The content is a draft beside the target, and may be renamed into place. */
+  staged?: boolean;
+  /** How an edit read the file, so that its diff reads it the same way. */
+  encoding?: string;
+  /** The size of what it writes. */
+  size?: number;
+  /** How much it adds to the journal. */
+  saved?: number;
+};
+
+export function pathsOf(step: DiskAction): string[] {
+  return step.kind === "move" ? [step.path, step.destination] : [step.path];
+}

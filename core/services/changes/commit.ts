@@ -1,0 +1,183 @@
+import { messageOf, ToolError } from "../../base/error.ts";
+import { isWithin, lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { type DiskAction, pathsOf, type PlannedAction, type Put } from "./action.ts";
+import { sha256 } from "./fingerprint.ts";
+import type { Entry, Journal } from "./journal.ts";
+import { rollBack, scratchOf } from "./roll_back.ts";
+import * as disk from "./disk.ts";
+
+type PlannedPut = PlannedAction & Put;
+
+interface Prepared {
+  draft: string;
+  /** The file that it replaces, as it was before the copy was saved. */
+  replaces?: Deno.FileInfo;
+  inPlace?: boolean;
+}
+
+/** Carries out the steps, all or none. The caller holds the locks. */
+export async function commit(
+  journal: Journal,
+  steps: readonly PlannedAction[],
+  about: Pick<Entry, "tool" | "reverts" | "backward">,
+  signal: AbortSignal,
+): Promise<Entry> {
+  const { id, bytes } = journal.begin();
+  const saved = steps.reduce((sum, step) => sum + (step.saved ?? 0), 0);
+  const time = new Date().toISOString();
+  const entry: Entry = {
+    id,
+    time,
+    ...about,
+    token: disk.newToken(),
+    bytes: [bytes, bytes + saved],
+    steps: steps.map(recorded),
+  };
+  try {
+    await journal.record(entry);
+    await new Commit(journal, entry, signal).run(steps);
+  } catch (error) {
+    await rollBack(journal).catch((second) => {
+      const causes = `${messageOf(error)} Taking the change back failed too: ${messageOf(second)}`;
+      throw new ToolError("filesystem_error", `${causes} The next change, or undo, tries again.`, { cause: second });
+    });
+    throw error;
+  }
+  await journal.finish();
+  // Not sooner: these tell recovery which files to restore in place, so that their hard links hold.
+  for (const index of steps.keys()) disk.discard(scratchOf(journal, entry, index).incoming);
+  return entry;
+}
+
+function recorded(
+  { content: _c, encoding: _e, previous: _p, staged: _d, size: _s, saved: _j, ...step }: PlannedAction,
+): DiskAction {
+  return step;
+}
+
+class Commit {
+  constructor(readonly journal: Journal, readonly entry: Entry, readonly signal: AbortSignal) {}
+
+  async run(steps: readonly PlannedAction[]): Promise<void> {
+    // The slow part, which is also what a full disk stops, comes before any file is touched.
+    const ready = new Map<number, Prepared>();
+    const earlier: string[] = [];
+    for (const [index, step] of steps.entries()) {
+      const independent = !earlier.some((path) => isWithin(path, step.path));
+      if (step.kind === "put" && independent) ready.set(index, await this.#prepare(step, index));
+      earlier.push(...pathsOf(step));
+    }
+    for (const [index, step] of steps.entries()) {
+      this.signal.throwIfAborted();
+      const prepared = step.kind === "put" ? ready.get(index) ?? await this.#prepare(step, index) : undefined;
+      this.journal.setProgress(this.entry.id, index + 1);
+      if (step.kind === "put") await this.#install(step, index, prepared!);
+      else await this.#apply(step, index, steps[index - 1]);
+    }
+    const folders = new Set([this.journal.folder.pathOf(String(this.entry.id)), ...earlier.map(parentOf)]);
+    await Promise.all([...folders].map(disk.flush));
+  }
+
+  async #apply(step: Exclude<DiskAction, Put>, index: number, before?: DiskAction): Promise<void> {
+    const { saved, token, crossing } = scratchOf(this.journal, this.entry, index);
+    const copied = (): void => Deno.writeTextFileSync(crossing, "");
+    if (step.kind === "mkdir") return Deno.mkdirSync(step.path);
+    if (step.kind === "rmdir") return Deno.removeSync(step.path);
+    if (step.kind === "remove") {
+      if (!step.replaced) return await disk.relocate(step.path, saved, token, copied);
+      return disk.tryLink(step.path, saved) ? undefined : await disk.copyMissing(step.path, saved);
+    }
+    const [from, to] = step.kind === "move"
+      ? [step.path, step.destination]
+      : [this.journal.folder.pathOf(step.from), step.path];
+    const [source, obstacle] = [Deno.lstatSync(from), lstatIfPresent(to)];
+    const same = obstacle?.ino === source.ino && obstacle.dev === source.dev;
+    const replacing = before?.kind === "remove" && before.replaced;
+    if (obstacle && !same && !replacing) throw stale(to);
+    // Renaming one hard link onto another of the same file does nothing.
+    if (same && replacing) Deno.removeSync(to);
+    await disk.relocate(from, to, token, copied);
+  }
+
+  async #prepare(step: PlannedPut, index: number): Promise<Prepared> {
+    const { saved, draft, incoming } = scratchOf(this.journal, this.entry, index);
+    if (step.before === null) {
+      const made = await this.#stage(step, draft, 0o666);
+      if (step.mode !== undefined) disk.setMode(made, step.mode);
+      return { draft: made };
+    }
+    const replaces = lstatIfPresent(step.path);
+    if (!replaces?.isFile) throw stale(step.path);
+    requireWritable(step.path);
+    await disk.copyMissing(step.path, saved, this.signal);
+    if (await sha256(saved, this.signal) !== step.before) throw stale(step.path);
+    const sibling = replaces.nlink === 1 ? await this.#stageAs(step, draft, replaces) : undefined;
+    if (sibling) return { draft: sibling, replaces };
+    disk.discard(draft);
+    await disk.materialize(step.content!, incoming, 0o600, this.signal);
+    return { draft: incoming, replaces, inPlace: true };
+  }
+
+  async #stage(step: PlannedPut, draft: string, mode: number): Promise<string> {
+    if (step.staged) return step.content as string;
+    await disk.materialize(step.content!, draft, mode, this.signal);
+    return draft;
+  }
+
+  /** A draft with the file's owner and mode, or `undefined` if its folder or its owner rules that out. */
+  async #stageAs(step: PlannedPut, name: string, original: Deno.FileInfo): Promise<string | undefined> {
+    let draft: string;
+    try {
+      draft = await this.#stage(step, name, 0o600);
+    } catch (error) {
+      if (disk.hasCode(error, "EACCES", "EROFS")) return undefined;
+      throw error;
+    }
+    if (!disk.adoptOwner(draft, original)) return undefined;
+    // A copy comes with its source's time, and `make` must see the file as new.
+    if (typeof step.content === "string") Deno.utimeSync(draft, new Date(), new Date());
+    disk.setMode(draft, step.mode ?? original.mode!);
+    return draft;
+  }
+
+  async #install(step: PlannedPut, index: number, { draft, replaces, inPlace }: Prepared): Promise<void> {
+    if (!replaces) return disk.claimName(draft, step.path);
+    if (statKey(lstatIfPresent(step.path)) !== statKey(replaces)) throw stale(step.path);
+    const { incoming } = scratchOf(this.journal, this.entry, index);
+    if (!inPlace) {
+      try {
+        return Deno.renameSync(draft, step.path);
+      } catch (error) {
+        // The file is a mount point, as when Docker binds a single file.
+        if (!disk.hasCode(error, "EBUSY", "EXDEV")) throw error;
+        await disk.relocate(draft, incoming, this.entry.token);
+      }
+    }
+    await disk.flush(`${parentOf(incoming)}/progress`);
+    await disk.flush(parentOf(incoming));
+    await disk.overwriteInPlace(incoming, step.path);
+    if (step.mode !== undefined) disk.setMode(step.path, step.mode);
+  }
+}
+
+/** A rename would get round a file's own permissions. */
+function requireWritable(path: string): void {
+  try {
+    Deno.openSync(path, { write: true }).close();
+  } catch (error) {
+    if (disk.hasCode(error, "ETXTBSY")) return;
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    throw new ToolError("filesystem_error", `${path} is read-only. Make it writable first.`, { cause: error });
+  }
+}
+
+function statKey(info?: Deno.FileInfo): string {
+  return [info?.ino, info?.size, info?.mtime?.getTime(), info?.ctime?.getTime()].join();
+}
+
+function stale(path: string): ToolError {
+  return new ToolError(
+    "stale_file",
+    `Something else changed ${path} at the same moment. Nothing was written. Try again.`,
+  );
+}

@@ -1,0 +1,166 @@
+// The durable actions that a change is made of.
+import { ToolError } from "../../base/error.ts";
+import { childOf, ifPresent, lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { writeAll } from "../../os/stdio.ts";
+import type { Content } from "./action.ts";
+import { type TreeEntry, walkTree } from "./fingerprint.ts";
+
+const CHUNK_BYTES = 1024 * 1024;
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(error.code as string);
+}
+
+/** A name beside the target, so that a rename can put it in place. Listings leave such names out. */
+export function draftBeside(path: string, token: string): string {
+  return childOf(parentOf(path), `.hanzo-${token}.tmp`);
+}
+
+export function newToken(): string {
+  return crypto.randomUUID().slice(-12);
+}
+
+export function nearestFolder(path: string): string {
+  const parent = parentOf(path);
+  return lstatIfPresent(parent)?.isDirectory ? parent : nearestFolder(parent);
+}
+
+export function discard(path: string): void {
+  if (!lstatIfPresent(path)) return;
+  try {
+    ifPresent(() => Deno.removeSync(path, { recursive: true }));
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    openFolders(path);
+    Deno.removeSync(path, { recursive: true });
+  }
+}
+
+/** Nothing can be deleted from a read-only folder, such as those of Go's module cache. */
+function openFolders(path: string): void {
+  if (!Deno.lstatSync(path).isDirectory) return;
+  Deno.chmodSync(path, 0o700);
+  for (const { name } of Deno.readDirSync(path)) openFolders(childOf(path, name));
+}
+
+/** Flushes a file or a folder. Some file systems cannot flush a folder, and a write-only one cannot be opened. */
+export async function flush(path: string): Promise<void> {
+  try {
+    using file = ifPresent(() => Deno.openSync(path));
+    await file?.sync();
+  } catch (error) {
+    if (!hasCode(error, "EINVAL", "ENOTSUP", "EOPNOTSUPP", "EACCES")) throw error;
+  }
+}
+
+/** Writes content where nothing is yet, and flushes it. A path is copied whole, with its modes, times and links. */
+export async function materialize(content: Content, to: string, mode: number, signal?: AbortSignal): Promise<void> {
+  if (typeof content === "string") return await copyMissing(content, to, signal);
+  using file = Deno.openSync(to, { write: true, createNew: true, mode });
+  writeAll(file, content);
+  await file.sync();
+}
+
+/** Copies whatever the target lacks, and replaces nothing. */
+export async function copyMissing(from: string, to: string, signal?: AbortSignal): Promise<void> {
+  const folders: TreeEntry[] = [];
+  for await (const entry of walkTree(from, signal)) {
+    const [source, target, { info }] = [from + entry.below, to + entry.below, entry];
+    if (lstatIfPresent(target)) continue;
+    if (info.isSymlink) {
+      Deno.symlinkSync(Deno.readLinkSync(source), target);
+    } else if (info.isDirectory) {
+      Deno.mkdirSync(target, { mode: 0o700 });
+      folders.push(entry);
+    } else if (info.isFile) {
+      await Deno.copyFile(source, target);
+      await finishCopy(target, info);
+    } else {
+      throw new ToolError("not_a_file", `${source} is a FIFO, socket or device, which cannot be copied.`);
+    }
+  }
+  for (const { below, info } of folders.reverse()) await finishCopy(to + below, info);
+}
+
+async function finishCopy(path: string, info: Deno.FileInfo): Promise<void> {
+  if (Deno.uid() === 0) adoptOwner(path, info);
+  setMode(path, info.mode!);
+  Deno.utimeSync(path, info.atime ?? new Date(), info.mtime ?? new Date());
+  await flush(path);
+}
+
+/** Says whether the path now has that owner and group. */
+export function adoptOwner(path: string, { uid, gid }: Deno.FileInfo): boolean {
+  const own = Deno.lstatSync(path);
+  try {
+    if (own.uid !== uid || own.gid !== gid) Deno.chownSync(path, uid, gid);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "EPERM", "EINVAL")) return false;
+    throw error;
+  }
+}
+
+/** Asks only for a real change, since file systems without modes refuse any. */
+export function setMode(path: string, mode: number): void {
+  if ((Deno.lstatSync(path).mode! ^ mode) & 0o7777) Deno.chmodSync(path, mode & 0o7777);
+}
+
+/** Writes over a file without first emptying it, so that putting the old bytes back needs no new space. */
+export async function overwriteInPlace(from: string, to: string): Promise<void> {
+  using source = Deno.openSync(from);
+  using target = Deno.openSync(to, { write: true });
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  let size = 0;
+  for (let count; (count = source.readSync(buffer)) !== null; size += count) {
+    writeAll(target, buffer.subarray(0, count));
+  }
+  target.truncateSync(size);
+  await target.sync();
+}
+
+/** Whether every byte of a file comes from the same place in one of two others, as after a write that was cut short. */
+export function isMixOf(path: string, first: string, second: string): boolean {
+  using stack = new DisposableStack();
+  const files = [path, first, second].map((name) => stack.use(Deno.openSync(name)));
+  const buffers = files.map(() => new Uint8Array(CHUNK_BYTES));
+  for (;;) {
+    const [own, a, b] = files.map((file, index) => buffers[index].subarray(0, file.readSync(buffers[index]) ?? 0));
+    if (own.length === 0) return true;
+    if (!own.every((byte, index) => byte === a[index] || byte === b[index])) return false;
+  }
+}
+
+/** Gives a draft its name, and throws `AlreadyExists` if another writer got there first. */
+export function claimName(draft: string, path: string): void {
+  if (Deno.lstatSync(draft).isFile && tryLink(draft, path)) return Deno.removeSync(draft);
+  if (lstatIfPresent(path)) throw new Deno.errors.AlreadyExists(`${path} already exists.`);
+  Deno.renameSync(draft, path);
+}
+
+/** Says whether a hard link could be made there. */
+export function tryLink(from: string, to: string): boolean {
+  try {
+    Deno.linkSync(from, to);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "EXDEV", "EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK")) return false;
+    throw error;
+  }
+}
+
+/** Renames. Between file systems it copies, calls `copied`, and only then names the copy and removes the source. */
+export async function relocate(from: string, to: string, token: string, copied?: () => void): Promise<void> {
+  try {
+    return Deno.renameSync(from, to);
+  } catch (error) {
+    if (!hasCode(error, "EXDEV")) throw error;
+  }
+  const draft = draftBeside(to, token);
+  discard(draft);
+  await copyMissing(from, draft);
+  copied?.();
+  Deno.renameSync(draft, to);
+  await flush(parentOf(to));
+  Deno.removeSync(from, { recursive: true });
+}

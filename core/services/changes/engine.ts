@@ -1,0 +1,252 @@
+// Every change to a user's file: lock, recover, plan, journal, apply.
+import { messageOf, ToolError } from "../../base/error.ts";
+import { abortable } from "../../base/sleep.ts";
+import { childOf } from "../../os/paths.ts";
+import { writeAll } from "../../os/stdio.ts";
+import type { ServiceContext } from "../context.ts";
+import type { Files } from "../files.ts";
+import { type DiskAction, pathsOf, type PlannedAction } from "./action.ts";
+import {
+  type Change,
+  CHANGE_OBSERVER,
+  type Changed,
+  type ChangedFile,
+  type ChangeObserver,
+  type ChangeOptions,
+  type ObservedFile,
+  type Write,
+} from "./change.ts";
+import { commit } from "./commit.ts";
+import { describeSteps } from "./diff.ts";
+import { draftBeside, hasCode, nearestFolder, newToken } from "./disk.ts";
+import { isSha256 } from "./fingerprint.ts";
+import { type Entry, Journal, JOURNAL_LIMITS } from "./journal.ts";
+import { lockFolders, withJournalLock } from "./locks.ts";
+import { Plan } from "./plan.ts";
+import { checkWrite, planChanges, type StagedWrite } from "./plan_changes.ts";
+import { planUndo } from "./plan_undo.ts";
+import { rollBack } from "./roll_back.ts";
+import { checkRights } from "./spare_journal.ts";
+
+const OBSERVER_MS = 5000;
+
+export interface PastChange {
+  id: string;
+  time: string;
+  tool: string;
+  files: ChangedFile[];
+  undone: boolean;
+  /** The change that this one undid. */
+  reverts?: string;
+}
+
+export interface Undone extends Changed {
+  /** The change that was taken back. */
+  reverted: string;
+}
+
+type Outcome = Changed & { texts: ObservedFile[] };
+
+export async function change(
+  files: Files,
+  changes: readonly (Change | StagedWrite)[],
+  { preview = false }: ChangeOptions,
+): Promise<Changed> {
+  const plan = new Plan(files, preview);
+  if (preview) {
+    await planChanges(plan, changes);
+    return await conclude(files, await carryOut(plan));
+  }
+  const paths = changes.flatMap((it) => lockedPaths(plan, it));
+  return await conclude(
+    files,
+    await exclusively(files, async (journal, interrupted) => {
+      using _folders = await lockFolders(paths, files.signal);
+      await planChanges(plan, changes);
+      const outcome = await carryOut(plan, journal);
+      if (interrupted) outcome.notes.push(interruptedNote(interrupted));
+      return outcome;
+    }),
+  );
+}
+
+/** The stream fills a draft before any lock is taken, so a slow download holds up no other change. */
+export async function writeStream(
+  files: Files,
+  target: Pick<Write, "path" | "expectedSha256">,
+  chunks: AsyncIterable<Uint8Array>,
+): Promise<Changed> {
+  const plan = new Plan(files, false);
+  const real = await checkWrite(plan, target);
+  const token = newToken();
+  const draft = draftBeside(childOf(nearestFolder(real), "file"), token);
+  return await explainingFullDisk(async () => {
+    using _watch = Journal.open(files.scope).watchDraft(token, draft);
+    {
+      using file = Deno.openSync(draft, { write: true, createNew: true, mode: plan.find(real) ? 0o600 : 0o666 });
+      const source = chunks[Symbol.asyncIterator]();
+      try {
+        for (let next; !(next = await abortable(source.next(), files.signal)).done;) writeAll(file, next.value);
+      } finally {
+        if (!files.signal.aborted) await source.return?.();
+      }
+      await file.sync();
+    }
+    return await change(files, [{ kind: "staged", ...target, draft }], {});
+  });
+}
+
+/** It goes round the journal, so that it works on a full disk. */
+export async function removePermanently(files: Files, path: string): Promise<Changed> {
+  const plan = new Plan(files, false);
+  await planChanges(plan, [{ kind: "remove", path }]);
+  await Deno.remove(plan.steps[0].path, { recursive: true });
+  return { files: summarize(plan.steps, files), diff: "", notes: [] };
+}
+
+export async function undo(files: Files, id: number | undefined, { preview = false }: ChangeOptions): Promise<Undone> {
+  const revert = async (journal: Journal, interrupted?: Entry): Promise<Outcome & Undone> => {
+    // That was the last change, so to go on would take back one too many.
+    if (interrupted && id === undefined) {
+      return {
+        reverted: String(interrupted.id),
+        files: [],
+        diff: "",
+        notes: [interruptedNote(interrupted)],
+        texts: [],
+      };
+    }
+    const entry = journal.choose(id);
+    using _folders = await lockFolders(preview ? [] : entry.steps.flatMap(pathsOf), files.signal);
+    const plan = new Plan(files, preview);
+    await planUndo(plan, journal, entry);
+    const outcome = await carryOut(plan, preview ? undefined : journal, {
+      reverts: entry.id,
+      backward: !entry.backward,
+    });
+    return { ...outcome, reverted: String(entry.id) };
+  };
+  if (!preview) files.requireWritable("The workspace");
+  const outcome = preview ? await revert(Journal.open(files.scope)) : await exclusively(files, revert);
+  return { ...await conclude(files, outcome), reverted: outcome.reverted };
+}
+
+export function pathsToUndo(files: Files, id?: number): string[] {
+  const journal = Journal.open(files.scope);
+  // What comes next is known only once that change has ended or been taken back.
+  if (id === undefined && journal.pending() !== undefined) return [files.scope.workspace];
+  const steps = journal.choose(id).steps.filter((step) => step.kind !== "mkdir" || !step.implied);
+  const paths = steps.flatMap(pathsOf);
+  return paths.length > 0 ? paths : [files.scope.workspace];
+}
+
+/** Newest first, without the changes that touch a path which is now denied. */
+export function history(files: Files): PastChange[] {
+  const entries = [...Journal.open(files.scope).entries()];
+  const undone = new Set(entries.map((entry) => entry.reverts));
+  const isVisible = (step: DiskAction): boolean =>
+    pathsOf(step).every((path) => !files.scope.permissions.isDenied(path));
+  return entries.filter(({ steps }) => steps.every(isVisible)).map(({ id, time, tool, steps, reverts }) => (
+    { id: String(id), time, tool, files: summarize(steps, files), undone: undone.has(id), reverts: reverts?.toString() }
+  ));
+}
+
+/** Waits for a change that is under way, or takes back one that was killed. */
+export async function settle(files: Files): Promise<void> {
+  await exclusively(files, () => Promise.resolve());
+}
+
+function exclusively<T>(files: Files, work: (journal: Journal, interrupted?: Entry) => Promise<T>): Promise<T> {
+  return explainingFullDisk(() => {
+    const journal = Journal.open(files.scope);
+    return withJournalLock(journal, files.signal, async () => {
+      const id = journal.spare ? journal.pending() : undefined;
+      const untrusted = id === undefined ? undefined : journal.read(id);
+      if (untrusted) checkRights(journal.folder.pathOf(String(id)), untrusted, files);
+      journal.removeOrphanedDrafts();
+      return await work(journal, await rollBack(journal));
+    });
+  });
+}
+
+async function explainingFullDisk<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!hasCode(error, "ENOSPC", "EDQUOT", "EFBIG") && !/\(os error (27|28|122)\)/.test(messageOf(error))) throw error;
+    const remedy = "Nothing was changed. Free some space, in the workspace or in hanzo's own folder.";
+    throw new ToolError("filesystem_error", `${messageOf(error)}. ${remedy}`, { cause: error });
+  }
+}
+
+function lockedPaths(plan: Plan, change: Change | StagedWrite): string[] {
+  if (change.kind === "move") return [plan.entry(change.path), plan.entry(change.destination)];
+  if (change.kind === "copy") return [plan.target(change.destination)];
+  return [change.kind === "remove" ? plan.entry(change.path) : plan.target(change.path)];
+}
+
+/** Without a journal it only describes the plan. */
+async function carryOut(
+  { files, steps: planned }: Plan,
+  journal?: Journal,
+  undoing?: Pick<Entry, "reverts" | "backward">,
+): Promise<Outcome> {
+  const steps = planned.filter((step) => !isIdle(step));
+  const { diff, texts, notes } = await describeSteps(steps, files);
+  const outcome: Outcome = { files: summarize(planned, files), diff, notes, texts: journal ? texts : [] };
+  if (!journal || (steps.length === 0 && !undoing)) return outcome;
+  const entry = await commit(
+    journal,
+    steps,
+    { tool: files.context?.call.tool.name ?? "write", ...undoing },
+    files.signal,
+  );
+  if (entry.bytes[1] - entry.bytes[0] > JOURNAL_LIMITS.bytes) {
+    outcome.notes.push("This change is larger than the journal, so it can be undone only until the next one.");
+  }
+  try {
+    journal.prune(entry);
+  } catch (error) {
+    outcome.notes.push(`The change was made, but the journal could not be pruned: ${messageOf(error)}`);
+  }
+  return { ...outcome, id: String(entry.id) };
+}
+
+function isIdle(step: DiskAction): boolean {
+  return step.kind === "put" && step.before === step.after && (step.mode ?? step.previous_mode) === step.previous_mode;
+}
+
+function summarize(steps: readonly PlannedAction[], files: Files): ChangedFile[] {
+  return steps.flatMap((step): ChangedFile[] => {
+    const path = files.display(step.path);
+    if (step.kind === "rmdir" || step.kind === "remove") return [{ path, operation: "removed" }];
+    if (step.kind === "move") return [{ path, operation: "moved", destination: files.display(step.destination) }];
+    if (step.kind === "mkdir" && step.implied) return [];
+    if (step.kind !== "put" || !isSha256(step.after)) return [{ path, operation: "created" }];
+    const operation = step.before === null ? "created" : isIdle(step) ? "unchanged" : "overwritten";
+    return [{ path, operation, sha256: step.after, previous_sha256: step.before, bytes_written: step.size }];
+  });
+}
+
+function interruptedNote({ tool, time }: Entry): string {
+  return `The ${tool} of ${time} was cut short, and has been taken back.`;
+}
+
+async function conclude({ context }: Files, { texts, id, files, diff, notes }: Outcome): Promise<Changed> {
+  const note = context && texts.length > 0 ? await tellObserver(context, texts) : undefined;
+  return { id, files, diff, notes: note ? [...notes, note] : notes };
+}
+
+/** The change is made by now, so neither the observer nor the deadline may turn it into a failure. */
+async function tellObserver(context: ServiceContext, texts: ObservedFile[]): Promise<string | undefined> {
+  const observer = context.runtime.runningService<ChangeObserver>(CHANGE_OBSERVER);
+  if (!observer) return undefined;
+  const signal = AbortSignal.any([context.signal, AbortSignal.timeout(OBSERVER_MS)]);
+  try {
+    return await context.call.deadline.paused(() =>
+      abortable(observer.changed(context.with({ signal }), texts), signal)
+    );
+  } catch (error) {
+    return `The change was made, but not checked: ${messageOf(error)}`;
+  }
+}

@@ -1,0 +1,73 @@
+import { createHash } from "node:crypto";
+import { ToolError } from "../../base/error.ts";
+import { lstatIfPresent } from "../../os/paths.ts";
+import type { Content } from "./action.ts";
+
+/** Above these, a fingerprint that may be quick looks at sizes and times in place of content. */
+const HASHED_BYTES = 64 * 1024 * 1024;
+const HASHED_ENTRIES = 2000;
+const CHUNK_BYTES = 1024 * 1024;
+const QUICK = "quick:";
+
+export interface TreeEntry {
+  /** Empty for the top, and otherwise starting with a slash. */
+  below: string;
+  info: Deno.FileInfo;
+}
+
+/** An entry and all below it, parents first. Links are not followed. */
+export async function* walkTree(top: string, signal?: AbortSignal, below = ""): AsyncGenerator<TreeEntry> {
+  signal?.throwIfAborted();
+  const info = lstatIfPresent(top + below);
+  if (!info) {
+    const cause = below.includes("\ufffd") ? "has a name that is not UTF-8" : "has just disappeared";
+    throw new ToolError("filesystem_error", `${top + below} ${cause}.`);
+  }
+  yield { below, info };
+  if (!info.isDirectory) return;
+  const names = (await Array.fromAsync(Deno.readDir(top + below))).map(({ name }) => name);
+  for (const name of names.sort()) yield* walkTree(top, signal, `${below}/${name}`);
+}
+
+export async function sha256(content: Content, signal?: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  if (typeof content !== "string") return hash.update(content).digest("hex");
+  using file = Deno.openSync(content);
+  const buffer = new Uint8Array(Math.min(CHUNK_BYTES, file.statSync().size + 4096));
+  for (let count; (count = await file.read(buffer)) !== null; signal?.throwIfAborted()) {
+    hash.update(buffer.subarray(0, count));
+  }
+  return hash.digest("hex");
+}
+
+/** Tells one state of a file, link or folder from another. For a small file it is the SHA-256. */
+export async function fingerprint(content: Content, signal?: AbortSignal, quick?: boolean): Promise<string> {
+  if (typeof content !== "string") return await sha256(content);
+  const entries = await Array.fromAsync(walkTree(content, signal));
+  quick ??= entries.length > HASHED_ENTRIES || sizeOf(entries) > HASHED_BYTES;
+  if (!quick && entries[0].info.isFile) return await sha256(content, signal);
+  const hash = createHash("sha256");
+  for (const { below, info } of entries) {
+    const path = content + below;
+    const state = !info.isFile
+      ? (info.isSymlink ? `link ${Deno.readLinkSync(path)}` : "")
+      : quick
+      ? `${info.size} ${Math.floor(Number(info.mtime) / 1000)}`
+      : await sha256(path, signal);
+    hash.update(`${below}\0${state}\0`);
+  }
+  return `${quick ? QUICK : "tree:"}${hash.digest("hex")}`;
+}
+
+export async function hasFingerprint(content: Content, expected: string, signal?: AbortSignal): Promise<boolean> {
+  if (typeof content === "string" && !lstatIfPresent(content)) return false;
+  return await fingerprint(content, signal, expected.startsWith(QUICK)) === expected;
+}
+
+export function isSha256(fingerprint: string): boolean {
+  return !fingerprint.includes(":");
+}
+
+export function sizeOf(entries: readonly TreeEntry[]): number {
+  return entries.reduce((size, { info }) => size + (info.isFile ? info.size : 0), 0);
+}

@@ -1,0 +1,205 @@
+import { ToolError } from "../../base/error.ts";
+import { variable } from "../../os/environment.ts";
+import { ifPresent, lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { StateFolder } from "../../os/state.ts";
+import type { Scope } from "../../policy/scope.ts";
+import { journalFolder } from "../files.ts";
+import type { DiskAction } from "./action.ts";
+import { discard, draftBeside, flush, hasCode } from "./disk.ts";
+import { checkEntry, refuseLinks } from "./spare_journal.ts";
+
+export const JOURNAL_LIMITS = { bytes: 512 * 1024 * 1024, changes: 500, days: 14 };
+const VERSION = 1;
+const RECORD = "change.json";
+const PENDING = "pending";
+
+export interface Entry {
+  id: number;
+  time: string;
+  tool: string;
+  steps: DiskAction[];
+  /** Names this change's drafts. */
+  token: string;
+  /** The running total of saved bytes before and after it, so that pruning reads only the two ends. */
+  bytes: [number, number];
+  /** The change that this one reverted. */
+  reverts?: number;
+  /** It took work back, so an `undo` without an id passes over it. */
+  backward?: boolean;
+}
+
+/** One workspace's changes: a numbered folder each, with a record and what the change replaced. */
+export class Journal {
+  /** `spare`: it lies in the temporary folder, where confined commands can write too. */
+  private constructor(readonly folder: StateFolder, readonly spare: boolean) {}
+
+  /** It is kept in the temporary folder when hanzo's own cannot be written, as inside a sandbox. */
+  static open({ home, workspace }: Scope): Journal {
+    // hanzo's sandbox guards the first of these, so a hanzo inside it needs the second.
+    const spares = ["hanzo", "hanzo-confined"].map((name) => `${variable("TMPDIR") || "/tmp"}/${name}-${Deno.uid()}`);
+    let cause: unknown;
+    for (const place of [home, ...spares]) {
+      try {
+        if (place === home || isOwnFolder(place)) return Journal.#openIn(place, workspace, place !== home);
+      } catch (error) {
+        if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR", "ENOENT", "EEXIST")) throw error;
+        cause ??= error;
+      }
+    }
+    const problem = `The undo journal can be written neither in ${home} nor in the temporary folder.`;
+    throw new ToolError("filesystem_error", `${problem} Set HANZO_HOME or TMPDIR to a writable folder.`, { cause });
+  }
+
+  static #openIn(home: string, workspace: string, spare: boolean): Journal {
+    const journal = new Journal(journalFolder(home, workspace), spare);
+    if (spare) {
+      refuseLinks(parentOf(journal.folder.path));
+      refuseLinks(journal.folder.path, (name) => name === PENDING);
+    }
+    if (!journal.folder.stat("lock")) removeAbandoned(new StateFolder(parentOf(journal.folder.path)));
+    journal.openLock().close();
+    return journal;
+  }
+
+  openLock(): Deno.FsFile {
+    return this.folder.open("lock", { write: true, create: true });
+  }
+
+  /** Oldest first. */
+  ids(): number[] {
+    return this.folder.list().filter((name) => /^\d+$/.test(name)).map(Number).sort((a, b) => a - b);
+  }
+
+  read(id: number): Entry | undefined {
+    const entry = this.folder.readRecord<Entry>(`${id}/${RECORD}`, VERSION);
+    if (entry && this.spare) checkEntry(this.folder.pathOf(String(id)), id, entry);
+    return entry;
+  }
+
+  /** The changes that are complete and within the age limit, newest first. */
+  *entries(): Generator<Entry> {
+    const pending = this.pending();
+    for (const id of this.ids().reverse()) {
+      const entry = id === pending ? undefined : this.read(id);
+      if (entry && !isExpired(new Date(entry.time))) yield entry;
+    }
+  }
+
+  /** Where a step keeps what it replaced, relative to the journal. */
+  slot(id: number, step: number): string {
+    return `${id}/${step}`;
+  }
+
+  /** The change that is under way, or that a crash cut short. */
+  pending(): number | undefined {
+    return ifPresent(() => Number(Deno.readLinkSync(this.folder.pathOf(PENDING))));
+  }
+
+  /** Marks a new change as under way. `record` must follow before anything else is touched. */
+  begin(): { id: number; bytes: number } {
+    const last = this.ids().at(-1) ?? 0;
+    const bytes = this.read(last)?.bytes[1] ?? 0;
+    Deno.symlinkSync(String(last + 1), this.folder.pathOf(PENDING));
+    return { id: last + 1, bytes };
+  }
+
+  async record(entry: Entry): Promise<void> {
+    this.folder.writeRecord(`${entry.id}/${RECORD}`, VERSION, entry);
+    await flush(this.folder.path);
+  }
+
+  /** How many steps have been started. It is kept as a file's length, which can change on a full disk. */
+  progress(id: number): number {
+    return this.folder.stat(`${id}/progress`)?.size ?? 0;
+  }
+
+  setProgress(id: number, steps: number): void {
+    using file = this.folder.open(`${id}/progress`, { write: true, create: true });
+    file.truncateSync(steps);
+  }
+
+  async finish(): Promise<void> {
+    Deno.removeSync(this.folder.pathOf(PENDING));
+    await flush(this.folder.path);
+  }
+
+  /** The record goes first, so that half a folder is never taken for a change. */
+  forget(id: number): void {
+    discard(this.folder.pathOf(`${id}/${RECORD}`));
+    discard(this.folder.pathOf(String(id)));
+  }
+
+  /** Drops the oldest changes until the limits hold. The newest always stays. */
+  prune(newest: Entry): void {
+    const ids = this.ids();
+    for (const [index, id] of ids.slice(0, -1).entries()) {
+      const entry = this.read(id);
+      const fits = entry && ids.length - index <= JOURNAL_LIMITS.changes && !isExpired(new Date(entry.time)) &&
+        newest.bytes[1] - entry.bytes[0] <= JOURNAL_LIMITS.bytes;
+      if (fits) return;
+      this.forget(id);
+    }
+  }
+
+  /** Notes a draft that is filled outside the lock. If this process dies, the next change removes it. */
+  watchDraft(token: string, draft: string): Disposable {
+    const marker = this.folder.folder("drafts").open(token, { write: true, createNew: true });
+    marker.lockSync(true);
+    marker.writeSync(new TextEncoder().encode(draft));
+    return {
+      [Symbol.dispose]: () => {
+        discard(draft);
+        this.folder.remove(`drafts/${token}`);
+        marker.close();
+      },
+    };
+  }
+
+  removeOrphanedDrafts(): void {
+    const drafts = this.folder.folder("drafts");
+    for (const token of drafts.list()) {
+      using marker = ifPresent(() => drafts.open(token, { write: true }));
+      // An empty marker is one that its owner has not locked yet.
+      if (!marker?.statSync().size || !marker.tryLockSync(true)) continue;
+      const draft = new TextDecoder().decode(drafts.read(token));
+      if (draft === draftBeside(draft, token)) discard(draft);
+      drafts.remove(token);
+    }
+  }
+
+  /** The entry with this id, or the last change that has not been taken back. */
+  choose(id?: number): Entry {
+    const reverted = new Map<number, number>();
+    for (const entry of this.entries()) {
+      const by = reverted.get(entry.id);
+      if (entry.id === id && by !== undefined) {
+        throw new ToolError("nothing_to_undo", `Change ${id} was already undone. Undo change ${by} to redo it.`);
+      }
+      if (id === undefined ? by === undefined && !entry.backward : entry.id === id) return entry;
+      if (entry.reverts !== undefined) reverted.set(entry.reverts, entry.id);
+    }
+    const { changes, days, bytes } = JOURNAL_LIMITS;
+    const what = id === undefined ? "There is no change to undo" : `There is no change ${id}`;
+    const limits = `${changes} changes, ${days} days and ${bytes / 1024 / 1024} MB`;
+    throw new ToolError("nothing_to_undo", `${what} in this workspace. The journal keeps at most ${limits}.`);
+  }
+}
+
+/** Makes it if need be. In a shared folder, another user may have taken the name. */
+function isOwnFolder(path: string): boolean {
+  const { uid, mode, isDirectory } = Deno.lstatSync(new StateFolder(path).create().path);
+  return isDirectory && uid === Deno.uid() && !(mode! & 0o022);
+}
+
+function isExpired(time: Date | null | undefined): boolean {
+  return Date.now() - Number(time ?? Date.now()) > JOURNAL_LIMITS.days * 86_400_000;
+}
+
+/** A workspace that is never changed again would otherwise keep its journal for ever. */
+function removeAbandoned(all: StateFolder): void {
+  for (const name of all.list()) {
+    if (isExpired(all.stat(name)?.mtime) && !lstatIfPresent(all.pathOf(`${name}/${PENDING}`))) {
+      discard(all.pathOf(name));
+    }
+  }
+}

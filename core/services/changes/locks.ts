@@ -1,0 +1,49 @@
+import { abortable, sleep } from "../../base/sleep.ts";
+import { hasCode, nearestFolder } from "./disk.ts";
+import type { Journal } from "./journal.ts";
+
+const LONGEST_PAUSE_MS = 40;
+
+/** The last in line for each journal, so that the calls of one process take turns in order, without polling. */
+const queues = new Map<string, Promise<unknown>>();
+
+/** Runs the work while no other change to this workspace is under way, in any process. */
+export async function withJournalLock<T>(journal: Journal, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const { path } = journal.folder;
+  const earlier = queues.get(path) ?? Promise.resolve();
+  const { promise: done, resolve: release } = Promise.withResolvers<void>();
+  queues.set(path, Promise.all([earlier, done]).then(() => {}));
+  try {
+    await abortable(earlier, signal);
+    using file = journal.openLock();
+    await acquire(file, signal);
+    return await work();
+  } finally {
+    release();
+  }
+}
+
+/** Locks the folders that hold these paths, which also keeps out a hanzo with another workspace or home. */
+export async function lockFolders(paths: readonly string[], signal: AbortSignal): Promise<Disposable> {
+  using held = new DisposableStack();
+  const seen = new Set<string>();
+  // One order for everyone rules out deadlock.
+  for (const folder of [...new Set(paths.map(nearestFolder))].sort()) {
+    try {
+      const file = held.use(Deno.openSync(folder));
+      const { dev, ino } = file.statSync();
+      if (seen.size < seen.add(`${dev}:${ino}`).size) await acquire(file, signal);
+    } catch (error) {
+      // NFS cannot lock a folder. The journal's lock and the check before each rename still hold.
+      if (!hasCode(error, "EBADF", "ENOLCK", "ENOTSUP", "EOPNOTSUPP", "EACCES", "ENOENT")) throw error;
+    }
+  }
+  return held.move();
+}
+
+/** Polls, since a blocking lock could not be cancelled. */
+async function acquire(file: Deno.FsFile, signal: AbortSignal): Promise<void> {
+  for (let pause = 2; !file.tryLockSync(true); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    await sleep(pause, signal);
+  }
+}

@@ -1,0 +1,196 @@
+import { ToolError } from "../../base/error.ts";
+import { encode } from "../../os/encoding.ts";
+import { isWithin, parentOf } from "../../os/paths.ts";
+import { TextFile } from "../../os/text_file.ts";
+import { kindOf, MAX_WHOLE_FILE_BYTES } from "../files.ts";
+import { type Content, pathsOf, type PlannedAction, type Put } from "./action.ts";
+import type { Change, Edit, Remove, Transfer, Write } from "./change.ts";
+import { fingerprint, isSha256, sha256 } from "./fingerprint.ts";
+import type { Found, Plan } from "./plan.ts";
+
+/** A write whose content is already in a draft beside the target. */
+export interface StagedWrite extends Omit<Write, "kind" | "content"> {
+  kind: "staged";
+  draft: string;
+}
+
+export async function planChanges(plan: Plan, changes: readonly (Change | StagedWrite)[]): Promise<void> {
+  // An edit may take away the very bytes that showed a file's encoding to the next.
+  const encodings = new Map<string, string>();
+  for (const change of changes) {
+    if (change.kind === "mkdir") plan.addFolder(plan.target(change.path), false);
+    else if (change.kind === "write" || change.kind === "staged") await planWrite(plan, change);
+    else if (change.kind === "edit") await planEdit(plan, change, encodings);
+    else if (change.kind === "remove") await planRemove(plan, change);
+    else await planTransfer(plan, change);
+  }
+  plan.dropUnsureFingerprints();
+  if (changes.length > 1 && plan.steps.some((step) => step.kind === "put" && !isSha256(step.after))) {
+    throw new ToolError("invalid_input", "A folder must be copied in a change of its own.");
+  }
+}
+
+/** Gives a file new content. Several writes to one file become one step. */
+export async function planPut(
+  plan: Plan,
+  path: string,
+  content: Content,
+  extra: Partial<PlannedAction & Put> = {},
+): Promise<void> {
+  const { signal } = plan.files;
+  const found = plan.find(path);
+  const after = await sha256(content, signal);
+  const size = typeof content === "string" ? Deno.statSync(content).size : content.length;
+  const last = plan.steps.findLast((step) => pathsOf(step).some((it) => isWithin(it, path)));
+  if (last?.kind === "put" && last.path === path) {
+    Object.assign(last, {
+      content,
+      after,
+      size,
+      staged: extra.staged,
+      encoding: extra.encoding,
+      mode: extra.mode ?? last.mode,
+    });
+    return;
+  }
+  plan.addFolder(parentOf(path), true);
+  const previous = extra.previous ?? found?.content;
+  const before = previous === undefined ? null : await sha256(previous, signal);
+  const previous_mode = found?.info ? found.info.mode! & 0o7777 : undefined;
+  const saved = found?.info?.size;
+  plan.steps.push({ kind: "put", path, before, after, previous_mode, content, size, saved, ...extra, previous });
+}
+
+/** Checks a write's target, and returns its real path. */
+export async function checkWrite(plan: Plan, change: Pick<Write, "path" | "expectedSha256">): Promise<string> {
+  if (change.path.endsWith("/")) throw new ToolError("not_a_file", `${change.path} names a folder, not a file.`);
+  const path = plan.target(change.path);
+  const found = plan.find(path);
+  if (found) requireFile(change.path, found);
+  await checkDigest(plan, change, found?.content);
+  return path;
+}
+
+async function planWrite(plan: Plan, change: Write | StagedWrite): Promise<void> {
+  const path = await checkWrite(plan, change);
+  if (change.kind === "staged") return await planPut(plan, path, change.draft, { staged: true });
+  const content = typeof change.content === "string" ? await encode(change.content, "utf-8") : change.content;
+  await planPut(plan, path, content, { mode: change.mode });
+}
+
+async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>): Promise<void> {
+  const path = plan.target(change.path);
+  const found = existing(plan, change.path, path);
+  requireFile(change.path, found);
+  if ((found.info?.size ?? 0) > MAX_WHOLE_FILE_BYTES) {
+    throw new ToolError(
+      "file_too_large",
+      `${change.path} is over the limit of ${MAX_WHOLE_FILE_BYTES} bytes for an edit.`,
+    );
+  }
+  const previous = typeof found.content === "string" ? Deno.readFileSync(found.content) : found.content!;
+  await checkDigest(plan, change, previous);
+  const file = await TextFile.orRefuse(change.path, previous, change.encoding ?? encodings.get(path));
+  encodings.set(path, file.encoding.name);
+  await planPut(plan, path, await file.edited(await change.edit(file.text)), {
+    previous,
+    mode: change.mode,
+    encoding: file.encoding.name,
+  });
+}
+
+async function planRemove(plan: Plan, change: Remove): Promise<void> {
+  const path = plan.entry(change.path);
+  const found = existing(plan, change.path, path);
+  refuseRoot(plan, change.path, path);
+  await checkEntryDigest(plan, change, found);
+  plan.steps.push({ kind: "remove", path, previous: found.content, saved: await plan.checkTree(found, [path]) });
+}
+
+async function planTransfer(plan: Plan, change: Transfer): Promise<void> {
+  const { files } = plan;
+  const moving = change.kind === "move";
+  const path = moving ? plan.entry(change.path) : files.resolve(change.path);
+  const source = existing(plan, change.path, path);
+  const destination = moving ? plan.entry(change.destination) : plan.target(change.destination);
+  if (isWithin(path, destination) || isWithin(destination, path)) {
+    throw new ToolError(
+      "invalid_input",
+      `${change.path} and ${change.destination} are the same, or one holds the other.`,
+    );
+  }
+  if (moving) refuseRoot(plan, change.path, path);
+  await checkEntryDigest(plan, change, source);
+  const size = await plan.checkTree(source, moving ? [path, destination] : [destination], moving ? [] : [path]);
+  const obstacle = moving && isRespelling(path, destination, source, plan) ? undefined : plan.find(destination);
+  if (obstacle) checkOverwrite(change, source, obstacle);
+  if (!moving && source.kind === "file") {
+    if (obstacle) requireFile(change.destination, obstacle);
+    return await planPut(plan, destination, source.content!);
+  }
+  if (!moving && (source.kind === "other" || !source.content)) requireFile(change.path, source);
+  if (obstacle) {
+    refuseRoot(plan, change.destination, destination);
+    const saved = await plan.checkTree(obstacle, [destination]);
+    const replaced = moving && obstacle.kind === "file";
+    plan.steps.push({ kind: "remove", path: destination, replaced, previous: obstacle.content, saved });
+  }
+  plan.addFolder(parentOf(destination), true);
+  const after = source.content && await fingerprint(source.content, files.signal);
+  if (moving) plan.steps.push({ kind: "move", path, destination, after });
+  else plan.steps.push({ kind: "put", path: destination, before: null, after: after!, content: source.content, size });
+}
+
+/** `a` to `A`, on a file system that ignores case. */
+function isRespelling(path: string, destination: string, source: Found, plan: Plan): boolean {
+  return path.toLowerCase() === destination.toLowerCase() && source.info !== undefined &&
+    source.info.ino === plan.find(destination)?.info?.ino && (source.kind === "folder" || source.info.nlink === 1);
+}
+
+function checkOverwrite({ destination, overwrite }: Transfer, source: Found, obstacle: Found): void {
+  const sameKind = (source.kind === "folder") === (obstacle.kind === "folder");
+  if (overwrite && sameKind) return;
+  const remedies = [
+    ...sameKind ? ["pass overwrite to replace it"] : [],
+    obstacle.kind === "folder" ? "end the destination with / to go inside it" : "choose another name",
+  ];
+  throw new ToolError("already_exists", `${destination} already exists: ${remedies.join(", or ")}.`);
+}
+
+function existing(plan: Plan, given: string, real: string): Found {
+  const found = plan.find(real);
+  if (!found) throw plan.files.notFound(given, real);
+  return found;
+}
+
+function requireFile(given: string, { kind, info }: Found): void {
+  if (kind === "file") return;
+  throw new ToolError("not_a_file", `${given} is ${info ? kindOf(info) : "a folder"}, not a regular file.`);
+}
+
+function refuseRoot({ files: { scope } }: Plan, given: string, real: string): void {
+  if (![scope.workspace, scope.home, ...scope.permissions.allowedPaths].some((root) => isWithin(real, root))) return;
+  throw new ToolError(
+    "permission_denied",
+    `${given} is or holds the workspace, an allowed path or hanzo's own folder.`,
+  );
+}
+
+async function checkEntryDigest(plan: Plan, change: Remove | Transfer, found: Found): Promise<void> {
+  if (change.expectedSha256 === undefined) return;
+  requireFile(change.path, found);
+  await checkDigest(plan, change, found.content);
+}
+
+async function checkDigest(
+  plan: Plan,
+  change: Pick<Write, "path" | "expectedSha256">,
+  content?: Content,
+): Promise<void> {
+  const { path, expectedSha256: expected } = change;
+  if (expected === undefined || (expected === null && content === undefined)) return;
+  if (expected === null) throw new ToolError("stale_file", `${path} already exists, and was expected not to.`);
+  if (content === undefined) throw new ToolError("stale_file", `${path} no longer exists.`);
+  if (await sha256(content, plan.files.signal) === expected.toLowerCase()) return;
+  throw new ToolError("stale_file", `${path} has changed since it was read. Read it again, and redo the change.`);
+}

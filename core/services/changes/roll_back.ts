@@ -1,0 +1,114 @@
+import { lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { type DiskAction, pathsOf, type Put } from "./action.ts";
+import { fingerprint, hasFingerprint, walkTree } from "./fingerprint.ts";
+import type { Entry, Journal } from "./journal.ts";
+import * as disk from "./disk.ts";
+
+/** The paths that one step works with. They follow from the record, so recovery finds them too. */
+export interface Scratch {
+  token: string;
+  /** Beside the target. */
+  draft: string;
+  /** In the journal: what the step replaced. */
+  saved: string;
+  /** In the journal: the new content of a file that is written in place. */
+  incoming: string;
+  /** In the journal: present once a move between file systems has its whole copy. */
+  crossing: string;
+}
+
+export function scratchOf(journal: Journal, entry: Entry, index: number): Scratch {
+  const token = `${entry.token}-${index}`;
+  const saved = journal.folder.pathOf(journal.slot(entry.id, index));
+  const draft = disk.draftBeside(entry.steps[index].path, token);
+  return { token, draft, saved, incoming: `${saved}.new`, crossing: `${saved}.crossing` };
+}
+
+/** Takes back the change that failed or was killed, if there is one, and returns it. It can itself be cut short. */
+export async function rollBack(journal: Journal): Promise<Entry | undefined> {
+  const id = journal.pending();
+  if (id === undefined) return undefined;
+  const entry = journal.read(id);
+  let complete = true;
+  if (entry) {
+    // Drafts go first, since a full disk needs their space.
+    removeDrafts(journal, entry);
+    for (let index = journal.progress(id) - 1; index >= 0; index--) {
+      if (!await revert(entry.steps[index], scratchOf(journal, entry, index), journal)) complete = false;
+      journal.setProgress(id, index);
+    }
+    removeDrafts(journal, entry);
+    await Promise.all([...new Set(entry.steps.flatMap(pathsOf).map(parentOf))].map(disk.flush));
+  }
+  // What someone has changed since is left alone, and the journal keeps the older content.
+  if (complete) journal.forget(id);
+  await journal.finish();
+  return entry;
+}
+
+function removeDrafts(journal: Journal, entry: Entry): void {
+  for (const [index, step] of entry.steps.entries()) {
+    for (const path of pathsOf(step)) disk.discard(disk.draftBeside(path, scratchOf(journal, entry, index).token));
+  }
+}
+
+/** Says whether the step is now undone. It may have been done wholly, partly or not at all. */
+async function revert(step: DiskAction, scratch: Scratch, journal: Journal): Promise<boolean> {
+  const { path } = step;
+  switch (step.kind) {
+    case "mkdir":
+      if (lstatIfPresent(path)?.isDirectory && [...Deno.readDirSync(path)].length === 0) Deno.removeSync(path);
+      return true;
+    case "rmdir":
+      if (!lstatIfPresent(path)) Deno.mkdirSync(path);
+      return true;
+    case "put":
+      return await revertPut(step, scratch);
+    case "remove":
+      if (step.replaced && lstatIfPresent(path)) return await isSameFile(path, scratch.saved);
+      return await bringBack(path, scratch.saved, scratch);
+    case "restore":
+      return await bringBack(journal.folder.pathOf(step.from), path, scratch);
+    case "move":
+      // With both names in use, the move never happened, or someone has used the old name since.
+      await bringBack(path, step.destination, scratch);
+      return true;
+  }
+}
+
+async function isSameFile(path: string, saved: string): Promise<boolean> {
+  return !lstatIfPresent(saved) || await hasFingerprint(path, await fingerprint(saved));
+}
+
+async function revertPut(step: Put, { saved, incoming, token }: Scratch): Promise<boolean> {
+  const { path, before, after } = step;
+  if (before === null) {
+    if (await hasFingerprint(path, after)) disk.discard(path);
+    return true;
+  }
+  if (!await hasFingerprint(path, before)) {
+    const inPlace = lstatIfPresent(incoming) && lstatIfPresent(path)?.isFile;
+    if (!(inPlace ? disk.isMixOf(path, saved, incoming) : await hasFingerprint(path, after))) return false;
+    await (inPlace ? disk.overwriteInPlace(saved, path) : disk.relocate(saved, path, token));
+  }
+  if (step.mode !== undefined && step.previous_mode !== undefined) disk.setMode(path, step.previous_mode);
+  return true;
+}
+
+async function bringBack(home: string, away: string, { token, crossing }: Scratch): Promise<boolean> {
+  if (!lstatIfPresent(away)) return true;
+  if (!lstatIfPresent(home)) {
+    await disk.relocate(away, home, token);
+    return true;
+  }
+  if (!lstatIfPresent(crossing)) return false;
+  // The copy was whole, and the original was partly removed.
+  if (!lstatIfPresent(home)!.isDirectory && !await hasFingerprint(home, await fingerprint(away))) return false;
+  // A folder that someone has since replaced with a link or a file cannot be filled again.
+  for await (const { below, info } of walkTree(away)) {
+    if (info.isDirectory && lstatIfPresent(home + below)?.isDirectory === false) return false;
+  }
+  await disk.copyMissing(away, home);
+  disk.discard(away);
+  return true;
+}

@@ -1,0 +1,94 @@
+import { ToolError } from "../base/error.ts";
+import { assetPath } from "../os/assets.ts";
+import type { Child } from "../os/child.ts";
+import { IgnoreRules } from "../os/gitignore.ts";
+import { childOf, nameOf, parentOf, statIfPresent } from "../os/paths.ts";
+import { RIPGREP } from "../os/ripgrep.ts";
+import type { ServiceContext } from "./context.ts";
+import { isDraftName, kindOf } from "./files.ts";
+
+export interface TreeOptions {
+  /** A folder or one file. The workspace by default. What it names is taken even if it is ignored. */
+  path?: string;
+  /** Also take what .gitignore leaves out. */
+  includeIgnored?: boolean;
+}
+
+const MAX_LISTING_BYTES = 256 * 1024 * 1024;
+
+/** A folder or file as the embedded ripgrep walks it: with dotfiles, without ignored files, and past no link. */
+export class FileTree<Context extends ServiceContext = ServiceContext> {
+  /** The real folder that ripgrep runs in. Names are relative to it. */
+  readonly folder: string;
+  /** The one file, if the path named one. */
+  readonly file?: string;
+  /** Set once ripgrep has met something that it could not read. */
+  incomplete = false;
+  readonly #flags = ["--no-config", "--no-messages", "--no-ignore-messages", "--hidden"];
+
+  constructor(readonly context: Context, { path = ".", includeIgnored }: TreeOptions) {
+    const { files, scope } = context;
+    const real = files.resolve(path);
+    const info = statIfPresent(real);
+    if (!info) throw files.notFound(path, real);
+    if (!info.isFile && !info.isDirectory) throw new ToolError("not_a_file", `${path} is ${kindOf(info)}.`);
+    [this.folder, this.file] = info.isFile ? [parentOf(real), nameOf(real)] : [real, undefined];
+    if (this.file) return;
+    const rules = new IgnoreRules(real);
+    // With this flag ripgrep also reads the rules above a repository's top.
+    if (!rules.inRepository) this.#flags.push("--no-require-git");
+    if (includeIgnored || (rules.hidesItself && real !== scope.workspace)) this.#flags.push("--no-ignore");
+    else if (rules.hiddenFromAbove) this.#flags.push("--no-ignore-parent");
+    // This only saves time. `allows` decides.
+    const { denyPatterns } = scope.permissions;
+    const reopened = denyPatterns.some((pattern) => /^!.*(\.git|[*?[])/.test(pattern));
+    if (denyPatterns.includes(".git") && !reopened) this.#flags.push("--glob=!.git");
+  }
+
+  realPath(name: string): string {
+    return childOf(this.folder, name);
+  }
+
+  /** Whether a name that ripgrep gave may be shown. */
+  allows(name: string): boolean {
+    if (this.file) return true;
+    return !isDraftName(name) && !this.context.scope.permissions.isDenied(this.realPath(name), false);
+  }
+
+  /** The names of the files, in order. */
+  async list(wanted: (name: string) => boolean = () => true, flags: string[] = []): Promise<string[]> {
+    const names = (await this.run(["--files", "--null", ...flags])).split("\0").slice(0, -1).map(withoutDot);
+    return names.filter((name) => wanted(name) && this.allows(name)).sort();
+  }
+
+  /** Runs ripgrep over the whole tree, and returns what it printed. Each path in it starts with `./`. */
+  async run(flags: string[]): Promise<string> {
+    // A search writes once for each file, whatever buffering is asked for.
+    const launch = { ...this.#launch(flags, [this.file ?? ""]), trickles: !flags.includes("--files") };
+    const { exitCode, stdout, stderr } = await this.context.processes.run({ ...launch, maxBytes: MAX_LISTING_BYTES });
+    this.judge(exitCode, stderr);
+    return new TextDecoder().decode(stdout);
+  }
+
+  /** Starts ripgrep on some of the files. Pass its ending to `judge`. */
+  start(flags: string[], names: readonly string[]): Promise<Child> {
+    return this.context.processes.start(this.#launch(flags, names));
+  }
+
+  /** ripgrep exits with 1 for no match, and with 2 and no message after a file that it could not read. */
+  judge(exitCode: number, stderr: string): void {
+    if (exitCode <= 1) return;
+    if (exitCode === 2 && stderr === "") return void (this.incomplete = true);
+    const message = stderr.replace(/^rg: /, "").trim() || `ripgrep ended with ${exitCode}.`;
+    throw new ToolError(/regex|pattern|PCRE2/i.test(message) ? "invalid_regex" : "command_failed", message);
+  }
+
+  #launch(flags: string[], names: readonly string[]): { program: string; args: string[]; cwd: string; trusted: true } {
+    const args = [...this.#flags, ...flags, "--", ...names.map((name) => `./${name}`)];
+    return { program: assetPath(RIPGREP), args, cwd: this.folder, trusted: true };
+  }
+}
+
+export function withoutDot(printed: string): string {
+  return printed.slice(2);
+}

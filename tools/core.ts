@@ -1,0 +1,4 @@
+/** Core's API, with every built-in package's section in `Config` and checked by `loadConfig`. */
+import "./catalog.ts";
+
+export * from "../core/mod.ts";

@@ -1,0 +1,75 @@
+import { parseInput, type ToolSet } from "../../core/kit/runtime.ts";
+import { defineTool, passedOn, type Scope, ToolError } from "../../core/kit/tool.ts";
+import { runWork } from "../shell/jobs/run_work.ts";
+import { accessFor } from "../shell/run/options.ts";
+import { probeOf } from "../shell/run/ready.ts";
+import { Graph } from "./graph.ts";
+import { type Plan, planOf } from "./plan.ts";
+import { dryRun } from "./report.ts";
+import { type DagInput, dagInput } from "./schema.ts";
+
+/** `access` and `call` get the same input, and so share one plan. */
+const plans = new WeakMap<DagInput, Plan>();
+
+function planFor(input: DagInput): Plan {
+  if (!plans.has(input)) plans.set(input, planOf(input));
+  return plans.get(input)!;
+}
+
+/** The `dag` tool: run commands and tool calls as a graph. */
+export const DagTool = defineTool({
+  name: "dag",
+  description: "Run commands and tool calls as a graph. Returns each step's result. " +
+    "A step is a command, {parallel:[steps]}, {tool,input} or {id,run,after:[ids]}. " +
+    "Steps run in order until one fails. Once a step has after, steps with ids wait only for " +
+    'what they name. In env or input, {"$from":id,"field"?:name} is an earlier step\'s output or data. ' +
+    "A long run goes on as a job: see ps.",
+  effect: "execute",
+  timeout: null,
+  input: dagInput,
+  cli: {
+    command: ["dag"],
+    positionals: ["commands"],
+    aliases: { f: "file", j: "jobs", k: "keep_going", p: "parallel", n: "dry_run" },
+    flags: {
+      file: { type: "string", description: "Read the steps from a JSON, JSONC or YAML file, or - for stdin." },
+      graph: { type: "boolean", description: "Print the graph as Mermaid, and run nothing." },
+      junit: { type: "string", description: "Write a JUnit XML report to this file." },
+      events: { type: "boolean", description: "Print each step's start, output and end as JSON lines." },
+    },
+    examples: [
+      "hanzo dag 'npm ci' 'npm test'",
+      "hanzo dag --parallel 'npm run lint' 'cargo build'",
+      "hanzo dag -f ci.yaml --only test --junit report.xml",
+    ],
+  },
+  access(input) {
+    const { tasks } = planFor(input);
+    if (input.dry_run) return {};
+    const commands = tasks.flatMap((task) => task.run === undefined ? [] : [{ ...task, command: task.run }]);
+    const { hosts = [], ...access } = accessFor(commands, input.escalate);
+    // An input that holds an earlier step's result is not known yet, so that call is judged when it is made.
+    const calls = tasks.flatMap(({ tool, input = {}, consumes }) => tool && !consumes ? [{ tool, input }] : []);
+    return { ...access, calls, hosts: hosts.concat(input.ready === undefined ? [] : probeOf(input.ready).host ?? []) };
+  },
+  async call(context, input) {
+    const plan = planFor(input);
+    await checkTools(plan, context.runtime.tools, context.scope);
+    return input.dry_run ? dryRun(plan) : await runWork(context, input, new Graph(context, input, plan));
+  },
+});
+
+/** Finds unknown and disabled tools, and input that they would refuse, before any step runs. */
+async function checkTools({ tasks }: Plan, tools: ToolSet, scope: Scope): Promise<void> {
+  for (const { tool: name, input, consumes, path } of tasks) {
+    if (name === undefined) continue;
+    try {
+      const { tool, declaration } = await tools.resolve(name, scope);
+      if (!consumes) await parseInput(tool, declaration, input);
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      const key = error.code === "invalid_input" ? "input" : "tool";
+      throw passedOn(error, error.message, { data: { path: [...path, key] } });
+    }
+  }
+}

@@ -1,0 +1,26 @@
+import type { Stream } from "../../core/kit/processes.ts";
+
+export type NodeStatus = "pending" | "running" | "success" | "failed" | "skipped" | "cancelled" | "fresh";
+
+export type NodeState = {
+  id: string;
+  status: NodeStatus;
+  exit_code: number | null;
+  duration_ms: number;
+  /** How often it ran, when that was more than once. */
+  attempts?: number;
+  /** A service that has released the steps after it. */
+  ready?: true;
+  /** It failed, and may. */
+  allowed?: true;
+  error?: { code: string; message: string };
+  /** Why it was skipped. */
+  reason?: string;
+};
+
+/** What a graph tells a caller that takes events. Such a caller shows the output itself, so the result has no text. */
+export type GraphEvent =
+  | { type: "dag_plan"; id: string; nodes: { id: string; label: string }[] }
+  | { type: "dag_attempt"; id: string; command: string[]; text: string; cwd: string }
+  | { type: "dag_output"; id: string; stream: Stream; bytes: Uint8Array }
+  | { type: "dag_node"; node: NodeState };

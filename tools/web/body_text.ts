@@ -1,0 +1,25 @@
+import { decodeDocument } from "../../core/kit/files.ts";
+
+export function mediaType(headers: Headers): string {
+  return (headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
+}
+
+export function isHtml(headers: Headers): boolean {
+  return ["text/html", "application/xhtml+xml"].includes(mediaType(headers));
+}
+
+/** A body as text, in the charset that the response or the page names. `undefined` if it is not text. */
+export function bodyText(bytes: Uint8Array, headers: Headers): string | undefined {
+  const type = mediaType(headers);
+  const start = new TextDecoder("latin1").decode(bytes.subarray(0, 2048));
+  const textual = /^text\/|json|xml|javascript|yaml/.test(type) && !type.includes("officedocument");
+  if (!textual && (start.includes("\0") || /^(image|audio|video|font)\/|pdf|zip/.test(type))) return undefined;
+  const named = /charset=["']?([\w-]+)/i.exec(headers.get("content-type") ?? "") ??
+    (isHtml(headers) ? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start) : null);
+  try {
+    return named ? new TextDecoder(named[1]).decode(bytes) : decodeDocument(bytes);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return decodeDocument(bytes);
+  }
+}

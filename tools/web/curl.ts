@@ -1,0 +1,134 @@
+import * as z from "zod";
+import { concatBytes } from "../../core/kit/system.ts";
+import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
+import { bodyText, isHtml, mediaType } from "./body_text.ts";
+import { jsonInput } from "./json_input.ts";
+import { bodyOf, type HttpReply, parseUrl, send } from "./request.ts";
+
+const MAX_BODY_BYTES = 32_000_000;
+const MAX_IMAGE_BYTES = 3_500_000;
+
+const input = z.strictObject({
+  url: z.string().describe("The address."),
+  method: z.string().regex(/^[A-Za-z]+$/).optional().describe("GET, or POST with a body."),
+  headers: z.record(z.string(), z.string()).optional().describe("Request headers."),
+  json: jsonInput.optional()
+    .describe("A JSON body, or its text."),
+  data: z.string().optional().describe("Any other body, by default a form."),
+  markdown: z.boolean().optional().describe("Give an HTML page as Markdown."),
+  follow_redirects: z.boolean().default(true).describe("Follow redirects."),
+  verbose: z.boolean().optional().describe("Show the response headers."),
+  fail: z.boolean().optional().describe("Fail on a status of 400 or more."),
+});
+
+type Input = z.output<typeof input>;
+
+/** The `curl` tool: make an HTTP request or read a web page. */
+export const CurlTool = defineTool({
+  name: "curl",
+  description: "Make an HTTP request or read a web page. Returns the status and body. To save a file, use wget.",
+  effect: "network",
+  input,
+  cli: {
+    command: ["curl"],
+    positionals: ["url"],
+    rename: { json: "json-body" },
+    aliases: { X: "method", H: "headers", d: "data", v: "verbose", f: "fail" },
+    examples: [
+      "hanzo curl https://example.com --markdown",
+      `hanzo curl localhost:3000/items -H 'Authorization: Bearer TOKEN' --json-body '{"name": "a"}'`,
+    ],
+    // As in curl, which people expect. Sending the name in place of the content would look like a success.
+    async prepare(given, _flags, terminal) {
+      for (const key of ["data", "json"] as const) {
+        const body = given[key];
+        if (typeof body === "string" && body.startsWith("@")) given[key] = await terminal.readText(body.slice(1));
+      }
+      return given;
+    },
+  },
+  access: ({ url }) => ({ hosts: [parseUrl(url).host] }),
+  async call(context, given) {
+    const reply = await send(context.network, requestOf(given));
+    const { status, statusText } = reply.response;
+    const result = await present(context, reply, given);
+    if (status < 400) return result;
+    const message = `${reply.url.host} answered ${status} ${statusText}.`;
+    if (given.fail) throw new ToolError("http_error", message, { text: result.text, data: { ...result.data } });
+    if (context.caller.output) context.warning(message);
+    return result;
+  },
+});
+
+function requestOf({ url, method, headers = {}, json, data, follow_redirects }: Input): Parameters<typeof send>[1] {
+  if (json !== undefined && data !== undefined) throw new ToolError("invalid_input", "Give json or data, not both.");
+  const body = json === undefined ? data : jsonText(json);
+  const verb = method?.toUpperCase() ?? (body === undefined ? "GET" : "POST");
+  if (body !== undefined && ["GET", "HEAD"].includes(verb)) {
+    throw new ToolError("invalid_input", `A ${verb} request has no body. Put the values in the URL, or use POST.`);
+  }
+  const type = json === undefined ? "application/x-www-form-urlencoded" : "application/json";
+  const all = { ...body === undefined ? {} : { "content-type": type }, ...headers };
+  return { url, method: verb, headers: all, body, followRedirects: follow_redirects };
+}
+
+/** Text is sent as written, which keeps big numbers exact. */
+function jsonText(json: unknown): string {
+  if (typeof json !== "string") return JSON.stringify(json);
+  try {
+    JSON.parse(json);
+    return json;
+  } catch (cause) {
+    throw new ToolError(
+      "invalid_input",
+      `json is not valid JSON (${(cause as Error).message}). For other text, use data.`,
+    );
+  }
+}
+
+async function present(context: ToolContext, reply: HttpReply, { markdown, verbose }: Input): Promise<ToolResult> {
+  const { output } = context.caller;
+  const { status, statusText, headers } = reply.response;
+  const data = {
+    status,
+    url: reply.url.href,
+    headers: Object.fromEntries([...headers.keys()].map((it) => [it, headers.get(it)])),
+  };
+  const shown = [...headers].filter(([name]) => verbose || name === "location").map(([name, value]) =>
+    `${name}: ${value}`
+  );
+  const heading = [`HTTP ${status} ${statusText}`.trim(), ...shown].join("\n");
+  const convert = markdown && isHtml(headers);
+  if (output && verbose) context.info(heading);
+  if (output && !convert) {
+    for await (const chunk of bodyOf(reply, context.signal)) output("stdout", chunk);
+    return { text: "", data };
+  }
+
+  const bytes = await wholeBody(reply, context.signal);
+  let body = bodyText(bytes, headers);
+  if (body === undefined) {
+    const mimeType = mediaType(headers);
+    const viewable = /^image\/(png|jpeg|gif|webp)$/.test(mimeType) && bytes.length > 0 &&
+      bytes.length <= MAX_IMAGE_BYTES;
+    return {
+      text: `${heading}\n\n[${bytes.length} bytes of ${mimeType || "binary data"}. wget can save them.]`,
+      data: { ...data, body: bytes.toBase64(), body_encoding: "base64" },
+      images: viewable ? [{ data: bytes.toBase64(), mimeType }] : undefined,
+    };
+  }
+  if (convert) body = (await import("../../core/kit/markdown.ts")).htmlToMarkdown(body, reply.url.href);
+  return { text: output ? body : `${heading}\n\n${body}`, data: { ...data, body } };
+}
+
+async function wholeBody(reply: HttpReply, signal: AbortSignal): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of bodyOf(reply, signal)) {
+    if ((size += chunk.length) > MAX_BODY_BYTES) {
+      throw new ToolError("content_too_large", `The body is over ${MAX_BODY_BYTES} bytes. Save it with wget.`);
+    }
+    chunks.push(chunk);
+  }
+  return concatBytes(chunks);
+}
