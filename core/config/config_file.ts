@@ -19,7 +19,7 @@ export function readConfigBytes(path: string): Uint8Array<ArrayBuffer> {
 }
 
 export async function readConfigFile(path: string, bytes: Uint8Array = readConfigBytes(path)): Promise<Config> {
-  const value = parseJsonc(decodeDocument(bytes), path, "invalid_config");
+  const value = parseJsonc(decodeDocument(bytes, path), path, "invalid_config");
   return await checkConfig(value === undefined ? {} : value, path);
 }
 

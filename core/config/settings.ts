@@ -20,7 +20,18 @@ export type Settings = Omit<Config, "sandbox_policy"> & Required<Pick<Config, De
   sandbox_policy: Required<NonNullable<Config["sandbox_policy"]>>;
 };
 
-export const DEFAULT_DENY_PATTERNS: readonly string[] = [".git", ".env", ".env.*", "!.env.example", ".secrets"];
+export const DEFAULT_DENY_PATTERNS: readonly string[] = [
+  ".git",
+  ".env",
+  ".env.*",
+  "!.env.example",
+  "!.env.sample",
+  "!.env.template",
+  "!.env.*.example",
+  "!.env.*.sample",
+  "!.env.*.template",
+  ".secrets",
+];
 
 export function resolveSettings(config: Config, driver: Driver): Settings {
   // Only a sandbox can keep a command off the network.

@@ -8,7 +8,7 @@ export {
   encodingName,
   isMostlyUtf8,
 } from "../os/encoding.ts";
-export { decodeDocument } from "../os/text.ts";
+export { decodeDocument, decodeUnlabelled } from "../os/text.ts";
 export { firstEnding, type LineEnding, splitLines, type TextEdit, TextFile, withoutEnding } from "../os/text_file.ts";
 export {
   type Change,

@@ -34,6 +34,8 @@ export interface CliHooks {
 export interface CliInput {
   /** A file that the person named on the command line, or stdin for `-`. `hint` is shown if nothing comes soon. */
   readText(path: string, hint?: string): Promise<string>;
+  /** The same, never decoded. The command line always has it; a program that calls a hook itself may leave it out. */
+  readBytes?(path: string, hint?: string): Promise<Uint8Array>;
   stdinIsTerminal: boolean;
 }
 

@@ -38,7 +38,19 @@ Deno.test("deny patterns follow gitignore and not substrings", () => {
   using project = new Project({ "build/a": "", "src/build": "" });
   const permissions = new PermissionManager({ base: project.dir });
   for (const pattern of ["*.pem", "build/", "/top"]) permissions.addDenyPattern(pattern);
-  const open = [".gitignore", ".github/a.yml", ".envrc", ".env.example", "src/build", "src/top", "a\\b", "..."];
+  const open = [
+    ".gitignore",
+    ".github/a.yml",
+    ".envrc",
+    ".env.example",
+    ".env.sample",
+    ".env.template",
+    ".env.local.example",
+    "src/build",
+    "src/top",
+    "a\\b",
+    "...",
+  ];
   const shut = [".git", ".git/config", "a/.git/x", ".env", "a/.env.local", "k.pem", "build", "build/a", "top"];
   assert.deepEqual([...open, ...shut].filter((path) => permissions.isPathAllowed(path)), open);
 });

@@ -55,7 +55,7 @@ function attachment(path: string, bytes: Uint8Array): Exclude<UserContent, strin
   const start = new TextDecoder("windows-1252").decode(bytes.subarray(0, 12));
   const mediaType = SIGNATURES.find(([signature]) => signature.test(start))?.[1];
   if (mediaType) return { type: "file", data: bytes, mediaType, filename: path.split("/").at(-1) };
-  const text = decodeDocument(bytes);
+  const text = decodeDocument(bytes, path);
   if (text.includes("\0")) {
     throw new ToolError("binary_file", `${path} is not text, a PDF, or a PNG, JPEG, GIF or WebP image.`);
   }

@@ -1,4 +1,4 @@
-import { decodeDocument } from "../../core/kit/files.ts";
+import { decodeUnlabelled } from "../../core/kit/files.ts";
 
 export function mediaType(headers: Headers): string {
   return (headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
@@ -17,9 +17,9 @@ export function bodyText(bytes: Uint8Array, headers: Headers): string | undefine
   const named = /charset=["']?([\w-]+)/i.exec(headers.get("content-type") ?? "") ??
     (isHtml(headers) ? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start) : null);
   try {
-    return named ? new TextDecoder(named[1]).decode(bytes) : decodeDocument(bytes);
+    return named ? new TextDecoder(named[1]).decode(bytes) : decodeUnlabelled(bytes);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    return decodeDocument(bytes);
+    return decodeUnlabelled(bytes);
   }
 }
