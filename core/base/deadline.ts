@@ -3,9 +3,60 @@ import { abortable, LONGEST_TIMER_MS, nextTurn, settlesWithin } from "./sleep.ts
 
 /** How long stopped work gets to clean up and hand over what it has. */
 const SETTLE_MS = 3000;
+/** How much longer it gets while a change is being committed or taken back. */
+const COMMIT_MS = 30_000;
+
+const CHANGE_STANDS = "A change had been made by then, and it stands. Look before you repeat the call.";
+const CHANGE_IN_DOUBT = "A change was under way, and may have been made. Look before you repeat the call.";
 
 export function timeoutVariable(name: string): string {
   return `HANZO_TIMEOUT_${name.toUpperCase().replace(/\W/g, "_")}`;
+}
+
+/** The lasting changes of one call, and of the calls inside it. */
+export class Commits {
+  readonly #underWay = new Set<Promise<unknown>>();
+  #made = false;
+  #inDoubt = false;
+
+  constructor(readonly outer?: Commits) {}
+
+  get made(): boolean {
+    return this.#made;
+  }
+
+  get inDoubt(): boolean {
+    return this.#inDoubt || this.#underWay.size > 0;
+  }
+
+  get underWay(): Promise<unknown>[] {
+    return [...this.#underWay];
+  }
+
+  /** Says that a change has been made. From now on, a stop cannot turn the call's result into an error. */
+  mark(): void {
+    this.#made = true;
+    this.outer?.mark();
+  }
+
+  /** Says that if the call is stopped from now on, nobody can tell how much of its change was made. */
+  markInDoubt(): void {
+    this.#inDoubt = true;
+    this.outer?.markInDoubt();
+  }
+
+  /** Makes a change that is all or nothing, and marks it. A call that is stopped meanwhile waits to learn which. */
+  async make<T>(change: () => Promise<T>): Promise<T> {
+    const making = this.outer ? this.outer.make(change) : change();
+    this.#underWay.add(making);
+    try {
+      const result = await making;
+      this.#made = true;
+      return result;
+    } finally {
+      this.#underWay.delete(making);
+    }
+  }
 }
 
 /** One signal for a call's time limit and its cancellation. */
@@ -18,7 +69,12 @@ export class Deadline {
   #pauses = 0;
   #finished = false;
 
-  constructor(readonly name: string, readonly seconds: number | null, parents: (AbortSignal | undefined)[] = []) {
+  constructor(
+    readonly name: string,
+    readonly seconds: number | null,
+    parents: (AbortSignal | undefined)[] = [],
+    readonly commits: Commits = new Commits(),
+  ) {
     this.#parents = parents.filter((parent) => parent !== undefined);
     this.#remainingMs = seconds === null ? Infinity : seconds * 1000;
   }
@@ -27,7 +83,7 @@ export class Deadline {
     return this.#controller.signal;
   }
 
-  /** Runs the work. Once the signal has aborted, whatever the work says, the call has failed. */
+  /** Runs the work. Once the signal has aborted the call has failed, unless it has committed and still gives a result. */
   async run<T>(work: () => T | Promise<T>, waiting?: () => void): Promise<T> {
     this.#followParents();
     this.signal.throwIfAborted();
@@ -47,8 +103,13 @@ export class Deadline {
       for (const parent of this.#parents) parent.removeEventListener("abort", this.#followParents);
     }
     if (!this.signal.aborted) return await result;
-    const { reason } = this.signal;
-    throw await result.then(() => reason, (thrown) => withPartialResult(reason, thrown));
+    try {
+      const value = await result;
+      if (this.commits.made) return value;
+    } catch (thrown) {
+      throw this.#stopped(thrown);
+    }
+    throw this.signal.reason;
   }
 
   /** Stops the clock while a person is being asked. */
@@ -94,14 +155,20 @@ export class Deadline {
     this.#arm();
     try {
       await abortable(settled, this.signal);
-    } catch (reason) {
-      if (!await settlesWithin(settled, SETTLE_MS)) throw reason;
+    } catch {
+      if (await settlesWithin(settled, SETTLE_MS)) return;
+      const { underWay } = this.commits;
+      const decided = underWay.length > 0 && await settlesWithin(Promise.allSettled(underWay), COMMIT_MS);
+      if (!decided || !await settlesWithin(settled, SETTLE_MS)) throw this.#stopped();
     }
   }
-}
 
-function withPartialResult(reason: ToolError, thrown: unknown): ToolError {
-  if (!(thrown instanceof ToolError)) return reason;
-  const { data, text } = thrown;
-  return passedOn(reason, reason.message, { data, text, exitCode: reason.exitCode });
+  /** Why the call was stopped, with its partial result and what became of its changes. */
+  #stopped(thrown?: unknown): ToolError {
+    const reason: ToolError = this.signal.reason;
+    const { data, text } = thrown instanceof ToolError ? thrown : reason;
+    const note = this.commits.made ? CHANGE_STANDS : this.commits.inDoubt ? CHANGE_IN_DOUBT : "";
+    const message = note ? `${reason.message} ${note}` : reason.message;
+    return passedOn(reason, message, { data, text, exitCode: reason.exitCode });
+  }
 }

@@ -1,4 +1,4 @@
-import { Deadline } from "../base/deadline.ts";
+import { Commits, Deadline } from "../base/deadline.ts";
 import { ToolError, toToolError } from "../base/error.ts";
 import { failure, type Outcome, type Success, success } from "../base/result.ts";
 import { logCall, logCallSoon } from "../os/log.ts";
@@ -50,7 +50,7 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
   const scope = await authorize(request);
   const seconds = timeoutFor([name, declaration.package], scope.settings.timeouts, tool.timeout);
   const attempt = async (scope: Scope, caller: Caller): Promise<Success> => {
-    const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal]);
+    const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal], new Commits(parent.commits));
     const { signal } = deadline;
     const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth });
     return success(await deadline.run(() => tool.call(context, input), caller.waiting));

@@ -40,7 +40,8 @@ export function autoTimeout(name: string, timeout?: number | { timeout: number }
     const context = contextIn(args);
     const names = context ? [name, context.call.tool.package] : [name];
     const own = typeof timeout === "object" ? timeout.timeout : timeout;
-    const deadline = new Deadline(name, timeoutFor(names, context?.settings.timeouts ?? {}, own), [signalIn(args)]);
+    const seconds = timeoutFor(names, context?.settings.timeouts ?? {}, own);
+    const deadline = new Deadline(name, seconds, [signalIn(args)], context?.commits);
     const { signal } = deadline;
     const bound = args.map((arg) =>
       arg instanceof ToolContext ? arg.with({ signal }) : arg instanceof AbortSignal ? signal : arg

@@ -33,10 +33,8 @@ export class PostgresStore implements PostgresQueries {
   transaction<T>(work: (queries: PostgresQueries) => Promise<T>): Promise<T> {
     return this.#borrow(async (connection) => {
       await connection.query("BEGIN");
-      const result = await work(connection);
-      await connection.query("COMMIT");
-      return result;
-    });
+      return await work(connection);
+    }, "COMMIT");
   }
 
   /** Brings the tables of one format up to date. Step N makes version N, and a newer version is refused untouched. */
@@ -66,8 +64,8 @@ export class PostgresStore implements PostgresQueries {
     return this;
   }
 
-  /** A connection on which the work failed is closed, which also rolls back. */
-  async #borrow<T>(work: (connection: PostgresConnection) => Promise<T>): Promise<T> {
+  /** A connection on which the work failed is closed, which also rolls back. No stop cuts `ending` short. */
+  async #borrow<T>(work: (connection: PostgresConnection) => Promise<T>, ending?: string): Promise<T> {
     const idle = this.#idle.connections;
     let found: PostgresConnection | undefined;
     while ((found = idle.pop()) && !found.usable) await found.close();
@@ -75,6 +73,7 @@ export class PostgresStore implements PostgresQueries {
     let keep = false;
     try {
       const result = await connection.until(this.context.signal, () => work(connection));
+      if (ending) await connection.query(ending);
       keep = !this.#idle.closed && idle.length < MAX_IDLE_CONNECTIONS;
       return result;
     } finally {

@@ -31,6 +31,8 @@ export interface RunOptions extends Omit<StartOptions, "stdin" | "stdout" | "std
   maxBytes?: number;
   /** It prints in thousands of tiny writes, which are cheaper to read once some have gathered. */
   trickles?: boolean;
+  /** It may hold off a stop in order to commit. How it ended is then returned, stopped or not. */
+  commits?: boolean;
 }
 
 export interface Finished {
@@ -96,14 +98,14 @@ export class Processes {
   }
 
   /** Runs a helper program to its end. A non-zero exit is for the caller to judge. */
-  async run({ input, maxBytes = MAX_OUTPUT_BYTES, trickles, ...options }: RunOptions): Promise<Finished> {
+  async run({ input, maxBytes = MAX_OUTPUT_BYTES, trickles, commits, ...options }: RunOptions): Promise<Finished> {
     const child = await this.start({ ...options, stdin: input === undefined ? "null" : "piped" });
     const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => collect(stream, maxBytes, child, trickles));
     if (input !== undefined) await feed(child.stdin, input);
     const exitCode = await child.exitCode;
     if (!await settlesWithin(Promise.all([stdout.done, stderr.done]), DRAIN_MS)) await child.stop();
     const [out, error] = await Promise.all([stdout.take(), stderr.take()]);
-    this.signal.throwIfAborted();
+    if (!commits) this.signal.throwIfAborted();
     if (out.length > maxBytes || error.length > maxBytes) {
       throw new ToolError("output_budget_exceeded", `${options.program} printed over ${maxBytes} bytes. Ask for less.`);
     }

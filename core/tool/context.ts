@@ -1,4 +1,4 @@
-import type { Deadline } from "../base/deadline.ts";
+import type { Commits, Deadline } from "../base/deadline.ts";
 import { abortedByUser } from "../base/error.ts";
 import type { Outcome } from "../base/result.ts";
 import type { Services } from "../base/service.ts";
@@ -19,6 +19,7 @@ import type { ToolSet } from "./tool_set.ts";
 export interface Parent {
   scope: Scope;
   depth: number;
+  commits?: Commits;
 }
 
 /** A workspace, a policy and a set of tools, with everything that their calls leave running. */
@@ -94,6 +95,11 @@ export class ToolContext {
     return new StateFolder(this.call.scope.home);
   }
 
+  /** Where a tool says that it has made a lasting change, so that a late stop is not reported as a failure. */
+  get commits(): Commits {
+    return this.call.deadline.commits;
+  }
+
   /** The same call under another signal or caller, such as for work that goes on in the background. */
   with(changes: Partial<Pick<CallState, "signal" | "caller">>): ToolContext {
     const context = new ToolContext({ ...this.call, ...changes });
@@ -105,7 +111,7 @@ export class ToolContext {
   invoke(name: string, input: unknown, caller: Caller = {}, scope: Scope = this.scope): Promise<Outcome> {
     const { output: _output, stdin: _stdin, flags: _flags, ...inherited } = this.caller;
     const signal = caller.signal ? AbortSignal.any([this.signal, caller.signal]) : this.signal;
-    const parent = { scope, depth: this.call.depth + 1 };
+    const parent = { scope, depth: this.call.depth + 1, commits: this.commits };
     const ask: Ask | undefined = inherited.ask && ((request, withdrawn) => this.ask(request, withdrawn));
     return this.runtime.invoke(name, input, { ...inherited, ask, ...caller, signal }, parent);
   }

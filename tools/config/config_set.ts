@@ -32,6 +32,7 @@ export const ConfigSetTool = defineTool({
     if (value === undefined && !update.changed) {
       throw new ToolError("key_not_found", `${update.file} does not set ${key}. \`config get\` shows which file does.`);
     }
+    context.commits.mark();
     const shown = withoutSecrets(value, path);
     const done = value === undefined ? `Removed ${key} from` : `Set ${key} = ${JSON.stringify(shown)} in`;
     return {

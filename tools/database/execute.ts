@@ -42,11 +42,13 @@ export const DatabaseExecuteTool = defineTool({
     preview: () => Promise.resolve(statementsOf(input).map(({ sql }) => sql).join("\n")),
   }),
   async call(context, input) {
+    if (!input.transaction) context.commits.markInDoubt();
     const { sets, notes } = await run(context, resolveTarget(input.database, context.scope), {
       statements: statementsOf(input),
       mode: input.transaction ? "transaction" : "autocommit",
       ...capsFor(context, input.limit),
     });
+    context.commits.mark();
     const tables = sets.filter(({ columns }) => columns.length);
     const { columns = [], rows = [] } = tables.at(-1) ?? {};
     const rows_affected = sets.reduce((sum, set) => sum + (set.rows_affected ?? 0), 0);

@@ -56,9 +56,11 @@ export async function runMysql(context: ToolContext, target: Target, request: Re
       running = !await stream(connection, statement, mode === "read", results, progress, signal);
       if (running) return results;
     }
-    if (mode !== "read") await connection.query("COMMIT", signal);
+    signal.throwIfAborted();
+    if (mode !== "read") await context.commits.make(() => connection.query("COMMIT"));
     return results;
   } catch (error) {
+    if (progress.committed) context.commits.mark();
     if (error instanceof ToolError) throw error;
     const { errno, fatal } = error as mysql.QueryError;
     const message = `${messageOf(error)}${errno && errno > 0 ? ` (error ${errno})` : ""}.`;

@@ -53,15 +53,16 @@ export async function runPostgres(context: ToolContext, target: Target, request:
         if (!await stream(connection, statement, mode === "read", results, tags)) return await connection.abandon();
         if (connection.client.getTransactionStatus() === "I") settled = tags.length;
       }
-      committing = tags.length > 0;
-      if (mode !== "read") await commit(connection, mode, tags);
     });
+    committing = tags.length > 0;
+    if (mode !== "read") await context.commits.make(() => commit(connection, mode, tags));
   } catch (thrown) {
     const { code, message, cause } = connection.explain(thrown);
     const state = cause instanceof pg.DatabaseError ? cause.code : undefined;
     if (/cannot insert multiple commands/.test(message)) throw new ToolError("invalid_input", ONE_STATEMENT);
     if (mode === "read") throw state === READ_ONLY_TRANSACTION ? notAQuery(message) : passedOn({ code, message });
     const committed = Math.max(settled, tags.lastIndexOf("COMMIT") + 1);
+    if (committed) context.commits.mark();
     const outcome = !state && code === "database_error" ? CONNECTION_LOST : aftermath(tags.length, committed);
     const remedy = state === ACTIVE_TRANSACTION ? " Run it alone, with transaction set to false." : "";
     throw passedOn({ code, message }, `${failedAt(tags.length, committing)}${message} ${outcome}${remedy}`);

@@ -4,6 +4,7 @@ import type { Answer, Request } from "./results.ts";
 import type { Target } from "./target.ts";
 
 const MAX_REPLY_BYTES = 500_000_000;
+const TERMINATED = 143;
 
 /** Runs in a child process, because nothing short of killing one stops a running SQLite statement. */
 export async function runSqlite(context: ToolContext, { location }: Target, request: Request): Promise<Answer> {
@@ -19,10 +20,13 @@ export async function runSqlite(context: ToolContext, { location }: Target, requ
     program: "/bin/sh",
     args: ["-c", `${limit}exec "$@"`, "sh", program, ...args],
     trusted: true,
+    commits: !reading,
     input: JSON.stringify({ path, request }),
     maxBytes: MAX_REPLY_BYTES,
   });
   if (exitCode !== 0) {
+    // SIGTERM is held off during the commit, so only another signal can have cut that short.
+    if (!reading && exitCode !== TERMINATED) context.commits.markInDoubt();
     throw new ToolError("database_error", `SQLite ended with code ${exitCode}. ${stderr.slice(-1000)}`);
   }
   const { error, answer } = JSON.parse(new TextDecoder().decode(stdout));

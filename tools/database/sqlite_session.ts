@@ -50,6 +50,8 @@ export class SqliteSession {
     try {
       for (const statement of statements) this.#runScript(statement);
       committing = true;
+      // From here on a stop must wait, or the change could be made and never reported.
+      if (mode !== "read") Deno.addSignalListener("SIGTERM", () => {});
       if (database.isTransaction) database.exec("COMMIT");
       return this.#results;
     } catch (error) {

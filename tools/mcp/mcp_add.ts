@@ -47,6 +47,7 @@ export const McpAddTool = defineTool({
       }
       return editJsonc(text, ["mcp_servers", name], entry, file);
     });
+    context.commits.mark();
     if (update.needs_trust.length === 0) {
       applyServer(context.runtime.scope, name, entry);
       await Hub.of(context).close(name);

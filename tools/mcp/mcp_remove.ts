@@ -32,6 +32,7 @@ export const McpRemoveTool = defineTool({
       if (!serversOf(scope).some((server) => server.name === name)) throw unknownServer(name, scope);
       throw new ToolError("unknown_server", `${name} is set elsewhere. See: hanzo config get mcp_servers.${name}`);
     }
+    context.commits.mark();
     applyServer(context.runtime.scope, name);
     await Hub.of(context).close(name);
     return { text: `Removed ${name} from ${files.join(" and ")}.`, data: { name, files } };

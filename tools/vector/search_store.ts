@@ -31,6 +31,13 @@ export interface SearchStore {
 
 /** The shared store if one is configured, and otherwise a file in the folder. */
 export async function openSearchStore(context: ToolContext, format: Format, folder: StateFolder): Promise<SearchStore> {
+  const store = await openConfigured(context, format, folder);
+  // A search also writes, but only embeddings that can be computed again.
+  if (context.call.tool.effect === "read") return store;
+  return { ...store, batch: (statements) => context.commits.make(() => store.batch(statements)) };
+}
+
+async function openConfigured(context: ToolContext, format: Format, folder: StateFolder): Promise<SearchStore> {
   const shared = context.settings.shared_store;
   if (!shared) return (await import("./sqlite_store.ts")).openSqlite(context, format, folder);
   const location = configuredUrl(shared, "shared_store");

@@ -7,6 +7,7 @@ import { bodyOf, type HttpReply, parseUrl, send } from "./request.ts";
 
 const MAX_BODY_BYTES = 32_000_000;
 const MAX_IMAGE_BYTES = 3_500_000;
+const SAFE_METHODS = ["GET", "HEAD", "OPTIONS"];
 
 const input = z.strictObject({
   url: z.string().describe("The address."),
@@ -49,8 +50,12 @@ export const CurlTool = defineTool({
   },
   access: ({ url }) => ({ hosts: [parseUrl(url).host] }),
   async call(context, given) {
-    const reply = await send(context.network, requestOf(given));
+    const request = requestOf(given);
+    const changes = !SAFE_METHODS.includes(request.method!);
+    if (changes) context.commits.markInDoubt();
+    const reply = await send(context.network, request);
     const { status, statusText } = reply.response;
+    if (changes && status < 400) context.commits.mark();
     const result = await present(context, reply, given);
     if (status < 400) return result;
     const message = `${reply.url.host} answered ${status} ${statusText}.`;

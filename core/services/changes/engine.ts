@@ -100,7 +100,7 @@ export async function writeStream(
 export async function removePermanently(files: Files, path: string): Promise<Changed> {
   const plan = new Plan(files, false);
   await planChanges(plan, [{ kind: "remove", path }]);
-  await Deno.remove(plan.steps[0].path, { recursive: true });
+  await committing(files, () => Deno.remove(plan.steps[0].path, { recursive: true }));
   return { files: summarize(plan.steps, files), diff: "", notes: [] };
 }
 
@@ -195,12 +195,8 @@ async function carryOut(
   const { diff, texts, notes } = await describeSteps(steps, files);
   const outcome: Outcome = { files: summarize(planned, files), diff, notes, texts: journal ? texts : [] };
   if (!journal || (steps.length === 0 && !undoing)) return outcome;
-  const entry = await commit(
-    journal,
-    steps,
-    { tool: files.context?.call.tool.name ?? "write", ...undoing },
-    files.signal,
-  );
+  const about = { tool: files.context?.call.tool.name ?? "write", ...undoing };
+  const entry = await committing(files, () => commit(journal, steps, about, files.signal));
   if (entry.bytes[1] - entry.bytes[0] > JOURNAL_LIMITS.bytes) {
     outcome.notes.push("This change is larger than the journal, so it can be undone only until the next one.");
   }
@@ -210,6 +206,10 @@ async function carryOut(
     outcome.notes.push(`The change was made, but the journal could not be pruned: ${messageOf(error)}`);
   }
   return { ...outcome, id: String(entry.id) };
+}
+
+function committing<T>({ context }: Files, change: () => Promise<T>): Promise<T> {
+  return context ? context.call.deadline.commits.make(change) : change();
 }
 
 function isIdle(step: DiskAction): boolean {
