@@ -12,6 +12,7 @@ const MODULES = {
   questions: () => import("./questions.ts"),
   runtime: () => import("./runtime.ts"),
   setting: () => import("./setting.ts"),
+  snapshot: () => import("./snapshot.ts"),
   store: () => import("./store.ts"),
   syntax: () => import("./syntax.ts"),
   system: () => import("./system.ts"),
