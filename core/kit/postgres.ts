@@ -1,3 +1,3 @@
 // PostgreSQL. This loads `pg`, so import it lazily.
-export { PostgresConnection, type PostgresQueries } from "../services/postgres.ts";
+export { PostgresConnection, postgresOptions, type PostgresQueries } from "../services/postgres.ts";
 export { PostgresStore } from "../services/postgres_store.ts";

@@ -3,12 +3,26 @@
 import pg from "pg";
 import { messageOf, ToolError } from "../base/error.ts";
 import type { ServiceContext } from "./context.ts";
-import { couldNotConnect, displayUrl, parseDatabaseUrl, passwordOf, serverOf } from "./database_url.ts";
+import { couldNotConnect } from "./database_url.ts";
 import type { Endpoint } from "./network.ts";
+import { connectionPlan, type PostgresOptions } from "./postgres_options.ts";
 
-const CONNECT_MS = 10_000;
-/** Options that make the driver read a file. */
-const FILE_OPTIONS = ["sslcert", "sslkey", "sslrootcert"];
+/** What a server, and PgBouncer, answer when their rules want TLS on or off. */
+const REFUSED_BY_RULE = ["28000", "08P01"];
+const NO_TLS = "The server does not support SSL connections";
+
+/**
+ * Options for a `pg.Pool` or `pg.Client` that reach the server as hanzo's own connections do. It connects once, to
+ * learn whether the server takes TLS.
+ */
+export async function postgresOptions(
+  context: ServiceContext,
+  url: string,
+  endpoint?: Endpoint,
+): Promise<PostgresOptions> {
+  await using connection = await PostgresConnection.open(context, url, endpoint);
+  return connection.options;
+}
 
 export interface PostgresQueries {
   /** Runs one statement with bound values, or several without. */
@@ -19,42 +33,53 @@ export interface PostgresQueries {
 export class PostgresConnection implements PostgresQueries {
   /** False once the connection is closed or lost. */
   usable = true;
+  readonly client: pg.Client;
+  /** Whether anything answered at the address. */
+  #reached = false;
 
-  private constructor(readonly client: pg.Client, readonly name: string) {
+  private constructor(readonly options: PostgresOptions, readonly name: string) {
+    this.client = new options.Client(options);
     // The query in flight gets the same error, and an idle connection has nobody to tell.
-    client.on("error", () => this.usable = false).on("end", () => this.usable = false);
+    this.client.on("error", () => this.usable = false).on("end", () => this.usable = false);
+    this.client.connection.once("connect", () => this.#reached = true);
   }
 
-  static async open(context: ServiceContext, text: string, endpoint: Endpoint = {}): Promise<PostgresConnection> {
-    const url = parseDatabaseUrl(text);
-    context.network.check(serverOf(url), endpoint);
-    const options = url.searchParams;
-    for (const name of FILE_OPTIONS) {
-      if (options.has(name) && !endpoint.configured) options.set(name, context.files.resolve(options.get(name)!));
+  static async open(context: ServiceContext, url: string, endpoint: Endpoint = {}): Promise<PostgresConnection> {
+    const { name, attempts } = connectionPlan(context, url, endpoint);
+    const errors: unknown[] = [];
+    for (const options of attempts) {
+      const connection = new PostgresConnection(options, name);
+      try {
+        return await connection.#connect(context.signal);
+      } catch (error) {
+        context.signal.throwIfAborted();
+        errors.push(error);
+        if (!connection.#mayDependOnTls(error)) break;
+      }
     }
-    // Makes sslmode mean what it means to psql.
-    if (options.has("sslmode")) options.set("uselibpqcompat", "true");
-    const client = new pg.Client({
-      connectionString: url.href,
-      connectionTimeoutMillis: CONNECT_MS,
-      fallback_application_name: "hanzo",
-      keepAlive: true,
-    });
-    // PGPASSWORD and ~/.pgpass must not be sent to a host that a model chose.
-    if (!endpoint.configured && context.scope.driver === "model") client.password = passwordOf(url);
-    const connection = new PostgresConnection(client, displayUrl(url));
-    const hangUp = (): void => void client.connection.stream.destroy();
-    context.signal.addEventListener("abort", hangUp);
+    const telling = errors.length > 1 ? errors.filter((it) => messageOf(it) !== NO_TLS) : errors;
+    throw couldNotConnect(name, telling.length > 1 ? telling.map(messageOf).join("; then ") : telling[0]);
+  }
+
+  async #connect(signal: AbortSignal): Promise<this> {
+    signal.throwIfAborted();
+    const hangUp = (): void => void this.client.connection.stream.destroy();
+    signal.addEventListener("abort", hangUp);
     try {
-      await client.connect();
-      return connection;
+      await this.client.connect();
+      return this;
     } catch (error) {
       hangUp();
-      context.signal.throwIfAborted();
-      throw couldNotConnect(connection.name, error);
+      throw error;
     } finally {
-      context.signal.removeEventListener("abort", hangUp);
+      signal.removeEventListener("abort", hangUp);
     }
+  }
+
+  /** A wrong password is not sent a second time, in the clear. */
+  #mayDependOnTls(error: unknown): boolean {
+    if (error instanceof pg.DatabaseError) return REFUSED_BY_RULE.includes(error.code!);
+    return this.#reached && !/^(SASL|timeout expired)/.test(messageOf(error));
   }
 
   async query<Row = Record<string, unknown>>(sql: string, values?: readonly unknown[]): Promise<Row[]> {
