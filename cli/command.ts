@@ -29,6 +29,8 @@ export const COMMON_FLAGS: Record<string, JsonSchema> = {
   sandbox: { type: "string", description: "How commands are confined", enum: [...SANDBOX_MODES] },
   approval: { type: "string", description: "When to ask first", enum: [...APPROVAL_POLICIES] },
   no_network: { type: "boolean", description: "Keep tools and commands off the network" },
+  network_host: { type: "array", description: "Reach only this host, and others given so" },
+  guard: { type: "boolean", description: "Hide secrets from commands, and protect hooks" },
 };
 
 export interface CommonFlags {
@@ -39,4 +41,6 @@ export interface CommonFlags {
   sandbox?: typeof SANDBOX_MODES[number];
   approval?: typeof APPROVAL_POLICIES[number];
   no_network?: boolean;
+  network_host?: string[];
+  guard?: boolean;
 }

@@ -21,11 +21,17 @@ export class Session {
 
   async config(): Promise<LoadedConfig> {
     if (this.#loaded) return this.#loaded;
-    const { workspace, config: file, allow, sandbox, approval, no_network } = this.flags;
+    const { workspace, config: file, allow, sandbox, approval, no_network, network_host, guard } = this.flags;
+    const network_hosts = network_host?.length ? network_host : undefined;
+    if (network_hosts) {
+      const { checkConfig } = await import("../core/config/config_file.ts");
+      await checkConfig({ sandbox_policy: { network_hosts } }, "--network-host");
+    }
     const flags = {
       allowed_paths: allow?.map((path) => realPath(path, Deno.cwd())),
       approval_policy: approval,
-      sandbox_policy: { mode: sandbox, network_access: no_network ? false : undefined },
+      sandbox_policy: { mode: sandbox, network_access: no_network ? false : undefined, network_hosts },
+      guard: guard || undefined,
     };
     const loaded = await loadConfig({ workspace, file, flags });
     for (const warning of loaded.warnings) this.terminal.log("warning", warning);

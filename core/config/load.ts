@@ -1,7 +1,7 @@
 import { ToolError } from "../base/error.ts";
 import { hanzoHome } from "../os/environment.ts";
 import { realPath, resolveWorkspace, statIfPresent } from "../os/paths.ts";
-import { type Config, mergeConfig } from "./settings.ts";
+import { type Config, mergeConfig, needsSandbox } from "./settings.ts";
 
 export interface LoadOptions {
   workspace?: string;
@@ -65,6 +65,11 @@ export async function loadConfig(options: LoadOptions = {}): Promise<LoadedConfi
   }
   const allowed_paths = flags.allowed_paths && [...loaded.config.allowed_paths ?? [], ...flags.allowed_paths];
   add("flags", { ...withSandboxIfOffline(flags, loaded), allowed_paths });
+  if (needsSandbox(loaded.config) && loaded.config.sandbox_policy?.mode === "danger-full-access") {
+    loaded.warnings.push(
+      "Using workspace-write, not danger-full-access: guard, deny_read and network_hosts need a sandbox.",
+    );
+  }
   return loaded;
 }
 

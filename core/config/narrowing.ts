@@ -1,3 +1,4 @@
+import { coversRule } from "../base/hosts.ts";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
 import { type Config, resolveSettings, type Settings } from "./settings.ts";
 
@@ -30,6 +31,16 @@ export function narrowOnly(wanted: Config, earlier: Config): Narrowed {
       (key, value) => narrowsSandbox(key, value, current),
     );
   }
+  if (config.sandbox_policy?.deny_read) {
+    const hidden = [...current.sandbox_policy.deny_read ?? [], ...config.sandbox_policy.deny_read];
+    config.sandbox_policy.deny_read = [...new Set(hidden)];
+  }
+  if (sandbox_policy?.network_hosts && !config.sandbox_policy!.network_hosts) {
+    // What both lists allow, since dropping the key would leave the hosts that only the earlier one names.
+    const [ours, theirs] = [current.sandbox_policy.network_hosts!, sandbox_policy.network_hosts];
+    const shared = [...ours.filter((it) => coversRule(theirs, it)), ...theirs.filter((it) => coversRule(ours, it))];
+    config.sandbox_policy!.network_hosts = [...new Set(shared)];
+  }
   if (deny_patterns) {
     const added = deny_patterns.filter((pattern) => !current.deny_patterns.includes(pattern));
     const exceptions = added.filter((pattern) => pattern.startsWith("!"));
@@ -54,6 +65,10 @@ function narrowsSetting(key: string, value: unknown, current: Settings): boolean
       return APPROVALS.indexOf(value as string) <= APPROVALS.indexOf(current.approval_policy);
     case "inherit_environment":
       return !value || current.inherit_environment;
+    case "guard":
+      return value === true || !current.guard;
+    case "pass_env":
+      return isSubset(value as string[], current.pass_env ?? []);
     case "allowed_paths":
       return isSubset(value as string[], current.allowed_paths);
     default:
@@ -68,6 +83,12 @@ function narrowsSandbox(key: string, value: unknown, { sandbox_policy: current }
       return value !== "danger-full-access" && MODES.indexOf(value as string) <= MODES.indexOf(current.mode);
     case "writable_roots":
       return isSubset(value as string[], current.writable_roots);
+    case "deny_read":
+      return true;
+    case "allow_read":
+      return isSubset(value as string[], current.allow_read ?? []);
+    case "network_hosts":
+      return !current.network_hosts || (value as string[]).every((it) => coversRule(current.network_hosts!, it));
     case "network_access":
     case "allow_git_writes":
       return !value || current[key];

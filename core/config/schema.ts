@@ -1,11 +1,18 @@
 // zod/mini, because this loads at every start that finds a config file.
 import * as z from "zod/mini";
 import type { JsonSchema } from "../base/json_schema.ts";
+import { HOST_FORMS, parseHostRule } from "../base/hosts.ts";
 import { APPROVAL_POLICIES, SANDBOX_MODES } from "../protocol/names.ts";
 import { packageSections } from "./package_sections.ts";
 import { setting } from "./setting.ts";
 
 const paths = z.array(z.string().check(z.minLength(1)));
+
+const plainPaths = z.array(
+  z.string().check(z.regex(/^[^*\0]+$/, "must be a path, such as ~/notes. Patterns belong in deny_patterns")),
+);
+const host = z.string().check(z.refine((it) => parseHostRule(it) !== undefined, `must look like ${HOST_FORMS}`));
+const variableName = z.string().check(z.regex(/^[^\s=*]+\*?$/, "must be a name, or a prefix that ends in *"));
 
 const rule = z.strictObject({
   tool: setting(z.string().check(z.minLength(1)), "A tool or a package."),
@@ -35,9 +42,14 @@ export const coreSchema = z.strictObject({
       exclude_tmpdir_env_var: setting(z.boolean(), "Keep $TMPDIR read-only."),
       exclude_slash_tmp: setting(z.boolean(), "Keep /tmp read-only."),
       allow_git_writes: setting(z.boolean(), "Whether commands may write each root's .git."),
+      deny_read: setting(plainPaths, "More files and folders to hide from commands."),
+      allow_read: setting(plainPaths, "Files and folders that guard leaves readable."),
+      network_hosts: setting(z.array(host), `The only hosts that can be reached: ${HOST_FORMS}.`),
     }),
     "How commands are confined.",
   ),
+  guard: setting(z.boolean(), "Hide secrets from commands, and protect the files that later run unconfined."),
+  pass_env: setting(z.array(variableName), "More variables for a model's commands: names, or prefixes ending in *."),
   sandbox_backend: setting(z.enum(["auto", "bubblewrap", "landlock", "seatbelt"]), "What enforces the sandbox."),
   rules: setting(rulesSection, "Calls to allow, ask about or deny, by tool and by command."),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),

@@ -15,9 +15,12 @@ type Defaulted =
   | "inherit_environment"
   | "max_output_bytes";
 
+type SandboxConfig = NonNullable<Config["sandbox_policy"]>;
+type SandboxLists = "deny_read" | "allow_read" | "network_hosts";
+
 /** A config with its defaults filled in. */
 export type Settings = Omit<Config, "sandbox_policy"> & Required<Pick<Config, Defaulted>> & {
-  sandbox_policy: Required<NonNullable<Config["sandbox_policy"]>>;
+  sandbox_policy: Required<Omit<SandboxConfig, SandboxLists>> & Pick<SandboxConfig, SandboxLists>;
 };
 
 export const DEFAULT_DENY_PATTERNS: readonly string[] = [
@@ -53,7 +56,14 @@ export function resolveSettings(config: Config, driver: Driver): Settings {
     inherit_environment: driver === "person",
     max_output_bytes: 50_000,
   };
-  return mergeConfig(defaults, config);
+  const settings = mergeConfig(defaults, config);
+  if (!needsSandbox(config) || settings.sandbox_policy.mode !== "danger-full-access") return settings;
+  return mergeConfig(settings, { sandbox_policy: { mode: "workspace-write" } });
+}
+
+/** Whether the config promises what only a sandbox can keep. That wins over `danger-full-access`. */
+export function needsSandbox({ guard, sandbox_policy: policy }: Config): boolean {
+  return !!(guard || policy?.network_hosts || policy?.deny_read?.length);
 }
 
 /** The later value wins, field by field. A list is one value, except that lists of rules add up. */

@@ -1,4 +1,5 @@
 import { ToolError } from "../base/error.ts";
+import { SECRET_NAME } from "../base/redact.ts";
 
 export type Environment = Record<string, string>;
 
@@ -9,6 +10,22 @@ export const OWN_VARIABLES = "HANZO_OWN_VARIABLES";
 
 const MINIMAL =
   /^(HOME|LANG|LANGUAGE|LC_\w+|LOGNAME|PATH|SHELL|TMPDIR|TZ|USER|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/;
+const PROXIES = /^(https?|all|no)_proxy$/i;
+/** Places, when their value is a path: certificates, and where toolchains and their caches lie. */
+const PLACES = /(HOME|ROOT|DIR|PREFIX|PATH|CACHE|_ENV|CERTS?|CERT_FILE|CA_?(BUNDLE|INFO|FILE|CERTS_FILE))$/i;
+const NOT_PLACES = /^(HANZO_|GITHUB_|RUNNER_|GIT_(?!SSL_)|XDG_RUNTIME_DIR$)/;
+const TOOLCHAINS = new RegExp(
+  `^(${
+    [
+      "CC|CXX|(C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS|CGO_\\w+|SDKROOT|MACOSX_DEPLOYMENT_TARGET|(PYTHON|CLASS|NODE_)PATH",
+      "GO(BIN|FLAGS|PROXY|PRIVATE|NOPROXY|SUMDB|NOSUMDB|INSECURE|TOOLCHAIN|EXPERIMENT|WORK)",
+      "(PYENV|RBENV|NODENV|ASDF_\\w+)_VERSION|RUSTUP_\\w+|CARGO_(BUILD|HTTP|NET)_\\w+|CONDA_DEFAULT_ENV",
+      "(PIP|UV|COREPACK)_\\w+|p?npm_config_(registry|(https_|no)?proxy)|NPM_CONFIG_(REGISTRY|USERCONFIG)",
+      "YARN_(NPM_REGISTRY_SERVER|REGISTRY)|NODE_USE_(ENV_PROXY|SYSTEM_CA)|DENO_TLS_CA_STORE",
+      "(MAVEN|GRADLE|JAVA)_OPTS|MAVEN_ARGS|JAVA_TOOL_OPTIONS",
+    ].join("|")
+  })$`,
+);
 
 let environmentOfCall: () => Environment | undefined = () => undefined;
 
@@ -35,9 +52,29 @@ export function userEnvironment(): Environment {
   );
 }
 
-/** Enough to run programs, and nothing that holds a secret. */
+/** Enough to run programs and reach the network, and nothing that holds a secret. */
 export function minimalEnvironment(): Environment {
-  return Object.fromEntries(Object.entries(userEnvironment()).filter(([name]) => MINIMAL.test(name)));
+  return Object.fromEntries(Object.entries(userEnvironment()).filter(([name, value]) => isMinimal(name, value)));
+}
+
+/** What a model's commands get: the minimum, the settings of toolchains, and what `pass_env` names. */
+export function commandEnvironment(passed: readonly string[] = []): Environment {
+  const isPassed = (name: string): boolean =>
+    passed.some((it) => it.endsWith("*") ? name.startsWith(it.slice(0, -1)) : name === it);
+  const isKept = (name: string, value: string): boolean =>
+    isMinimal(name, value) || isPassed(name) || isToolchainSetting(name, value);
+  return Object.fromEntries(Object.entries(userEnvironment()).filter(([name, value]) => isKept(name, value)));
+}
+
+function isMinimal(name: string, value: string): boolean {
+  return MINIMAL.test(name) || (PROXIES.test(name) && !value.includes("@"));
+}
+
+function isToolchainSetting(name: string, value: string): boolean {
+  if (SECRET_NAME.test(name) || /(^|_)(KEY|PASS|AUTH)(_|$)/i.test(name) || /\/\/[^\s/]*@/.test(value)) return false;
+  if (value.startsWith("/") && PLACES.test(name)) return !NOT_PLACES.test(name);
+  // Options can hold a secret of their own, as in -Dhttps.proxyPassword=….
+  return TOOLCHAINS.test(name) && !SECRET_NAME.test(value);
 }
 
 /** `HANZO_HOME`, or `~/.hanzo`. */

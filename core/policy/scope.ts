@@ -1,4 +1,4 @@
-import { type Config, resolveSettings, type Settings } from "../config/settings.ts";
+import { type Config, needsSandbox, resolveSettings, type Settings } from "../config/settings.ts";
 import { hanzoHome } from "../os/environment.ts";
 import { resolveWorkspace } from "../os/paths.ts";
 import { outputFolder, sharedTemporaryFolder } from "../os/state.ts";
@@ -47,7 +47,7 @@ export function createScope(options: ScopeOptions): Scope {
   const workspace = resolveWorkspace(options.workspace);
   const hasWorkspace = workspace !== "/" || options.workspace !== undefined;
   const settings = resolveSettings(config, driver);
-  const everywhere = config.sandbox_policy?.mode === "danger-full-access";
+  const everywhere = config.sandbox_policy?.mode === "danger-full-access" && !needsSandbox(config);
   const permissions = options.permissions ?? new PermissionManager({
     base: workspace,
     allowedPaths: [...hasWorkspace ? [workspace] : [], ...settings.allowed_paths, ...everywhere ? ["/"] : []],

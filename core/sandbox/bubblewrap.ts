@@ -91,6 +91,7 @@ function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): string[] {
     ...capabilities && nearest("/") === "--ro-bind" ? [] : ["--proc", "/proc"],
     ...terminals ? ["--dev-bind", "/dev/pts", "/dev/pts"] : [],
     ...paths.flatMap((path) => kinds.get(path) === "--tmpfs" ? ["--tmpfs", path] : [kinds.get(path)!, path, path]),
+    ...plan.unreadable.flatMap((path) => ["--ro-bind", "/dev/null", path]),
     ...paths.flatMap((path) => kinds.get(path) === "--tmpfs" ? ["--remount-ro", path] : []),
   ];
 }

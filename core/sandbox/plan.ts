@@ -14,6 +14,8 @@ export interface Plan {
   readOnly: readonly string[];
   /** Folders of sockets that must not be reached. */
   hidden: readonly string[];
+  /** Files and folders that cannot be read. */
+  unreadable: readonly string[];
   /** Where sockets that were made outside the sandbox may be connected to. */
   sockets: readonly string[];
   network: boolean;
@@ -68,6 +70,7 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
     writable: [...new Set([...shared.filter((path) => !git.includes(path)), ...own])],
     readOnly: [...guarded, ...git],
     hidden,
+    unreadable: [],
     sockets: network ? [...shared, ...own, ...services] : options.unixSockets ? own : [],
     network,
     unixSockets: options.unixSockets ?? false,

@@ -21,10 +21,11 @@ export interface Probed {
 
 const PROBE_MS = 20_000;
 const FAILED = 126;
-const NOTHING: Plan = {
+export const NOTHING: Plan = {
   writable: [],
   readOnly: [],
   hidden: [],
+  unreadable: [],
   sockets: [],
   network: false,
   unixSockets: false,
@@ -103,17 +104,22 @@ async function probeKernel(): Promise<Kernel> {
 async function attemptWrite(backend: Backend): Promise<Backend> {
   const canary = Deno.makeTempFileSync({ prefix: "hanzo-probe-" });
   try {
-    const args = ["-c", '(echo x >"$0") 2>/dev/null; echo ran', canary];
-    const streams = { stdin: "null", stdout: "piped", stderr: "piped" } as const;
-    const launch = backend.confine({ program: "/bin/sh", args, cwd: "/", env: {}, ...streams }, NOTHING);
-    const { code, stdout, stderr } = await run(launch);
-    const [said, complaint] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes).trim());
-    if (said !== "ran") throw new Error(complaint.split("\n")[0] || `it ran nothing, and exited with ${code}`);
+    await runTrial(backend, NOTHING, '(echo x >"$0") 2>/dev/null; echo ran', canary);
     if (Deno.statSync(canary).size) throw new Error("it did not stop a write");
     return backend;
   } finally {
     Deno.removeSync(canary);
   }
+}
+
+/** What a confined script prints. It must end with `echo ran`. */
+export async function runTrial(backend: Backend, plan: Plan, script: string, argument: string): Promise<string> {
+  const streams = { stdin: "null", stdout: "piped", stderr: "piped" } as const;
+  const launch = { program: "/bin/sh", args: ["-c", script, argument], cwd: "/", env: {}, ...streams };
+  const { code, stdout, stderr } = await run(backend.confine(launch, plan));
+  const [said, complaint] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes).trim());
+  if (!said.endsWith("ran")) throw new Error(complaint.split("\n")[0] || `it ran nothing, and exited with ${code}`);
+  return said;
 }
 
 async function run({ program, args }: Pick<Launch, "program" | "args">): Promise<Deno.CommandOutput> {

@@ -1,7 +1,7 @@
 import { ToolError } from "../base/error.ts";
 import { block, nextTurn, settlesWithin } from "../base/sleep.ts";
 import { Child, type Children, type Launch, spawn } from "../os/child.ts";
-import { type Environment, minimalEnvironment, userEnvironment } from "../os/environment.ts";
+import { commandEnvironment, type Environment, minimalEnvironment, userEnvironment } from "../os/environment.ts";
 import { findProgram } from "../os/programs.ts";
 import { concatBytes } from "../os/stdio.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
@@ -56,7 +56,8 @@ export class Processes {
 
   /** The environment that a program starts from. */
   environment(): Environment {
-    return this.scope.settings.inherit_environment ? userEnvironment() : minimalEnvironment();
+    const { inherit_environment, pass_env } = this.scope.settings;
+    return inherit_environment ? userEnvironment() : commandEnvironment(pass_env);
   }
 
   /** The full path of a program, or `undefined` if it is not installed. */
@@ -83,7 +84,9 @@ export class Processes {
     const { args = [], cwd = this.scope.workspace } = options;
     const { stdin = "null", stdout = "piped", stderr = "piped" } = options;
     this.signal.throwIfAborted();
-    const env = { ...options.exactEnv ? {} : this.environment(), ...options.env };
+    // A toolchain's variables, such as LD_LIBRARY_PATH, may name folders that a confined command can fill.
+    const isBare = options.trusted && !this.scope.settings.inherit_environment;
+    const env = { ...options.exactEnv ? {} : isBare ? minimalEnvironment() : this.environment(), ...options.env };
     if (options.trusted && isConfined(this.scope) && env.PATH && !options.program.includes("/")) {
       env.PATH = (await import("../sandbox/roots.ts")).protectedPath(env.PATH, this.scope);
     }

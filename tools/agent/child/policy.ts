@@ -6,10 +6,11 @@ import type { AgentRequest } from "../backend.ts";
 
 /** What a scope forbids, in a form that means the same on another machine. That leaves out its folders. */
 export function portablePolicy({ settings, permissions }: Scope): Config {
-  const { approval_policy, inherit_environment, tools, rules } = settings;
+  const { approval_policy, inherit_environment, tools, rules, guard, pass_env = [] } = settings;
   const { writable_roots: _folders, ...sandbox_policy } = settings.sandbox_policy;
   const deny_patterns = [...permissions.denyPatterns];
-  return { approval_policy, inherit_environment, tools, rules, sandbox_policy, deny_patterns };
+  const kept = { approval_policy, inherit_environment, tools, rules, pass_env, deny_patterns };
+  return { ...kept, ...guard && { guard }, sandbox_policy: { ...guard && { allow_read: [] }, ...sandbox_policy } };
 }
 
 /** The scope of a child that runs here: a model drives, and what either this scope or its parent forbids is out. */

@@ -11,8 +11,15 @@ export type Launch = Pick<StartOptions, "program" | "cwd" | "env" | "install"> &
 /** Linux refuses one argument or variable of 128 KiB. */
 const MAX_ARGUMENT_BYTES = 131_000;
 const TERMINAL_SIZE = "rows 40 cols 120";
-/** A model cannot answer a pager, an editor or a password prompt. */
-const UNATTENDED = { PAGER: "cat", GIT_PAGER: "cat", GIT_EDITOR: "true", EDITOR: "true", GIT_TERMINAL_PROMPT: "0" };
+/** A model cannot answer a pager, an editor or a password prompt, and needs to see output as it is printed. */
+const UNATTENDED = {
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GIT_EDITOR: "true",
+  EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+  PYTHONUNBUFFERED: "1",
+};
 
 /** The path of the shell with this name or path. With none given: zsh, or else bash, or else sh. */
 export function findShell({ processes }: ToolContext, wanted?: string): string {
