@@ -8,6 +8,34 @@ export function nextTurn(): Promise<void> {
   return turn ??= new Promise((resolve) => setImmediate(() => resolve(turn = undefined)));
 }
 
+const SLICE_MS = 20;
+
+/** For a long loop: `if (pace.due) await pace.rest()` gives other calls, signals and deadlines their turn. */
+export class Pace {
+  #restedAt = performance.now();
+
+  constructor(readonly signal?: AbortSignal) {}
+
+  get due(): boolean {
+    return performance.now() - this.#restedAt > SLICE_MS;
+  }
+
+  async rest(): Promise<void> {
+    await sleep(0, this.signal);
+    this.#restedAt = performance.now();
+  }
+
+  /** `items.map(change)`, with rests. */
+  async map<T, U>(items: Iterable<T>, change: (item: T, index: number) => U): Promise<U[]> {
+    const changed: U[] = [];
+    for (const item of items) {
+      changed.push(change(item, changed.length));
+      if (this.due) await this.rest();
+    }
+    return changed;
+  }
+}
+
 /** Stops the whole thread. */
 export function block(milliseconds: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
