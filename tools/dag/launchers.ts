@@ -13,31 +13,49 @@ const IDLE = "---";
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-/** Shells whose subshells are real processes. ksh only imitates them. */
-const FORKING_SHELL = /\/(sh|dash|bash|zsh)$/;
-/** What could tell a subshell from a new shell: an expansion, or a builtin that sees the launcher's state. */
-const NEEDS_NEW_SHELL =
-  /[$`\\]|(^|[;&|({]|\b(then|else|do|if|while|until))[\s!]*\.\s|\b(source|eval|set|declare|typeset|break|continue|return)\b/;
+/** With one of these set, bash runs or inherits something at each start. */
+const START_UP_VARIABLES = ["BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS"];
+/** Words that mean only themselves. */
+const PLAIN_WORDS = /^[\w@%+:,./][\w@%+:,./-]*( [\w@%+=:,./-]+)*$/;
+/** Reserved words, and the builtins that could tell a subshell from a new shell. */
+const SHELL_WORDS = new Set(
+  (". alias bg bind break builtin caller case command compgen complete compopt continue coproc declare dirs disown do " +
+    "done elif else enable esac eval exec export fc fg fi for function getopts hash history if in jobs kill local logout " +
+    "popd pushd readonly return select set shift shopt source suspend then time times trap type typeset until wait while")
+    .split(" "),
+);
+/** Only some builds of dash report a program that a signal ends, so in dash a subshell runs these alone. */
+const DASH_BUILTINS = new Set([":", "cd", "echo", "exit", "false", "printf", "pwd", "test", "true"]);
+
+/** Other shells read a start-up file for `-c`, or only imitate a subshell. */
+function isSameInSubshell(shell: string, command: string): boolean {
+  if (!PLAIN_WORDS.test(command)) return false;
+  const [first] = command.split(" ", 1);
+  return shell.endsWith("/bash") ? !SHELL_WORDS.has(first) : /\/(sh|dash)$/.test(shell) && DASH_BUILTINS.has(first);
+}
 
 /** Launchers for commands of one line that share a folder and an environment. They end with the job's signal. */
 export class Launchers {
   readonly #idle = new Map<string, Launcher[]>();
   readonly #all: Launcher[] = [];
+  #inherited?: Launch["env"];
 
   constructor(readonly job: Job) {}
 
   /** `args` end with the command. */
   async run({ program, args, cwd, env }: Launch, sink: OutputSink): Promise<number> {
     const command = args.at(-1)!;
-    const inSubshell = FORKING_SHELL.test(program) && !NEEDS_NEW_SHELL.test(command);
+    // As make does, a plain command skips the start of a shell. Any other gets a new one, as in a small graph.
+    const inSubshell = isSameInSubshell(program, command) && !this.#hasStartUp(env);
     const shell = inSubshell ? program : "/bin/sh";
-    const idle = this.#idle.get(shell) ?? [];
-    this.#idle.set(shell, idle);
+    const idle = this.#idle.get(`${inSubshell} ${shell}`) ?? [];
+    this.#idle.set(`${inSubshell} ${shell}`, idle);
     let launcher = idle.pop();
     while (launcher?.gone) launcher = idle.pop();
     if (!launcher) {
       const token = crypto.randomUUID().slice(-12);
-      const child = await this.job.start({ program: shell, args: ["-c", loop(token)], cwd, env, stdin: "piped" });
+      const script = loop(token, inSubshell ? "$_hanzo_line" : 'eval "$_hanzo_line"');
+      const child = await this.job.start({ program: shell, args: ["-c", script], cwd, env, stdin: "piped" });
       this.#all.push(launcher = new Launcher(child, token, (it) => idle.push(it)));
     }
     return await launcher.run(
@@ -49,6 +67,11 @@ export class Launchers {
   async close(): Promise<void> {
     await Promise.all(this.#all.map((launcher) => launcher.close()));
   }
+
+  #hasStartUp(env: Launch["env"]): boolean {
+    this.#inherited ??= this.job.context.processes.environment();
+    return START_UP_VARIABLES.some((name) => env?.[name] ?? this.#inherited![name]);
+  }
 }
 
 /**
@@ -57,20 +80,18 @@ export class Launchers {
  * write into the next command's output. Where /proc can open one pipe again and again, a command costs one fork.
  * Elsewhere the pipe is that of a command substitution, which costs a second.
  */
-function loop(token: string): string {
+function loop(token: string, command: string): string {
   const mark = `printf '\\377${token}%03d' $_hanzo_exit`;
   const run = (redirections: string): string =>
-    `(eval "$_hanzo_line") </dev/null ${redirections}; _hanzo_exit=$?; ${mark} >&2; ${mark} >&8`;
+    `(exec 2>&6 6>&-; ${command}) </dev/null ${redirections}; _hanzo_exit=$?; ${mark} >&6; ${mark} >&8`;
   const each = (body: string): string =>
     `while IFS= read -r _hanzo_line; do ${body}; printf '\\377${token}${IDLE}'; done`;
   const reopen = "9>/proc/self/fd/7";
   const oneFork = each(`${run(`${reopen} 7<&- 8>&-`)}; while read -r _hanzo_idle; do :; done <&7`);
   const twoForks = each(`_hanzo_idle=$( ${run("9>&1 >&8 7<&- 8>&-")})`);
-  // Only inside a command substitution does bash not print this script when a signal ends a command.
-  // It would break a `$(…)` into lines, and its errors would then name line 2.
-  const quietly = `_hanzo_idle=\`exec >&8; ${oneFork}\``;
-  const either = `if (: ${reopen}) 2>/dev/null; then ${quietly}; else ${twoForks}; fi`;
-  return `exec 8>&1 9<&0; : | { exec 7<&0; exec <&9 9<&-; ${either}; }`;
+  const either = `if (: ${reopen}) 2>/dev/null; then ${oneFork}; else ${twoForks}; fi`;
+  // The launcher's own stderr is dropped, or it would add a line about each command that a signal ends.
+  return `exec 8>&1 6>&2 2>/dev/null 9<&0; : | { exec 7<&0; exec <&9 9<&-; ${either}; }`;
 }
 
 class Launcher {
