@@ -60,8 +60,8 @@ Deno.test("a store loads an extension before its migrations", () => {
 Deno.test("racing processes that are killed lose no committed row and keep no other", async () => {
   using project = new Project();
   const script = `
-    import { StateFolder } from "${ROOT}/core/host/state.ts";
-    import { Store } from "${ROOT}/core/host/store.ts";
+    import { StateFolder } from "${ROOT}/core/os/state.ts";
+    import { Store } from "${ROOT}/core/services/store.ts";
     const store = Store.open(new StateFolder(${JSON.stringify(project.home)}), ${JSON.stringify(SECOND)});
     const add = (text) => store.run("INSERT INTO notes (text) VALUES (?)", text);
     for (let i = 0; i < 20; i++) store.transaction(() => add(String(store.all("SELECT 1 FROM notes").length)));

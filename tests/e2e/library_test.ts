@@ -1,6 +1,6 @@
 // Runs the examples of docs/plugins.md from a project outside the checkout.
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { globSync, symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { assetSource } from "../../core/os/assets.ts";
@@ -154,4 +154,28 @@ Deno.test("a program that may not start ast-grep can still search by structure",
   const { stdout, stderr } = await project.run(["run", "-qA", denial, "main.ts"], {}, deno);
   assert.match(stderr, /without ast-grep's program: Requires run access/);
   assert.equal(stdout.match(/: log\(/g)?.length, 200, stderr);
+});
+
+Deno.test("every name that the docs import, or call the library's, is exported", async () => {
+  const pages = globSync(`${ROOT}/docs/*.md`).map((page) => Deno.readTextFileSync(page)).join("\n");
+  const imported = [...pages.matchAll(/^import \{([^}]*)\} from "(@hanzo\/tools[^"]*)"/gm)]
+    .flatMap(([, names, from]) => names.split(",").map((name) => [name.trim().split(" as ")[0], from]));
+  const tabled = [...pages.matchAll(/^\| `(@hanzo\/tools[^`]*)` +\|(.*)/gm)]
+    .flatMap(([, from, gives]) => [...gives.matchAll(/`(\w+)`/g)].map(([, name]) => [name, from]));
+  const promised = [...imported, ...tabled].filter(([name]) => name && !name.startsWith("type "));
+  assert.ok(promised.some(([name]) => name === "compileShellflow"));
+  const modules = new Map();
+  for (const [entry, file] of Object.entries(MANIFEST.exports)) {
+    modules.set(`@hanzo/tools${entry.slice(1)}`, await import(`${ROOT}/${file}`));
+  }
+  assert.deepEqual(promised.filter(([name, from]) => !(name in modules.get(from))), []);
+
+  // Prose may not name a function or class of hanzo's that a program cannot import.
+  const exported = new Set([...modules.values()].flatMap(Object.keys));
+  const source = globSync(`${ROOT}/{core,tools}/**/*.ts`).map((file) => Deno.readTextFileSync(file)).join("");
+  const manual = globSync(`${ROOT}/docs/*.md`).filter((page) => !page.endsWith("architecture.md"))
+    .map((page) => Deno.readTextFileSync(page).replace(/^```[^]*?^```$/gm, "")).join("");
+  const named = [...manual.matchAll(/`([a-zA-Z][a-z]+[A-Z]\w+)[`(]/g)].map(([, name]) => name);
+  const isInternal = (name) => new RegExp(`^export (async )?(function|class|const) ${name}\\b`, "m").test(source);
+  assert.deepEqual(named.filter((name) => !exported.has(name) && isInternal(name)), []);
 });

@@ -112,7 +112,7 @@ Deno.test("only the active shell is listed", { ignore: lacks("detection", "zsh",
   assert.deepEqual(await listed({ HANZO_MCP_ALL_SHELLS: "yes" }), [...SHELL_NAMES]);
   assert.match((await project.run(["shell", "echo $ZSH_VERSION"])).stdout, /^\d/);
 
-  project.write("detect.ts", `console.log((await import("${ROOT}/core/host/user_shell.ts")).activeShell())`);
+  project.write("detect.ts", `console.log((await import("${ROOT}/core/os/user_shell.ts")).activeShell())`);
   const detect = async (flags: string) => {
     const command = `"${Deno.execPath()}" run --no-config ${flags} detect.ts; true`;
     return (await project.run(["-c", command], { env: { HANZO_MCP_SHELL: "", SHELL: "/usr/bin/fish" } }, "dash"))

@@ -21,3 +21,19 @@ Deno.test("open refuses a missing file, a denied one, and a model that has no ap
   await using server = await connect(project);
   assert.match((await server.call("open", { path: "a.txt" })).text, /approval_required/);
 });
+
+Deno.test("only a rule that names open allows it, and a rule for its package still denies it", async () => {
+  using project = new Project();
+  for (
+    const [rules, code] of [
+      [{ allow: [{ tool: "shell" }] }, "approval_required"],
+      [{ allow: [{ tool: "open" }] }, "path_not_found"],
+      [{ allow: [{ tool: "open" }], ask: [{ tool: "shell" }] }, "approval_required"],
+      [{ allow: [{ tool: "open" }], deny: [{ tool: "shell" }] }, "permission_denied"],
+    ]
+  ) {
+    project.configure({ rules });
+    await using server = await connect(project, { kind: "legacy" });
+    assert.match((await server.call("open", { path: "missing.txt" })).text, new RegExp(`^Error \\(${code}`));
+  }
+});
