@@ -9,6 +9,7 @@ import { planFor } from "../../core/sandbox/plan.ts";
 import { probeBackends } from "../../core/sandbox/probe.ts";
 import { writableRoots } from "../../core/sandbox/roots.ts";
 import type { Run } from "../command.ts";
+import { checkEntries, entryLines } from "../install/check.ts";
 
 /** What tools need that hanzo does not bring: any one of the programs will do. */
 const PROGRAMS: [tools: string, programs: string[]][] = [
@@ -38,6 +39,7 @@ export const doctor: Run = async (_values, session) => {
     .map(([tools, programs]) => ({ tools, programs }));
   const policy = { person: policyOf(person), model: policyOf(model) };
   const { workspace, home } = model;
+  const clients = permissions.includes("run") ? await checkEntries(workspace) : [];
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
   const text = [
@@ -52,9 +54,10 @@ export const doctor: Run = async (_values, session) => {
       ...sandbox.limits,
     ]),
     ...section("Warnings", sandbox.warnings),
+    ...section("MCP clients", clients.flatMap(entryLines)),
     ...section("Not on PATH", missing.map(({ tools, programs }) => `${tools} needs ${programs.join(" or ")}`)),
   ].join("\n");
-  return success({ text, data: { version: VERSION, workspace, home, permissions, policy, sandbox, missing } });
+  return success({ text, data: { version: VERSION, workspace, home, permissions, policy, sandbox, missing, clients } });
 };
 
 async function sandboxReport(scope: Scope): Promise<SandboxReport> {

@@ -11,12 +11,13 @@ export const SET_UP_COMMANDS: Command[] = [
     parameters: {
       client: {
         type: "string",
-        enum: ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini"],
-        description: "claude-code, claude-desktop, cursor, vscode, codex or gemini.",
+        enum: ["claude-code", "claude-desktop", "cursor", "vscode", "codex", "gemini", "opencode"],
+        description: "claude-code, claude-desktop, cursor, vscode, codex, gemini or opencode.",
       },
       scope: { ...level, description: "Whose file to change." },
       tools: { type: "string", description: "What the server is to offer, as for hanzo mcp." },
       print: { type: "boolean", description: "Only show the change." },
+      reset: { type: "boolean", description: "Write the flags and timeouts of a fresh entry over the present ones." },
     },
     positionals: ["client"],
     required: ["client"],

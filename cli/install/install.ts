@@ -1,27 +1,40 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { ToolError } from "../../core/base/error.ts";
-import { parseJsonc } from "../../core/base/jsonc.ts";
-import { editJsonc } from "../../core/base/jsonc_edit.ts";
 import { redactText } from "../../core/base/redact.ts";
-import { success } from "../../core/base/result.ts";
-import { realPath } from "../../core/os/paths.ts";
+import { type Data, success } from "../../core/base/result.ts";
+import { type Environment, userEnvironment } from "../../core/os/environment.ts";
+import { nameOf, realPath } from "../../core/os/paths.ts";
 import { findProgram } from "../../core/os/programs.ts";
 import { executablePath } from "../../core/os/self.ts";
+import type { Scope } from "../../core/policy/scope.ts";
 import { selectTools } from "../../core/registry/selection.ts";
 import { editSettingsFile } from "../../core/services/settings_file.ts";
-import type { CommonFlags, Run } from "../command.ts";
+import { COMMON_FLAGS, type CommonFlags, type Run } from "../command.ts";
 import { CLIENTS, type McpClient } from "./clients.ts";
-import { editToml, parseToml } from "./toml_edit.ts";
+import { commandKeys, commandLineOf, entryIn, environmentOf, NAME, withKeys } from "./entry.ts";
+import { neededVariables, POLICY_VARIABLES } from "./variables.ts";
 
-const NAME = "hanzo";
+interface Values {
+  client: string;
+  scope?: string;
+  tools?: string;
+  print?: boolean;
+  reset?: boolean;
+}
+
+/** Flags by their names without dashes. `true` is a flag without a value. */
+type Flags = Record<string, string | string[] | boolean | undefined>;
+
+/** No tool's own deadline is longer, and nor is the wait for a person's answer. */
+const LONGEST_WAIT_SECONDS = 3600;
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|AUTH|CREDENTIAL|CERT/i;
+const RULES_NOTE = "The client's own rules for commands do not see those that run inside dag or tool_call. " +
+  'hanzo\'s do: hanzo config set rules.deny \'[{"command": "git push"}]\'';
 
 export const install: Run = async (values, session) => {
-  const { client: name, scope: level = "user", tools, print = false } = values as {
-    client: string;
-    scope?: string;
-    tools?: string;
-    print?: boolean;
-  };
+  const { client: name, scope: level = "user", tools, print = false, reset = false } = values as Partial<
+    Values
+  > as Values;
   if (!Object.hasOwn(CLIENTS, name)) {
     throw new ToolError(
       "invalid_input",
@@ -29,24 +42,52 @@ export const install: Run = async (values, session) => {
     );
   }
   const client = CLIENTS[name];
-  if (level === "workspace" && !client.workspace) {
+  const shared = level === "workspace";
+  if (shared && !client.workspace) {
     throw new ToolError("invalid_input", `${name} has no config for one project. Leave out --scope.`);
   }
   const runtime = await session.runtime();
   const { home, workspace } = runtime.scope;
   // A list that the server would refuse is better refused now.
   if (tools) await selectTools(runtime.tools, tools.split(",").map((word) => word.trim()));
-  const file = level === "workspace" ? `${workspace}/${client.workspace}` : client.user();
-  const within = level === "workspace" ? workspace : undefined;
-  const pinned = !client.workspace || (level === "user" && session.flags.workspace !== undefined);
-  const entry = {
-    ...client.typed ? { type: "stdio" } : {},
-    command: command(level === "workspace"),
-    args: serverArguments({ ...session.flags, workspace: pinned ? workspace : client.folderVariable }, tools),
+  const file = shared ? client.workspace!(workspace) : client.user();
+  const given = {
+    workspace: !shared && session.flags.workspace !== undefined && workspace,
+    tools,
+    ...policyFlags(session.flags),
   };
-  const { before, after } = await editSettingsFile(home, file, (text) => withEntry(text, client, entry, file), {
+
+  let entry: Data = {};
+  let notes: string[] = [];
+  const edit = async (text: string): Promise<string> => {
+    const current = entryIn(text, client, file);
+    // With both a URL and a command, a client would ignore one or refuse the file.
+    if (current?.url || current?.httpUrl) {
+      throw new ToolError(
+        "already_exists",
+        `${file} already reaches ${NAME} by a URL. Remove or rename that entry first.`,
+      );
+    }
+    // What the user has made of an entry stays, so new defaults go only into a fresh one.
+    const kept = reset ? undefined : current;
+    const old = commandLineOf(kept);
+    const fresh = old.length === 0 ? freshDefaults(client, await session.scope("model"), shared) : undefined;
+    const start = old.indexOf("mcp", 1);
+    const [wrapper, flags] = start === -1 ? [[], []] : [old.slice(0, start), old.slice(start + 1)];
+    const args = withFlags(withFlags(flags, fresh?.flags ?? {}), given);
+    const program = wrapper.length && isUsersOwn(wrapper) ? wrapper : [command(shared)];
+    const variables = Object.keys(environmentOf(client, current)).length ? {} : fresh?.variables ?? {};
+    entry = {
+      ...commandKeys(client, [...program, "mcp", ...args]),
+      ...clientKeys(client, runtime.scope, kept),
+      ...Object.keys(variables).length > 0 && { [client.environmentKey ?? "env"]: variables },
+    };
+    notes = fresh?.notes ?? [];
+    return withKeys(text, client, entry, file);
+  };
+  const { before, after } = await editSettingsFile(home, file, edit, {
     preview: print,
-    within,
+    within: shared ? workspace : undefined,
   });
   const changed = before !== after;
   // No lines of context, since the entries nearby may hold keys.
@@ -54,10 +95,10 @@ export const install: Run = async (values, session) => {
   const diff = changed
     ? redactText(createTwoFilesPatch(file, file, before, after, undefined, undefined, options), Infinity)
     : "";
-  const done = print ? diff : `Added hanzo to ${file}. Restart ${name} to use it.`;
+  const done = print ? diff : [`Added hanzo to ${file}. Restart ${name} to use it.`, ...notes, RULES_NOTE].join("\n");
   return success({
     text: changed ? done : `${file} already starts hanzo this way.`,
-    data: { client: name, file, entry, changed: changed && !print, diff },
+    data: { client: name, file, entry, changed: changed && !print, diff, notes },
   });
 };
 
@@ -70,30 +111,64 @@ function command(shared: boolean): string {
   return shared ? NAME : onPath;
 }
 
-function serverArguments(flags: CommonFlags, tools?: string): string[] {
-  const { workspace, sandbox, approval, allow = [], config, no_network } = flags;
-  const absolute = (path: string) => realPath(path, Deno.cwd());
-  const valued = Object.entries({ workspace, tools, sandbox, approval, config: config && absolute(config) });
-  return [
-    "mcp",
-    ...valued.flatMap(([flag, value]) => value ? [`--${flag}`, value] : []),
-    ...allow.flatMap((path) => ["--allow", absolute(path)]),
-    ...no_network ? ["--no-network"] : [],
-  ];
+/** Whether the words before `mcp` are a wrapper, such as `nice hanzo` or a script, and not where hanzo once was. */
+function isUsersOwn([program, ...rest]: string[]): boolean {
+  return (rest.length > 0 || nameOf(program) !== NAME) && findProgram(program, Deno.cwd()) !== undefined;
 }
 
-/** Keys that the user has added to the entry, such as `env`, stay. */
-function withEntry(text: string, { section }: McpClient, entry: Record<string, unknown>, file: string): string {
-  const isToml = file.endsWith(".toml");
-  const current = Object(isToml ? parseToml(text, file) : parseJsonc(text, file, "invalid_config"))[section]?.[NAME];
-  // With both a URL and a command, a client would ignore one or refuse the file.
-  if (current?.url || current?.httpUrl) {
-    throw new ToolError(
-      "already_exists",
-      `${file} already reaches ${NAME} by a URL. Remove or rename that entry first.`,
-    );
+function freshDefaults(
+  client: McpClient,
+  scope: Scope,
+  shared: boolean,
+): { flags: Flags; variables: Environment; notes: string[] } {
+  const environment = userEnvironment();
+  const present = neededVariables(scope.config).filter((name) => environment[name]);
+  const copied = client.passes === "none" && !shared ? present.filter((name) => POLICY_VARIABLES.includes(name)) : [];
+  const referred = client.passes === "no secrets" ? present.filter((name) => SECRET_NAME.test(name)) : [];
+  return {
+    flags: {
+      workspace: client.workspace ? client.folderVariable : scope.workspace,
+      tools: client.searchesTools && "all",
+    },
+    variables: {
+      // Models write bash, and a graph's steps would otherwise run in zsh.
+      ...findProgram("bash", "/") && { HANZO_MCP_SHELL: "bash" },
+      ...Object.fromEntries(copied.map((name) => [name, name === "HANZO_HOME" ? scope.home : environment[name]])),
+      ...Object.fromEntries(referred.map((name) => [name, `\${${name}}`])),
+    },
+    notes: [],
+  };
+}
+
+/** The keys that the client needs and the entry lacks. */
+function clientKeys(client: McpClient, { config, settings }: Scope, kept: Data = {}): Data {
+  const seconds = 2 * Math.ceil(Math.max(LONGEST_WAIT_SECONDS, ...Object.values(settings.timeouts)));
+  const keys: Data = Object.fromEntries(
+    Object.entries(client.patience?.(seconds) ?? {}).map(([key, it]) => [key, kept[key] ?? it]),
+  );
+  if (client.passes !== "listed") return keys;
+  const listed = Array.isArray(kept.env_vars) ? kept.env_vars : neededVariables(config);
+  return { ...keys, env_vars: [...new Set([...listed, ...POLICY_VARIABLES])] };
+}
+
+function policyFlags({ allow, config, ...others }: CommonFlags): Flags {
+  const absolute = (path: string): string => realPath(path, Deno.cwd());
+  const flags: Flags = { ...others, config: config && absolute(config), allow: allow?.map(absolute) };
+  const names = Object.keys(COMMON_FLAGS).filter((name) => name !== "json" && name !== "workspace");
+  return Object.fromEntries(names.map((name) => [name.replaceAll("_", "-"), flags[name]]));
+}
+
+/** Each flag replaces the same one in `args` where it stands, or else follows them. A list adds to what is there. */
+function withFlags(args: string[], flags: Flags): string[] {
+  const result = [...args];
+  for (const [name, value] of Object.entries(flags)) {
+    const flag = `--${name}`;
+    const at = result.findIndex((word) => word === flag || word.startsWith(`${flag}=`));
+    if (Array.isArray(value)) {
+      const has = (item: string): boolean => result.some((word, index) => word === flag && result[index + 1] === item);
+      for (const item of value) if (!has(item)) result.push(flag, item);
+    } else if (value && at === -1) result.push(flag, ...value === true ? [] : [value]);
+    else if (value && value !== true) result.splice(at, result[at] === flag ? 2 : 1, flag, value);
   }
-  if (isToml) return editToml(text, section, NAME, entry, file);
-  return Object.entries(entry).filter(([key, value]) => JSON.stringify(current?.[key]) !== JSON.stringify(value))
-    .reduce((edited, [key, value]) => editJsonc(edited, [section, NAME, key], value, file), text);
+  return result;
 }

@@ -23,7 +23,7 @@ export function editToml(text: string, section: string, name: string, values: Ta
   const isWanted = (candidate: string) => isDeepStrictEqual(plain(parsed(candidate)), plain(wanted));
   if (isWanted(text)) return text;
 
-  const table = `[${section}.${name}]\n${stringify(values).trim()}\n`;
+  const table = `[${section}.${name}]\n${Object.entries(values).map((entry) => lineOf(...entry)).join("\n")}\n`;
   const key = (word: string) => `[ \\t]*["']?${word}["']?[ \\t]*`;
   const headers = [...text.matchAll(new RegExp(`^[ \\t]*\\[${key(section)}\\.${key(name)}\\].*\\r?\\n?`, "gm"))];
   const candidates = [
@@ -42,14 +42,20 @@ export function editToml(text: string, section: string, name: string, values: Ta
   );
 }
 
+/** A table of strings is written inline, so that the keys after it stay in their own table. */
+function lineOf(key: string, value: unknown): string {
+  if (typeof value !== "object" || Array.isArray(value)) return stringify({ [key]: value }).trim();
+  return `${key} = { ${Object.entries(value!).map((entry) => lineOf(...entry)).join(", ")} }`;
+}
+
 /** `body` starts inside a table, and runs to the end of the file. */
 function withKey(body: string, key: string, value: unknown): string {
-  const line = stringify({ [key]: value }).trim();
+  const line = lineOf(key, value);
   const found = new RegExp(`^([ \\t]*)["']?${key}["']?[ \\t]*=|^[ \\t]*\\[`, "m").exec(body);
   if (found?.[1] === undefined) return `${line}\n${body}`;
   const start = found.index + found[1].length;
-  // The old value ends at the first quote or bracket that completes it.
-  for (const { index } of body.slice(start).matchAll(/["'\]]/g)) {
+  // The old value ends at the first quote, bracket or word that completes it.
+  for (const { index } of body.slice(start).matchAll(/["'\]}]|\w(?=[\s#]|$)/g)) {
     const end = start + index + 1;
     if (!(parsed(body.slice(start, end)) instanceof TomlError)) return body.slice(0, start) + line + body.slice(end);
   }

@@ -32,6 +32,9 @@ export class Project {
       HANZO_HOME: this.home,
       HANZO_CACHE_DIR: join(ROOT, ".build/cache"),
       HANZO_MCP_SHELL: "bash",
+      // `doctor` would start what is installed in the clients of whoever runs the tests.
+      CLAUDE_CONFIG_DIR: join(this.root, "claude"),
+      CODEX_HOME: join(this.root, "codex"),
       // A keeper process that a test starts must not linger.
       HANZO_KEEPER_IDLE: "20",
     };
