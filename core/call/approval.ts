@@ -7,6 +7,7 @@ import type { Question } from "../policy/decision.ts";
 import { commandText } from "../policy/shell_words.ts";
 import type { ApprovalAnswer, ApprovalRequest } from "../protocol/ask.ts";
 import { visible } from "../protocol/wording.ts";
+import { counted } from "../tool/change_result.ts";
 import { ToolContext } from "../tool/context.ts";
 import type { Call, Request } from "./authorize.ts";
 import { timeoutFor } from "./timeouts.ts";
@@ -31,11 +32,12 @@ export async function seekApproval(request: Request, all: readonly Gated[]): Pro
   const gated = all.filter((it) => !remembered.has(likeness(it, request)));
   if (!gated.length) return;
   const joined = (part: "reason" | "remedy"): string => [...new Set(gated.map((it) => it.question[part]))].join(" ");
-  const nobody = new ToolError(
-    "approval_required",
-    `${tool.name} needs approval, and there is nobody to ask. ${joined("reason")} ${joined("remedy")}`,
-  );
-  if (!caller.ask) throw nobody;
+  const unapproved = (why: string): ToolError =>
+    new ToolError(
+      "approval_required",
+      `${tool.name} needs approval, and ${why}. ${joined("reason")} ${joined("remedy")}`,
+    );
+  if (!caller.ask) throw unapproved("there is nobody to ask");
 
   const describeAll = async (): Promise<string> =>
     (await Promise.all(gated.map(({ call }) => describe(call, request)))).join("\n\n");
@@ -45,6 +47,7 @@ export async function seekApproval(request: Request, all: readonly Gated[]): Pro
     request_id: crypto.randomUUID(),
     tool: tool.name,
     reason: visible(joined("reason").replace(/\s+/g, " ")),
+    covers: extentOf(gated),
     detail: await describeAll(),
     unconfined: gated.some(({ question }) => question.unconfined),
     remembers: once ? undefined : [...new Set(gated.map(({ call }) => rememberedPart(call)[0]))].join(", "),
@@ -59,7 +62,11 @@ export async function seekApproval(request: Request, all: readonly Gated[]): Pro
       ? new ToolError("cancelled", "The call was cancelled.")
       : error;
   }
-  if (!answer) throw nobody;
+  if (!answer) throw unapproved("the question got no decision, as when there is nobody to ask");
+  if (answer.declined) {
+    const cause = `This call of ${tool.name} was declined, by the user or by a client that is set never to ask.`;
+    throw new ToolError("permission_denied", `${cause} Do not work around that. ${joined("remedy")}`.trim());
+  }
   if (answer.decision === "abort") throw abortedByUser();
   if (answer.decision !== "approved" && answer.decision !== "approved_for_session") {
     throw new ToolError("permission_denied", `The user denied this call of ${tool.name}. Do not work around that.`);
@@ -70,6 +77,22 @@ export async function seekApproval(request: Request, all: readonly Gated[]): Pro
   if (answer.decision === "approved_for_session" && !once) {
     for (const it of gated) remembered.add(likeness(it, request));
   }
+}
+
+/** Counts what would run, lines included, since a client may show only the start of it. */
+function extentOf(gated: readonly Gated[]): string | undefined {
+  const commands = gated.flatMap(({ call }) => call.access?.commands ?? []).map((it) => commandText(it).trim());
+  const others = gated.map(({ call }) => call).filter(({ access }) => !access?.commands?.length);
+  if (!commands.length && others.length === 1) return undefined;
+  const lines = commands.join("\n").split("\n").length;
+  return [
+    ...commands.length
+      ? [counted(commands.length, "command") + (lines > commands.length ? ` in ${lines} lines` : "")]
+      : [],
+    ...[...Map.groupBy(others, ({ tool }) => tool.name)].map(([name, calls]) =>
+      `${counted(calls.length, "call")} of ${name}`
+    ),
+  ].join(" and ");
 }
 
 /** What a later call must share with this one for the same approval to cover it, in words and as a value. */

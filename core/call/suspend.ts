@@ -13,10 +13,17 @@ export interface Waiting {
 /** Where a suspended call stands: at a question, or done. */
 export type Turn = Waiting | { status: "done"; outcome: Outcome };
 
-interface Pending {
-  request: AskRequest;
-  answer(answer?: Answer): void;
+/** The same for any kind of request and reply. */
+export interface Suspended<Request, Reply> {
+  status: "waiting";
+  request: Request;
+  resume(reply?: Reply): Promise<TurnOf<Request, Reply>>;
+  cancel(): Promise<Outcome>;
 }
+
+export type TurnOf<Request, Reply> = Suspended<Request, Reply> | { status: "done"; outcome: Outcome };
+
+type Asker<Request, Reply> = (request: Request, signal?: AbortSignal) => Promise<Reply | undefined>;
 
 /**
  * Turns a call's questions into returns, for a host that cannot wait inside a callback:
@@ -25,12 +32,18 @@ interface Pending {
 export function suspendOnQuestions(
   start: (caller: { ask: Ask; signal: AbortSignal }) => Promise<Outcome>,
 ): Promise<Turn> {
+  return suspendOnRequests<AskRequest, Answer>(start);
+}
+
+export function suspendOnRequests<Request, Reply>(
+  start: (caller: { ask: Asker<Request, Reply>; signal: AbortSignal }) => Promise<Outcome>,
+): Promise<TurnOf<Request, Reply>> {
   const cancelled = new AbortController();
-  const queue = new Set<Pending>();
+  const queue = new Set<{ request: Request; answer(reply?: Reply): void }>();
   let asked = Promise.withResolvers<void>();
   let ended = false;
 
-  const ask: Ask = (request, signal) =>
+  const ask: Asker<Request, Reply> = (request, signal) =>
     new Promise((resolve, reject) => {
       // Work that went on in the background has no turn left in which to ask.
       if (ended) return resolve(undefined);
@@ -45,7 +58,7 @@ export function suspendOnQuestions(
     for (const pending of queue) pending.answer();
   });
 
-  async function nextTurn(): Promise<Turn> {
+  async function nextTurn(): Promise<TurnOf<Request, Reply>> {
     while (!ended && !queue.size) {
       asked = Promise.withResolvers();
       await Promise.race([outcome, asked.promise]);
@@ -57,7 +70,7 @@ export function suspendOnQuestions(
     return {
       status: "waiting",
       request: pending.request,
-      async resume(answer): Promise<Turn> {
+      async resume(answer) {
         if (used) throw new TypeError("This question has already been answered.");
         used = true;
         pending.answer(answer);

@@ -59,8 +59,7 @@ class Hosted {
       try {
         const request = "mcpReq" in extra ? extra.mcpReq : fromFirstSdk(extra);
         const runtime = await this.runtime();
-        const capabilities = this.server.server.getClientCapabilities();
-        return await serveToolCall(runtime, { name, input, scope: runtime.scope, request, capabilities });
+        return await serveToolCall({ runtime, scope: runtime.scope, server: this.server.server, request }, name, input);
       } catch (error) {
         return toReply(failure(toToolError(error)));
       }

@@ -1,35 +1,63 @@
-// Runs a tool call for a client that can show forms. Until 2025 the server sends it a request of its own. From
-// protocol 2026-07-28 a question ends the request and the client repeats it, so the call waits here in between.
+// Runs a call for a client that can answer requests, such as to show a form. Until 2025 the server sends it requests of
+// its own. From protocol 2026-07-28 they end the request and the client repeats it, so the call waits here in between.
 import { type InputRequiredResult, INVALID_PARAMS, ProtocolError } from "@modelcontextprotocol/server";
 import { messageOf, ToolError } from "../base/error.ts";
 import type { Outcome } from "../base/result.ts";
 import type { Service } from "../base/service.ts";
 import type { Runtime } from "../call/runtime.ts";
-import { suspendOnQuestions, type Turn, type Waiting } from "../call/suspend.ts";
-import type { Ask } from "../protocol/ask.ts";
+import { type Suspended, suspendOnRequests, type TurnOf } from "../call/suspend.ts";
+import type { Ask, AskClient, ClientMessage } from "../protocol/ask.ts";
 import type { Caller } from "../protocol/caller.ts";
-import { clientCaller, type ClientRequest } from "./client_caller.ts";
+import { type Client, methodsOf } from "./client.ts";
+import type { ClientRequest } from "./client_caller.ts";
 import { answerFrom, formFor } from "./forms.ts";
 
 type Run = (caller: Caller) => Promise<Outcome>;
+type Requests = Record<string, ClientMessage>;
+type Results = Record<string, unknown>;
+type Waiting = Suspended<Requests, Results>;
+type Turn = TurnOf<Requests, Results>;
 
 const ANSWER_MS = 60 * 60 * 1000;
 const MAX_WAITING = 256;
 
-export async function callWithRequests(request: ClientRequest, run: Run): Promise<Outcome> {
-  let open = true;
+/** What a call can ask of this client, given a way to reach it. */
+function askers(client: Client, send: AskClient): Pick<Caller, "ask" | "askClient"> {
+  const methods = methodsOf(client);
+  const askClient: AskClient = async (requests, signal) =>
+    Object.values(requests).every(({ method }) => methods.includes(method)) ? await send(requests, signal) : undefined;
   const ask: Ask = async (asked, signal) => {
-    if (!open) return undefined;
-    const message = { method: "elicitation/create", params: formFor(asked) } as const;
-    try {
-      return answerFrom(asked, await request.send!(message, { signal, timeout: ANSWER_MS }));
-    } catch (error) {
-      signal?.throwIfAborted();
-      throw new ToolError("approval_required", `The client could not ask the user: ${messageOf(error)}`);
+    const params = formFor(asked, client.revision);
+    const results = await send({ [asked.request_id]: { method: "elicitation/create", params } }, signal);
+    return results && answerFrom(asked, results[asked.request_id]);
+  };
+  return { askClient, ask: methods.includes("elicitation/create") ? ask : undefined };
+}
+
+export async function callWithRequests(
+  client: Client,
+  request: ClientRequest,
+  caller: Caller,
+  run: Run,
+): Promise<Outcome> {
+  let open = true;
+  const send: AskClient = async (requests, signal) => {
+    const results: Results = {};
+    for (const [key, message] of Object.entries(requests)) {
+      if (!open) return undefined;
+      try {
+        results[key] = await request.send!(message, { signal, timeout: ANSWER_MS });
+      } catch (error) {
+        signal?.throwIfAborted();
+        throw message.method === "elicitation/create"
+          ? new ToolError("approval_required", `The client could not ask the user: ${messageOf(error)}`)
+          : new ToolError("unavailable", `The client refused ${message.method}: ${messageOf(error)}`);
+      }
     }
+    return results;
   };
   try {
-    return await run({ ...clientCaller(request), ask });
+    return await run({ ...caller, ...askers(client, send) });
   } finally {
     open = false;
   }
@@ -37,7 +65,7 @@ export async function callWithRequests(request: ClientRequest, run: Run): Promis
 
 /** One call over all of its requests. */
 interface Conversation {
-  /** The tool and its input, which each repeat must match. */
+  /** What was called and with what, which each repeat must match. */
   identity: string;
   cancel: AbortController;
   /** The request that is open now, if one is. */
@@ -78,7 +106,9 @@ class WaitingCalls implements Service {
 
 export async function callInRounds(
   runtime: Runtime,
+  client: Client,
   request: ClientRequest,
+  caller: Caller,
   call: unknown,
   run: Run,
 ): Promise<Outcome | InputRequiredResult> {
@@ -92,12 +122,12 @@ export async function callInRounds(
   }
   const conversation = earlier?.conversation ?? { identity, cancel: new AbortController() };
   const cancel = (): void => conversation.cancel.abort();
-  conversation.current = clientCaller(request);
+  conversation.current = caller;
   request.signal.addEventListener("abort", cancel);
   if (request.signal.aborted) cancel();
   let turn: Turn;
   try {
-    turn = await (earlier ? resume(earlier.turn, request) : begin(conversation, run));
+    turn = await (earlier ? resume(earlier.turn, request) : begin(conversation, client, run));
   } finally {
     request.signal.removeEventListener("abort", cancel);
     conversation.current = undefined;
@@ -105,15 +135,16 @@ export async function callInRounds(
   if (turn.status === "done") return turn.outcome;
   return {
     resultType: "input_required",
-    inputRequests: { [turn.request.request_id]: { method: "elicitation/create", params: formFor(turn.request) } },
+    inputRequests: turn.request as InputRequiredResult["inputRequests"],
     requestState: calls.keep(conversation, turn),
   };
 }
 
-function begin(conversation: Conversation, run: Run): Promise<Turn> {
-  return suspendOnQuestions(({ ask, signal }) =>
+function begin(conversation: Conversation, client: Client, run: Run): Promise<Turn> {
+  return suspendOnRequests<Requests, Results>(({ ask, signal }) =>
     run({
-      ask,
+      ...askers(client, ask),
+      serving: true,
       signal: AbortSignal.any([signal, conversation.cancel.signal]),
       log: (...args) => conversation.current?.log?.(...args),
       progress: (...args) => conversation.current?.progress?.(...args),
@@ -121,10 +152,11 @@ function begin(conversation: Conversation, run: Run): Promise<Turn> {
   );
 }
 
-/** A repeat that brings no answer gets the same question again. */
-function resume(turn: Waiting, { inputResponses }: ClientRequest): Turn | Promise<Turn> {
-  const response = inputResponses?.[turn.request.request_id];
-  return response === undefined ? turn : turn.resume(answerFrom(turn.request, response));
+/** A repeat that lacks an answer gets the same requests again. */
+function resume(turn: Waiting, { inputResponses = {} }: ClientRequest): Turn | Promise<Turn> {
+  return Object.keys(turn.request).every((key) => inputResponses[key] !== undefined)
+    ? turn.resume(inputResponses)
+    : turn;
 }
 
 function sortKeys(_key: string, value: unknown): unknown {

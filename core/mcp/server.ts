@@ -36,15 +36,8 @@ export function createServer(runtime: Runtime, { selection, structured, exposed,
 
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
     onCall?.();
-    return serveToolCall(runtime, {
-      name: params.name,
-      input: params.arguments,
-      scope,
-      request: mcpReq,
-      exposed,
-      capabilities: server.getClientCapabilities(),
-      maxStructuredBytes: structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined,
-    });
+    const room = structured ? STRUCTURED_ROOM * scope.settings.max_output_bytes : undefined;
+    return serveToolCall({ runtime, scope, server, exposed, request: mcpReq }, params.name, params.arguments, room);
   });
   return server;
 }

@@ -1,6 +1,5 @@
 import {
   type CallToolResult,
-  type ClientCapabilities,
   type InputRequiredResult,
   MissingRequiredClientCapabilityError,
 } from "@modelcontextprotocol/server";
@@ -10,46 +9,61 @@ import type { Runtime } from "../call/runtime.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Ask } from "../protocol/ask.ts";
 import type { Caller } from "../protocol/caller.ts";
+import { clientOf, type Handshake, methodsOf, scopeFor } from "./client.ts";
 import { clientCaller, type ClientRequest } from "./client_caller.ts";
 import { toReply } from "./reply.ts";
 
-export interface ToolCall {
-  name: string;
-  input: unknown;
+/** One request, and the server that it came to. */
+export interface Exchange {
+  runtime: Runtime;
   scope: Scope;
+  server: Handshake;
   request: ClientRequest;
-  /** What the client declared in the handshake of a protocol that has one. */
-  capabilities?: ClientCapabilities;
-  maxStructuredBytes?: number;
   /** The server listens on a port. */
   exposed?: boolean;
 }
 
-const CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
-
-/** Answers one `tools/call`, putting the call's questions to the client if it can show a form. */
-export async function serveToolCall(runtime: Runtime, call: ToolCall): Promise<CallToolResult | InputRequiredResult> {
-  const { name, input, scope, request } = call;
-  const run = (caller: Caller): Promise<Outcome> =>
-    runtime.invoke(name, input, call.exposed ? withoutWidening(caller) : caller, { scope, depth: 0 });
-  const perRequest = request.envelope?.[CAPABILITIES_KEY] as ClientCapabilities | undefined;
-  const declared = perRequest ?? call.capabilities ?? {};
-  const missing = runtime.tools.knownDeclaration(name)?.clientCapabilities?.filter((it) => !(it in declared));
+/** Answers one `tools/call`. */
+export async function serveToolCall(
+  exchange: Exchange,
+  name: string,
+  input: unknown,
+  maxStructuredBytes?: number,
+): Promise<CallToolResult | InputRequiredResult> {
+  const { runtime, server, request } = exchange;
+  const needed = runtime.tools.knownDeclaration(name)?.clientCapabilities;
+  const missing = needed?.filter((it) => !(it in clientOf(server, request).capabilities));
   if (missing?.length) {
     const requiredCapabilities = Object.fromEntries(missing.map((it) => [it, {}]));
     throw new MissingRequiredClientCapabilityError({ requiredCapabilities });
   }
-  const { elicitation } = declared;
-  // An empty capability means forms, as it did before there were modes.
-  const showsForms = elicitation && (elicitation.form || !elicitation.url);
-  const asking = showsForms && await import("./asking.ts");
-  const result = !asking
-    ? await run(clientCaller(request))
-    : perRequest
-    ? await asking.callInRounds(runtime, request, [name, input], run)
-    : await asking.callWithRequests(request, run);
-  return "ok" in result ? toReply(result as Outcome, call.maxStructuredBytes) : result;
+  const result = await serve(
+    exchange,
+    [name, input],
+    (caller, scope) => runtime.invoke(name, input, caller, { scope, depth: 0 }),
+  );
+  return "ok" in result ? toReply(result as Outcome, maxStructuredBytes) : result;
 }
+
+/** Does a request's work, and puts its questions to a client that can answer. A repeat must have the same `identity`. */
+export async function serve(
+  { runtime, scope, server, request, exposed }: Exchange,
+  identity: unknown,
+  work: (caller: Caller, scope: Scope) => Promise<Outcome>,
+): Promise<Outcome | InputRequiredResult> {
+  const client = clientOf(server, request);
+  const run = (caller: Caller): Promise<Outcome> =>
+    work(exposed ? withoutWidening(caller) : caller, scopeFor(scope, client));
+  using caller = clientCaller(request);
+  if (methodsOf(client).length === 0) return await run(caller);
+  const { callInRounds, callWithRequests } = await (asking ??= import("./asking.ts"));
+  return client.repeats
+    ? await callInRounds(runtime, client, request, caller, identity, run)
+    : await callWithRequests(client, request, caller, run);
+}
+
+/** Kept, since even a cached `import()` costs as much as a small call. */
+let asking: Promise<typeof import("./asking.ts")> | undefined;
 
 /** A sandboxed command can read the token and reach the port, and could then approve its own way out. */
 function withoutWidening(caller: Caller): Caller {

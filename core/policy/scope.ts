@@ -2,7 +2,7 @@ import { type Config, needsSandbox, resolveSettings, type Settings } from "../co
 import { hanzoHome } from "../os/environment.ts";
 import { resolveWorkspace } from "../os/paths.ts";
 import { outputFolder, sharedTemporaryFolder } from "../os/state.ts";
-import type { Driver } from "../protocol/caller.ts";
+import type { Driver, ReplyLimits } from "../protocol/caller.ts";
 import { guardedPaths } from "./guarded_paths.ts";
 import { PermissionManager } from "./permission_manager.ts";
 
@@ -22,6 +22,8 @@ export interface Scope {
   readonly permissions: PermissionManager;
   /** When set, the only tools that may be called. */
   readonly tools?: ReadonlySet<string>;
+  /** Set when the reply goes to an MCP client. */
+  readonly replyLimits?: ReplyLimits;
   /** A person let this one call's programs run outside the sandbox. */
   readonly unconfined?: boolean;
   /** The calls that a person approved along with this one. */

@@ -9,6 +9,8 @@ export interface ApprovalRequest {
   tool: string;
   /** Why this needs approval. */
   reason: string;
+  /** How much one answer approves, such as `3 commands and 1 call of write`. */
+  covers?: string;
   /** The exact commands, diff or input. */
   detail: string;
   /** Whether approving lets it run outside the sandbox. */
@@ -19,6 +21,8 @@ export interface ApprovalRequest {
 
 export interface ApprovalAnswer {
   decision: ReviewDecision;
+  /** The client refused the whole form, which some are set to do without showing it to anyone. */
+  declined?: boolean;
 }
 
 /** Puts a form of questions to a person. */
@@ -45,3 +49,15 @@ export type AnswerTo<R extends AskRequest> = R extends ApprovalRequest ? Approva
 
 /** Resolves to `undefined` when it turns out that nobody can be asked. The signal withdraws the question. */
 export type Ask = (request: AskRequest, signal?: AbortSignal) => Promise<Answer | undefined>;
+
+/** A request to the MCP client itself, in the protocol's own form. */
+export interface ClientMessage {
+  method: "elicitation/create" | "sampling/createMessage" | "roots/list";
+  params?: Record<string, unknown>;
+}
+
+/** Resolves to the client's results under the same keys, or to `undefined` if it cannot answer all of the requests. */
+export type AskClient = (
+  requests: Record<string, ClientMessage>,
+  signal?: AbortSignal,
+) => Promise<Record<string, unknown> | undefined>;

@@ -1,5 +1,5 @@
 import type { Data } from "../base/result.ts";
-import type { Ask } from "./ask.ts";
+import type { Ask, AskClient } from "./ask.ts";
 
 /** How much a log message matters. */
 export type LogLevel = "debug" | "info" | "warning" | "error";
@@ -15,6 +15,8 @@ export interface Caller {
   event?(event: { type: string } & Data): void;
   /** Puts an approval or questions to a person. Tools use `context.ask`, which stops the deadline. */
   ask?: Ask;
+  /** Sends the MCP client requests of its own kinds. Tools use `context.askClient`, which stops the deadline. */
+  askClient?: AskClient;
   /** The command line's standard input. */
   stdin?(): AsyncIterable<Uint8Array>;
   /** The values of the tool's `cli.flags`. */
@@ -27,3 +29,12 @@ export interface Caller {
 
 /** Who chooses the calls. A model gets tighter defaults and bounded output. */
 export type Driver = "person" | "model";
+
+/** What an MCP client would cut from a reply or fail on, beside its size. */
+export interface ReplyLimits {
+  /** The most text in a failure. */
+  errorBytes?: number;
+  lines?: number;
+  /** The only binary content that its model takes. */
+  mediaTypes?: RegExp;
+}

@@ -3,8 +3,10 @@ import type { ApprovalRequest } from "./ask.ts";
 import type { ReviewDecision } from "./policies.ts";
 import type { Question } from "./questions.ts";
 
-export function approvalText({ tool, reason, detail, unconfined }: ApprovalRequest): string {
-  return `Allow ${tool}${unconfined ? " to run OUTSIDE the sandbox" : ""}?\n${reason}\n\n${detail}`;
+/** A client may show only three lines, so the first says how much is being approved. */
+export function approvalText({ tool, reason, covers, detail, unconfined }: ApprovalRequest): string {
+  const question = `Allow ${tool}${unconfined ? " to run OUTSIDE the sandbox" : ""}?`;
+  return `${question}${covers ? ` This covers ${covers}.` : ""}\n${reason}\n${detail}`;
 }
 
 export function approvalChoices({ remembers }: ApprovalRequest): { value: ReviewDecision; label: string }[] {
@@ -46,10 +48,17 @@ export function rankingOf(typed: string, options: NonNullable<Question["options"
   );
 }
 
-/** Spells out the characters that could redraw a terminal or reorder what a person reads. */
+/** Spells out the characters that could redraw a terminal, reorder what a person reads, or not be seen at all. */
 export function visible(text: string): string {
-  return text.replace(
-    /(?![\n\t]|\r\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029\u00ad\u200b\u2060\ufeff]/gu, escaped);
+}
+
+/** The same for comparing texts, where a joiner or an unusual space is a difference too. */
+export function fullyVisible(text: string): string {
+  return visible(text).replace(/(?! )[\p{Zs}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, escaped);
+}
+
+function escaped(character: string): string {
+  const digits = character.codePointAt(0)!.toString(16);
+  return digits.length > 4 ? `\\u{${digits}}` : `\\u${digits.padStart(4, "0")}`;
 }

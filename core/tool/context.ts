@@ -7,7 +7,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Children } from "../os/child.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import type { AnswerTo, Ask, AskRequest } from "../protocol/ask.ts";
+import type { AnswerTo, Ask, AskRequest, ClientMessage } from "../protocol/ask.ts";
 import type { Caller, LogLevel } from "../protocol/caller.ts";
 import { Files } from "../services/files.ts";
 import { Network } from "../services/network.ts";
@@ -122,6 +122,12 @@ export class ToolContext {
     const answer = ask && await deadline.paused(() => ask(request, signal));
     if (answer && "decision" in answer && answer.decision === "abort") deadline.abort(abortedByUser());
     return answer as AnswerTo<R> | undefined;
+  }
+
+  /** Asks the MCP client for sampling, its roots or a form. It gives `undefined` if there is none that offers them. */
+  async askClient(requests: Record<string, ClientMessage>): Promise<Record<string, unknown> | undefined> {
+    const { caller: { askClient }, deadline } = this.call;
+    return askClient && await deadline.paused(() => askClient(requests, this.signal));
   }
 
   debug(message: string): void {

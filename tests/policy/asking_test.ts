@@ -33,7 +33,12 @@ for (const kind of CLIENTS) {
       return server.call("shell", { ...input, escalate: "It needs the parent folder" });
     };
     assert.match((await escalate("denied")).text, /permission_denied.*user denied/);
-    assert.match((await escalate({ action: "cancel" })).text, /permission_denied/);
+    for (const undecided of [{ action: "cancel" }, { action: "accept" }, { action: "accept", content: {} }]) {
+      const { text } = await escalate(undecided);
+      assert.match(text, /approval_required.*widen sandbox_policy/);
+      assert.doesNotMatch(text, /denied/);
+    }
+    assert.match((await escalate({ action: "decline" })).text, /permission_denied.*set never to ask.*sandbox_policy/);
     assert.match((await escalate("abort")).text, /cancelled.*Stop this task/);
     assert.ok(!existsSync(project.path("../outside")));
     assert.match(
@@ -44,10 +49,10 @@ for (const kind of CLIENTS) {
     await escalate("approved");
     await escalate("approved_for_session");
     await server.call("shell", { ...OUTSIDE, escalate: "Again" });
-    assert.deepEqual([server.forms.length, project.read("../outside")], [5, "x\nx\nx\n"]);
+    assert.deepEqual([server.forms.length, project.read("../outside")], [8, "x\nx\nx\n"]);
     assert.ok((await server.call("shell", OUTSIDE)).isError, "without escalate it is confined again");
     assert.ok((await escalate("denied", { ...OUTSIDE, env: { A: "1" } })).isError);
-    assert.equal(server.forms.length, 6);
+    assert.equal(server.forms.length, 9);
   });
 
   Deno.test(`${kind}: on-failure offers one rerun, and only after a likely denial`, { ignore }, async () => {
@@ -110,6 +115,10 @@ Deno.test("a graph is approved once, before any of it runs", { ignore }, async (
   server.replies.push("approved");
   await server.call("dag", { commands });
   assert.match(server.forms[1].message, /\$ touch first[^]*\+2/);
+  assert.match(server.forms[1].message, /^Allow dag\? This covers 1 command and 1 call of write\.\n/);
+  const { required, properties } = server.forms[1].requestedSchema;
+  assert.deepEqual(required, ["decision"]);
+  assert.match(properties.decision.description, /\$ touch first[^]*\+2/);
   assert.deepEqual([server.forms.length, project.read("second")], [2, "2\n"]);
 });
 
