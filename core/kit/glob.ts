@@ -1,2 +1,3 @@
 // Matching paths against globs.
+export { guardGlobs } from "../os/backtracking.ts";
 export { globFilter, globMatcher } from "../os/glob.ts";

@@ -10,6 +10,7 @@ const MODULES = {
   postgres: () => import("./postgres.ts"),
   processes: () => import("./processes.ts"),
   questions: () => import("./questions.ts"),
+  regex: () => import("./regex.ts"),
   runtime: () => import("./runtime.ts"),
   setting: () => import("./setting.ts"),
   snapshot: () => import("./snapshot.ts"),

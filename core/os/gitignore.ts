@@ -1,4 +1,5 @@
 import ignore, { type Ignore } from "ignore";
+import { guardGlobs } from "./backtracking.ts";
 import { childOf, ifPresent, parentOf, relativeWithin } from "./paths.ts";
 
 /** A name that only a rule for everything matches. */
@@ -7,7 +8,7 @@ const ANY_NAME = "\u0001";
 /** The rules of the .gitignore files in a folder and above it, up to the top of its repository. */
 export class IgnoreRules {
   readonly inRepository: boolean;
-  readonly #own?: Ignore;
+  readonly #own?: Ignore["test"];
   readonly #above?: IgnoreRules;
 
   constructor(readonly folder: string, above?: IgnoreRules) {
@@ -24,19 +25,21 @@ export class IgnoreRules {
 
   /** Whether its own rules hide all that is in it, as those of a virtual environment do. */
   get hidesItself(): boolean {
-    return this.#own?.ignores(ANY_NAME) ?? false;
+    return this.#own?.(ANY_NAME).ignored ?? false;
   }
 
   ignores(real: string, isDirectory: boolean): boolean {
-    const verdict = this.#own?.test(relativeWithin(this.folder, real) + (isDirectory ? "/" : ""));
+    const verdict = this.#own?.(relativeWithin(this.folder, real) + (isDirectory ? "/" : ""));
     if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
     return this.#above?.ignores(real, isDirectory) ?? false;
   }
 }
 
-function readRules(path: string): Ignore | undefined {
+function readRules(path: string): Ignore["test"] | undefined {
   const rules = ifReadable(() => Deno.statSync(path).isFile && Deno.readTextFileSync(path));
-  return rules ? ignore({ ignorecase: false, allowRelativePaths: true }).add(rules) : undefined;
+  if (!rules) return undefined;
+  const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(rules);
+  return guardGlobs(`A line of ${path}`, rules.split(/\r?\n/), (name) => matcher.test(name));
 }
 
 /** git and ripgrep also go on without what they may not read. */

@@ -1,6 +1,7 @@
 // @ts-types="@types/picomatch"
 import picomatch from "picomatch";
 import { ToolError } from "../base/error.ts";
+import { guardGlobs } from "./backtracking.ts";
 
 const MAX_PATTERN_LENGTH = 4096;
 
@@ -12,7 +13,8 @@ export function globMatcher(pattern: string): (path: string) => boolean {
   // To picomatch these are regex syntax, but `app/(shop)/c++` is a path.
   const literal = /[?*+@!]\(/.test(pattern) ? pattern : pattern.replace(/(?<!\\)[()|+"]/g, "\\$&");
   try {
-    const matches = picomatch(literal, { dot: true, strictBrackets: true, posix: true, debug: true });
+    const fits = picomatch(literal, { dot: true, strictBrackets: true, posix: true, debug: true });
+    const matches = guardGlobs(`The glob ${pattern}`, [literal], (path) => fits(path));
     return (path) => matches(path) || path === pattern;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;

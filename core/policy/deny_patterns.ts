@@ -1,4 +1,5 @@
-import ignore, { type Ignore } from "ignore";
+import ignore from "ignore";
+import { guardGlobs } from "../os/backtracking.ts";
 
 /** A list of gitignore patterns. */
 export class DenyPatterns {
@@ -6,7 +7,7 @@ export class DenyPatterns {
   /** For each denying pattern, text that any name it covers must hold. Most names hold none, and need no matcher. */
   readonly #clues: string[] = [];
   #anyClue?: RegExp;
-  #matcher?: Ignore;
+  #matcher?: (path: string) => boolean;
 
   constructor(patterns: readonly string[]) {
     for (const pattern of patterns) this.add(pattern);
@@ -27,9 +28,13 @@ export class DenyPatterns {
     // A name beyond ASCII may hold a clue in another spelling.
     this.#anyClue ??= new RegExp([...this.#clues.map((clue) => clue.replaceAll(".", "\\.")), "[^ -~]"].join("|"), "i");
     if (!this.#anyClue.test(path)) return false;
-    const options = { ignorecase: Deno.build.os === "darwin", allowRelativePaths: true };
     // An accent can be spelled as one character or as two, and nobody can see which, so both sides are composed.
-    this.#matcher ??= ignore(options).add(this.#patterns.map((it) => it.normalize()));
-    return this.#matcher.ignores(path.normalize());
+    this.#matcher ??= matcherOf(this.#patterns.map((it) => it.normalize()));
+    return this.#matcher(path.normalize());
   }
+}
+
+function matcherOf(patterns: string[]): (path: string) => boolean {
+  const rules = ignore({ ignorecase: Deno.build.os === "darwin", allowRelativePaths: true }).add(patterns);
+  return guardGlobs("A pattern of the denied paths", patterns, (path) => rules.ignores(path));
 }

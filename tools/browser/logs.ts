@@ -1,12 +1,13 @@
 import type { Request } from "playwright-core";
 import * as z from "zod";
+import { matchInTime } from "../../core/kit/regex.ts";
 import { defineTool, settlesWithin, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { briefly } from "./engine/failures.ts";
 import type { Instance } from "./engine/instance.ts";
 import { clip } from "./engine/notes.ts";
 import { withBrowser } from "./engine/session.ts";
 import { type Exchange, LEVELS, type Log, MAX_ENTRIES } from "./page/history.ts";
-import { bounded, patternOf, patternSchema } from "./page/pattern.ts";
+import { patternOf, patternSchema } from "./page/pattern.ts";
 import type { Tab } from "./page/tab.ts";
 
 const STATIC = new Set(["image", "font", "script", "stylesheet", "media", "manifest"]);
@@ -53,7 +54,7 @@ export const BrowserLogsTool = defineTool({
       const { kind, filter, limit, all } = wanted;
       const every = rowsOf(instance, tab, wanted);
       const matches = filter === undefined ? undefined : patternOf(filter);
-      const rows = matches ? bounded(() => every.filter((row) => matches(row.line))) : every;
+      const rows = matches ? matchInTime("The regex", () => every.filter((row) => matches(row.line))) : every;
       const shown = rows.slice(-limit);
       const log = kind === "console" ? tab.history.messages : tab.history.exchanges;
       const forgotten = kind === "downloads" ? 0 : Math.max(0, log.total - MAX_ENTRIES - (all ? 0 : log.beforePage));

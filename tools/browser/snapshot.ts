@@ -1,9 +1,10 @@
 import * as z from "zod";
+import { matchInTime } from "../../core/kit/regex.ts";
 import { defineTool } from "../../core/kit/tool.ts";
 import { withBrowser } from "./engine/session.ts";
 import { formatLines, type Line } from "./page/outline.ts";
 import { pageOfLines, pagingFields, withContinuation } from "./page/paging.ts";
-import { bounded, patternOf, patternSchema } from "./page/pattern.ts";
+import { patternOf, patternSchema } from "./page/pattern.ts";
 import { headingOf, placeOf } from "./page/report.ts";
 import { locateIfNamed, patienceOf, targetFields } from "./page/targets.ts";
 
@@ -36,7 +37,9 @@ export const BrowserSnapshotTool = defineTool({
       const place = await placeOf(tab);
       const heading = headingOf(place);
       if (!within && !boxes && !full && !find) tab.told = { heading, lines: all };
-      const lines = (find ? bounded(() => around(all, patternOf(find))) : all).filter((line) => line.depth < depth);
+      const lines = (find ? matchInTime("The regex", () => around(all, patternOf(find))) : all).filter((line) =>
+        line.depth < depth
+      );
       const page = pageOfLines(context, formatLines(lines), { offset, limit });
       const body = withContinuation(page) || (find ? `No line matches ${find}.` : "It shows nothing.");
       return {

@@ -1,8 +1,9 @@
 import type { Frame, Locator } from "playwright-core";
 import * as z from "zod";
+import { matchInTime } from "../../core/kit/regex.ts";
 import { defineTool, sleep, ToolError } from "../../core/kit/tool.ts";
 import { withBrowser } from "./engine/session.ts";
-import { bounded, patternOf, patternSchema } from "./page/pattern.ts";
+import { patternOf, patternSchema } from "./page/pattern.ts";
 import { report } from "./page/report.ts";
 import type { Tab } from "./page/tab.ts";
 import { countOf, framesOf, matchesIn, POLL_MS, refIn, secondsSchema, targetFields } from "./page/targets.ts";
@@ -55,7 +56,9 @@ async function firstUnmet(tab: Tab, { text, url, gone = false, ...target }: Inpu
   const isVisible = async (locators: Locator[]): Promise<boolean> =>
     (await Promise.all(locators.map((it) => countOf(it.filter({ visible: true }))))).some((count) => count > 0);
   const inAnyFrame = (find: (frame: Frame) => Locator): Promise<boolean> => isVisible(framesOf(tab).map(find));
-  if (url && bounded(() => patternOf(url)(tab.page.url())) === gone) return `${JSON.stringify(url)} in the URL`;
+  if (url && matchInTime("The regex", () => patternOf(url)(tab.page.url())) === gone) {
+    return `${JSON.stringify(url)} in the URL`;
+  }
   if (text && await inAnyFrame((frame) => frame.getByText(text)) === gone) return `the text ${JSON.stringify(text)}`;
   const ref = refIn(target);
   if (ref) {

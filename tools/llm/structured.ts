@@ -1,6 +1,7 @@
 import { Ajv, type ValidateFunction } from "ajv";
 import addFormats from "ajv-formats";
 import { Ajv2020 } from "ajv/dist/2020.js";
+import { matchInTime } from "../../core/kit/regex.ts";
 import { messageOf, ToolError } from "../../core/kit/tool.ts";
 import { complete, type Prompt } from "./complete.ts";
 import type { Model, ModelHost } from "./model.ts";
@@ -64,7 +65,7 @@ function check(text: string, validate: ValidateFunction): { value: unknown } | {
   } catch (error) {
     return { problem: `it is not JSON (${messageOf(error)})` };
   }
-  if (validate(value)) return { value };
+  if (matchInTime("A pattern of the schema", () => validate(value))) return { value };
   const problems = validate.errors!.slice(0, MAX_PROBLEMS).map((it) => `${it.instancePath || "it"} ${it.message}`);
   return { problem: problems.join("; ") };
 }

@@ -1,10 +1,8 @@
-import { runInNewContext } from "node:vm";
 import * as z from "zod";
 import { messageOf, ToolError } from "../../../core/kit/tool.ts";
 
 /** Only the flag i counts, so that `/api/users` and `/cart/id` stay text. */
 const REGEX = /^\/(.+)\/(i?)$/s;
-const MATCH_MS = 2000;
 
 export const patternSchema = z.string().min(1).max(1000);
 
@@ -22,15 +20,5 @@ function compile(source: string, flags: string): RegExp {
     return new RegExp(source, flags);
   } catch (error) {
     throw new ToolError("invalid_input", `${messageOf(error)}. Leave out the slashes to match plain text.`);
-  }
-}
-
-/** Runs a search, and stops it if its regex backtracks without end, which would stall every other call. */
-export function bounded<T>(search: () => T): T {
-  try {
-    return runInNewContext("search()", { search }, { timeout: MATCH_MS });
-  } catch (error) {
-    if (!/timed out/.test(messageOf(error))) throw error;
-    throw new ToolError("invalid_input", "The regex takes too long. Use a simpler one, or plain text.");
   }
 }

@@ -1,4 +1,5 @@
 import { plainText, type Stream } from "../../../core/kit/processes.ts";
+import { linearRegex, matchInTime, SlowPattern } from "../../../core/kit/regex.ts";
 import { abortable, messageOf, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 
 /** How to tell that a server is ready. One of `log`, `port` and `url` is set. */
@@ -9,6 +10,7 @@ export interface Probe {
   host?: string;
 }
 
+const WHAT = "The pattern of ready";
 const POLL_MS = 50;
 const REQUEST_MS = 5000;
 /** A pattern is looked for in this much of the latest output, since a line may come in pieces. */
@@ -43,9 +45,13 @@ export class Readiness {
   readonly #recent = { stdout: "", stderr: "" };
   readonly #decoders = { stdout: new TextDecoder(), stderr: new TextDecoder() };
   #pattern?: RegExp;
+  /** Takes the pattern's place once it has proved slow. */
+  #linear?: ReturnType<typeof linearRegex>;
 
   constructor(readonly probe: Probe) {
     this.#pattern = probe.log;
+    // The pattern may fail before anything waits for it.
+    void Promise.allSettled([this.#logged.promise]);
   }
 
   /** Another program's answer would be mistaken for this server's. */
@@ -59,7 +65,24 @@ export class Readiness {
     if (!this.#pattern) return;
     const text = this.#recent[stream] + this.#decoders[stream].decode(bytes, { stream: true });
     this.#recent[stream] = text.slice(-WINDOW_CHARACTERS);
-    if (!this.#pattern.test(plainText(text))) return;
+    this.#lookFor(this.#pattern, plainText(text)).catch((error) => {
+      this.#pattern = undefined;
+      this.#logged.reject(error);
+    });
+  }
+
+  async #lookFor(pattern: RegExp, text: string): Promise<void> {
+    const matcher = this.#linear ? await this.#linear : pattern;
+    if (!this.#pattern) return;
+    if (!matcher) throw new SlowPattern(WHAT);
+    try {
+      if (!(matcher === pattern ? matchInTime(WHAT, () => pattern.test(text)) : matcher.test(text))) return;
+    } catch (error) {
+      if (!(error instanceof SlowPattern)) throw error;
+      // A long line is no reason to stop a server that works.
+      this.#linear ??= linearRegex(pattern);
+      return await this.#lookFor(pattern, text);
+    }
     this.#pattern = undefined;
     this.#logged.resolve();
   }
