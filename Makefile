@@ -5,6 +5,8 @@ TESTS ?= tests
 BENCH ?=
 # A permission set in deno.json: full, or read-only
 PERMISSIONS ?= full
+# For build and package: linux-arm64 or linux-x64-musl, in place of this machine's platform
+TARGET =
 
 # The pinned Deno: the one on PATH if it is that version, or else Deno's own npm package.
 ifeq ($(word 2,$(shell deno --version 2>/dev/null)),$(DENO_VERSION))
@@ -27,7 +29,7 @@ setup: $(DENO)
 	@$(DENO) install --quiet --frozen
 
 build: setup
-	@HANZO_PERMISSIONS=$(PERMISSIONS) $(DENO) run -A cli/build/main.ts
+	@HANZO_TARGET=$(TARGET) HANZO_PERMISSIONS=$(PERMISSIONS) $(DENO) run -A cli/build/main.ts
 
 test: build
 	$(DENO) test -A --no-check --parallel $(TESTS)
@@ -57,7 +59,7 @@ soak: build
 	@$(DENO) run -A tests/soak/main.ts
 
 package: build
-	@$(DENO) run -A cli/build/package.ts
+	@HANZO_TARGET=$(TARGET) $(DENO) run -A cli/build/package.ts
 
 bare-debian: build
 	@tests/release/bare_debian.sh

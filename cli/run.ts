@@ -1,7 +1,9 @@
 import { ToolError, toToolError } from "../core/base/error.ts";
 import { failure, type Outcome, success } from "../core/base/result.ts";
 import { VERSION } from "../core/base/version.ts";
+import { blameDamagedCode, newlyUnpacked } from "../core/os/assets.ts";
 import { compactCodeCache } from "../core/os/code_cache.ts";
+import { parentOf } from "../core/os/paths.ts";
 import { createToolSet } from "../tools/catalog.ts";
 import { commandsFor, pluginLoader } from "./all_commands.ts";
 import { readPlainArguments } from "./plain_arguments.ts";
@@ -12,11 +14,16 @@ import { Terminal } from "./terminal.ts";
 export async function runCli(args: readonly string[]): Promise<number> {
   const flags = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined);
   const terminal = new Terminal(flags.includes("--json"));
+  const app = newlyUnpacked();
+  // Before any permission is given up. It only frees space, so a cache that cannot be pruned is no failure.
+  if (app) {
+    await Promise.allSettled([import("../core/os/prune_cache.ts").then((it) => it.pruneCache(parentOf(app), app))]);
+  }
   let outcome: Outcome;
   try {
     outcome = await dispatch(args, terminal);
   } catch (thrown) {
-    outcome = failure(toToolError(thrown));
+    outcome = failure(blameDamagedCode(toToolError(thrown)));
   }
   const exitCode = terminal.finish(outcome);
   // It only speeds up the next start, so a cache that is busy or read-only is no failure.

@@ -1,27 +1,46 @@
-import { cpSync, existsSync, globSync, renameSync, rmSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Asset, assetSource } from "../../core/os/assets.ts";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import type { Asset, Manifest } from "../../core/os/assets.ts";
+import { concatBytes } from "../../core/os/stdio.ts";
+import type { StoredAsset } from "../../core/os/unpack.ts";
 import { PACKAGES } from "../../tools/catalog.ts";
-import { shortHash, STAGE } from "./steps.ts";
+import { shortHash } from "./steps.ts";
+import { ARCHIVES, packageOf, STAGE } from "./target.ts";
 
 /** What the packages declare, each once. */
 export const ASSETS: readonly Asset[] = [
   ...new Map(PACKAGES.flatMap(({ assets = [] }) => assets).map((asset) => [asset.name, asset])).values(),
 ];
 
-/** Copies the assets into the stage, and returns the name of their folder. Each source's path holds its version. */
-export function stageAssets(): string {
-  const sources = ASSETS.map((asset) => join(assetSource(asset)));
-  const folder = `assets-${
-    shortHash(JSON.stringify([ASSETS, sources.map((it) => it.split("/node_modules/").slice(1))]))
-  }`;
-  if (existsSync(`${STAGE}/${folder}`)) return folder;
-  for (const old of globSync(`${STAGE}/assets-*`)) rmSync(old, { recursive: true });
-  const draft = `${STAGE}/assets-draft`;
-  ASSETS.forEach(({ name, omit = [] }, index) => {
-    const filter = (path: string) => !omit.some((part) => path === join(sources[index], part));
-    cpSync(sources[index], `${draft}/${name}`, { recursive: true, dereference: true, filter });
-  });
-  renameSync(draft, `${STAGE}/${folder}`);
-  return folder;
+/** Compresses each asset into the stage, unless an earlier build did. */
+export async function stageAssets(): Promise<Manifest["assets"]> {
+  rmSync(`${STAGE}/assets`, { recursive: true, force: true });
+  for (const folder of [`${STAGE}/assets`, ARCHIVES]) mkdirSync(folder, { recursive: true });
+  return Object.fromEntries(await Promise.all(ASSETS.map(async (asset) => [asset.name, await stage(asset)])));
+}
+
+async function stage(asset: Asset): Promise<StoredAsset> {
+  const source = join(packageOf(asset), asset.path);
+  const paths = filesAt(source, (asset.omit ?? []).map((part) => join(source, part)));
+  const files: StoredAsset["files"] = paths.map((
+    path,
+  ) => [asset.name + path.slice(source.length), statSync(path).size]);
+  const { version } = JSON.parse(Deno.readTextFileSync(`${packageOf(asset)}/package.json`));
+  const part = shortHash(JSON.stringify([asset, version, files]));
+  const archive = `${ARCHIVES}/assets-${part}.gz`;
+  if (!existsSync(archive)) {
+    const bytes = concatBytes(paths.map((path) => Deno.readFileSync(path)));
+    Deno.writeFileSync(`${archive}.draft`, await promisify(gzip)(bytes));
+    renameSync(`${archive}.draft`, archive);
+  }
+  linkSync(archive, `${STAGE}/assets/${part}.gz`);
+  return { part, files };
+}
+
+function filesAt(path: string, omitted: readonly string[]): string[] {
+  if (omitted.includes(path)) return [];
+  if (statSync(path).isFile()) return [path];
+  return readdirSync(path).sort().flatMap((name) => filesAt(join(path, name), omitted));
 }

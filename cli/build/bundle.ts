@@ -5,8 +5,9 @@ import { mergeStartupChunks } from "./merge_startup.ts";
 import { minifyAll, PRIVATE_COPIES } from "./minify.ts";
 import { patchAll, SDK_SHIMS } from "./patches.ts";
 import { step } from "./steps.ts";
+import { BUILD } from "./target.ts";
 
-const ENTRIES = ".build/entries";
+const ENTRIES = `${BUILD}/entries`;
 
 /** Writes the minified, code-split bundle. All its files lie in one folder. */
 export async function bundle(folder: string): Promise<void> {

@@ -1,9 +1,10 @@
 import { readdirSync } from "node:fs";
-import { assetSource } from "../../core/os/assets.ts";
 import { ASSETS } from "./assets.ts";
+import { glibcNotice } from "./glibc.ts";
+import { BUILD, IS_MUSL, packageOf } from "./target.ts";
 
 /** Where `bundle` lists the installed packages whose code it took. */
-const BUNDLED_PACKAGES = ".build/bundled_packages.json";
+const BUNDLED_PACKAGES = `${BUILD}/bundled_packages.json`;
 
 const PACKAGE_FOLDER = /node_modules\/\.deno\/[^/]+\/node_modules\/(?:@[^/]+\/)?[^/]+/;
 const INTRODUCTION = `hanzo holds the software below. Where an entry gives no text, the package ships none: the
@@ -28,9 +29,9 @@ export function recordPackages(files: string[]): void {
 export function thirdPartyLicences(): string {
   const bundled: string[] = JSON.parse(Deno.readTextFileSync(BUNDLED_PACKAGES));
   // A package for one platform often leaves its licence to the package that chooses it.
-  const embedded = ASSETS.flatMap((asset) => [asset, { ...asset, package: undefined }])
-    .map((asset) => assetSource(asset).match(PACKAGE_FOLDER)![0]);
-  const notices = [...new Set([...bundled, ...embedded])].map(noticeOf).sort();
+  const embedded = ASSETS.flatMap((asset) => [asset, { ...asset, package: undefined }]).map(packageOf);
+  const notices = [...new Set([...bundled, ...embedded].map(noticeOf))].sort();
+  if (IS_MUSL) notices.push(glibcNotice());
   return `${[INTRODUCTION, DENO_NOTICE, ...notices].join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
 }
 

@@ -5,9 +5,10 @@ import { VERSION } from "../../core/base/version.ts";
 import { PLATFORM } from "../../core/os/assets.ts";
 import { thirdPartyLicences } from "./licences.ts";
 import { pack } from "./pack.ts";
-import { stagedManifest, step } from "./steps.ts";
+import { step } from "./steps.ts";
+import { IS_MUSL, OUTPUT, TARGET } from "./target.ts";
 
-const NAME = `hanzo-${VERSION}-${PLATFORM}`;
+const NAME = `hanzo-${VERSION}-${TARGET ?? PLATFORM}`;
 const WORK = ".build/package";
 
 /** npm puts Deno's package below this one in a global install, and beside it in a project. */
@@ -36,12 +37,13 @@ async function fillNpmPackage(path: string): Promise<void> {
   const about = { name, version: VERSION, license, private: true, os: [os], cpu: [cpu] };
   const manifest = { ...about, bin: { hanzo: "hanzo" }, dependencies: { deno: Deno.version.deno } };
   Deno.writeTextFileSync(`${path}/package.json`, `${JSON.stringify(manifest, null, 2)}\n`);
-  await pack(stagedManifest().assets, `${path}/hanzo`, FIND_DENO);
+  await pack(`${path}/hanzo`, FIND_DENO);
 }
 
 rmSync(WORK, { recursive: true, force: true });
 const sums = await Promise.all([
-  archive(NAME, `${NAME}.tar.gz`, (path) => copyFileSync("dist/hanzo", `${path}/hanzo`)),
-  archive("package", `${NAME}-npm.tgz`, fillNpmPackage),
+  archive(NAME, `${NAME}.tar.gz`, (path) => copyFileSync(OUTPUT, `${path}/hanzo`)),
+  // npm has no Deno for musl.
+  ...IS_MUSL ? [] : [archive("package", `${NAME}-npm.tgz`, fillNpmPackage)],
 ]);
 Deno.writeTextFileSync(`dist/${NAME}.sha256`, sums.join(""));

@@ -1,4 +1,4 @@
-// `deno bundle` has no aliases or defines, so these edits follow it. Each saves time at start-up.
+// `deno bundle` has no aliases or defines, so these edits follow it. Most save time at start-up.
 
 export const SDK_SHIMS = "@modelcontextprotocol/server/_shims";
 
@@ -57,9 +57,14 @@ export const PATCHES: Patch[] = [
     missed: /\bprocess\.\w[^{};]*\{\s*setupWindows/,
   },
   {
-    purpose: "load `node:module` only once a package calls `require`",
+    // A real `require` would also load an optional package from any folder above the bundle, such as /tmp.
+    purpose: "give packages a `require` that knows only Node's own modules",
     find: /import ?\{ ?createRequire as (__deno_internal_createRequire) ?\} ?from ?"node:module";/g,
-    replace: 'const $1 = (url) => (name) => process.getBuiltinModule("node:module").createRequire(url)(name);',
+    replace: `const $1 = () => (name) => {
+      const found = process.getBuiltinModule(name);
+      if (found) return found;
+      throw Object.assign(new Error("Cannot find module '" + name + "'"), { code: "MODULE_NOT_FOUND" });
+    };`,
     missed: /\bas __deno_internal_createRequire/,
   },
   {

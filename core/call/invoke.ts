@@ -1,6 +1,7 @@
 import { Commits, Deadline } from "../base/deadline.ts";
 import { ToolError, toToolError } from "../base/error.ts";
 import { failure, type Outcome, type Success, success } from "../base/result.ts";
+import { blameDamagedCode } from "../os/assets.ts";
 import { logCall, logCallSoon } from "../os/log.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
 import type { Caller } from "../protocol/caller.ts";
@@ -27,7 +28,7 @@ export async function invoke(
   try {
     outcome = await run(runtime, name, input, caller, parent);
   } catch (thrown) {
-    error = toToolError(thrown);
+    error = blameDamagedCode(toToolError(thrown));
     outcome = failure(error);
   }
   // A nested result is bounded once, as part of the call that reports it.

@@ -6,6 +6,6 @@ export { followChild, type OutputSink, pump, type Stream } from "../os/child_out
 export { connectLocal, freePorts, type LocalAddress } from "../os/local_socket.ts";
 export { processIdentity } from "../os/process_tree.ts";
 export { findProgram } from "../os/programs.ts";
-export { entryCommand } from "../os/self.ts";
+export { entryCommand, glibcCommand } from "../os/self.ts";
 export { commandsCanReplace } from "../sandbox/roots.ts";
 export type { StartOptions } from "../services/processes.ts";

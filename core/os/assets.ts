@@ -1,6 +1,7 @@
 // One of the two modules that know which form is running: source, packed or compiled.
-import { ToolError } from "../base/error.ts";
-import { nameOf, parentOf, statIfPresent } from "./paths.ts";
+import { messageOf, ToolError } from "../base/error.ts";
+import { ifPresent, nameOf, parentOf, statIfPresent } from "./paths.ts";
+import { isIntact, isUnpacked, readPacked, type StoredAsset, writeUnpacked } from "./unpack.ts";
 
 /** A file or folder of an npm package that the build embeds as it is. */
 export interface Asset {
@@ -18,38 +19,123 @@ export interface Asset {
 
 /** What the build computed ahead. */
 export interface Manifest {
-  /** The name of the assets' folder, which lies beside the bundle's. */
-  assets: string;
+  /** By name. */
+  assets: Record<string, StoredAsset>;
   /** Those of every built-in tool. */
   declarations: object[];
   /** Deno's flags for the permission set that was built. */
   permissions: string[];
+  /** The packed form's folder of Deno, which lies beside the bundle's. */
+  runtime: string;
+  /** The file there that starts glibc programs, in the build for systems without glibc. */
+  loader?: string;
 }
 
-/** `linux-x64` and the like, as npm packages name platforms. */
-export const PLATFORM = `${Deno.build.os}-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
-
 const BUNDLED = import.meta.url.endsWith(".js");
+
+/** `linux-x64` and the like, as npm packages name platforms. A build may be for another than this machine's. */
+export const PLATFORM: string = (BUNDLED ? undefined : Deno.env.get("HANZO_TARGET")?.replace(/-musl$/, "")) ||
+  `${Deno.build.os}-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
+
 let manifest: Manifest | undefined;
+let packedFile: Deno.FsFile | undefined;
+/** For assets that the cache cannot take, as when hanzo runs inside its own sandbox. */
+let spareFolder: string | undefined;
 
 /** `undefined` when hanzo runs from source. */
 export function readManifest(): Manifest | undefined {
-  if (BUNDLED) manifest ??= JSON.parse(Deno.readTextFileSync(`${import.meta.dirname}/manifest.json`));
-  return manifest;
+  if (!BUNDLED || manifest) return manifest;
+  // Held from the start, so that a server can still unpack its own assets after an upgrade.
+  const executable = !Deno.build.standalone && Deno.env.get("HANZO_EXECUTABLE");
+  if (executable) packedFile = ifPresent(() => Deno.openSync(executable));
+  return manifest = JSON.parse(Deno.readTextFileSync(`${import.meta.dirname}/manifest.json`));
 }
 
-/** A path on disk at which the asset can be read, run or loaded. */
+/** A path on disk at which the asset can be read, run or loaded. It is unpacked first if it is missing or damaged. */
 export function assetPath(asset: Asset): string {
-  const folder = readManifest()?.assets;
-  if (!folder) return assetSource(asset);
-  const embedded = `${parentOf(import.meta.dirname!)}/${folder}/${asset.name}`;
-  return Deno.build.standalone ? extracted(embedded, `${cacheFolder()}/${folder}/${asset.name}`) : embedded;
+  const stored = storedAs(asset);
+  if (!stored) return assetSource(asset);
+  const folder = folderHolding(stored) ?? place(stored, zlib().gunzipSync(compressed(stored)));
+  return `${folder}/${asset.name}`;
+}
+
+/** The same for an asset so large that unpacking it must not hold up other calls. */
+export async function largeAssetPath(asset: Asset): Promise<string> {
+  const stored = storedAs(asset);
+  if (stored && !folderHolding(stored)) {
+    const { promise, resolve, reject } = Promise.withResolvers<Uint8Array>();
+    zlib().gunzip(compressed(stored), { chunkSize: 1 << 20 }, (error, bytes) => error ? reject(error) : resolve(bytes));
+    place(stored, await promise);
+  }
+  return assetPath(asset);
+}
+
+function storedAs({ name }: Asset): StoredAsset | undefined {
+  const assets = readManifest()?.assets;
+  if (assets && !assets[name]) throw new ToolError("unavailable", `This build of hanzo does not hold ${name}.`);
+  return assets?.[name];
+}
+
+function zlib(): typeof import("node:zlib") {
+  return globalThis.process.getBuiltinModule("node:zlib");
+}
+
+function compressed(stored: StoredAsset): Uint8Array {
+  if (!Deno.build.standalone) return readPacked(packedFile, stored);
+  return Deno.readFileSync(`${parentOf(import.meta.dirname!)}/assets/${stored.part}.gz`);
+}
+
+function usualFolder({ part }: StoredAsset): string {
+  return `${Deno.build.standalone ? cacheFolder() : parentOf(import.meta.dirname!)}/assets/${part}`;
+}
+
+function folderHolding(stored: StoredAsset): string | undefined {
+  return [usualFolder(stored), ...spareFolder ? [spareFolder] : []].find((folder) => isUnpacked(stored, folder));
+}
+
+function place(stored: StoredAsset, bytes: Uint8Array): string {
+  try {
+    writeUnpacked(stored, bytes, usualFolder(stored));
+    return usualFolder(stored);
+  } catch (error) {
+    if (!/os error/.test(messageOf(error))) throw error;
+  }
+  if (!spareFolder) {
+    addEventListener("unload", () => ifPresent(() => Deno.removeSync(spareFolder!, { recursive: true })));
+  }
+  writeUnpacked(stored, bytes, spareFolder ??= Deno.makeTempDirSync({ prefix: "hanzo-assets-" }));
+  return spareFolder;
+}
+
+/** The packed form's folder of code, if this start has just unpacked it. */
+export function newlyUnpacked(): string | undefined {
+  return BUNDLED && !Deno.build.standalone && Deno.env.get("HANZO_UNPACKED") ? import.meta.dirname : undefined;
+}
+
+/** For an error that should not happen: names damage to the unpacked code as its cause, and has that unpacked again. */
+export function blameDamagedCode(error: ToolError): ToolError {
+  if (error.code !== "internal_error" || !packedFile) return error;
+  const folder = import.meta.dirname!;
+  const files = ifPresent(() => [...Deno.readDirSync(folder)].filter(({ name }) => name.endsWith(".js"))) ?? [];
+  const isMissing = error.message.includes("Module not found") && error.message.includes(nameOf(folder));
+  if (!isMissing && files.every(({ name }) => isIntact(`${folder}/${name}`))) return error;
+  const cause = `hanzo's unpacked code in ${folder} is damaged.`;
+  try {
+    ifPresent(() => Deno.removeSync(`${folder}/.ok`));
+    return new ToolError("damaged_state", `${cause} Start hanzo again, which unpacks it afresh.`, { cause: error });
+  } catch (failure) {
+    return new ToolError("damaged_state", `${cause} Delete that folder, and start hanzo again.`, { cause: failure });
+  }
 }
 
 /** Where the asset lies among the installed packages. */
-export function assetSource({ from, package: inner, path }: Asset): string {
+export function assetSource(asset: Asset): string {
+  return `${assetPackage(asset)}/${asset.path}`;
+}
+
+export function assetPackage({ from, package: inner }: Asset): string {
   const outer = installedPackage(from, import.meta.dirname!);
-  return `${inner ? installedPackage(inner, outer) : outer}/${path}`;
+  return inner ? installedPackage(inner, outer) : outer;
 }
 
 /** The URL of a `*.entry.ts` module, given its path in the project. Each runs in a process of its own. */
@@ -100,27 +186,4 @@ function isPrivateFolder(path: string): boolean {
 function isOwnAndWritable(path: string): boolean {
   const info = statIfPresent(path);
   return info?.uid === Deno.uid() && (info.mode! & 0o200) !== 0;
-}
-
-/** The kernel cannot run or load a file from inside a compiled executable. */
-function extracted(embedded: string, target: string): string {
-  if (statIfPresent(target)) return target;
-  Deno.mkdirSync(parentOf(target), { recursive: true });
-  const draft = Deno.makeTempDirSync({ dir: parentOf(target) });
-  try {
-    copyTree(embedded, `${draft}/asset`);
-    Deno.renameSync(`${draft}/asset`, target);
-  } catch (error) {
-    // Another process may have got there first.
-    if (!statIfPresent(target)) throw error;
-  } finally {
-    Deno.removeSync(draft, { recursive: true });
-  }
-  return target;
-}
-
-function copyTree(from: string, to: string): void {
-  if (Deno.statSync(from).isFile) return Deno.writeFileSync(to, Deno.readFileSync(from), { mode: 0o755 });
-  Deno.mkdirSync(to);
-  for (const { name } of Deno.readDirSync(from)) copyTree(`${from}/${name}`, `${to}/${name}`);
 }

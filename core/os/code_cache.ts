@@ -10,7 +10,7 @@ const MAX_LOG_BYTES = 64 * 1024;
  * 3 ms a megabyte. This folds it, in a cache that is hanzo's own.
  */
 export async function compactCodeCache(): Promise<void> {
-  if (!Deno.env.get(OWN_VARIABLES)) return;
+  if (!Deno.env.get(OWN_VARIABLES)?.includes("DENO_DIR")) return;
   const overgrown = DATABASES.map((name) => `${Deno.env.get("DENO_DIR")}/${name}`)
     .filter((path) => (statIfPresent(`${path}-wal`)?.size ?? 0) > MAX_LOG_BYTES);
   if (overgrown.length === 0 || !holds("write")) return;

@@ -26,12 +26,35 @@ export const DENO_FLAGS = [
 /** Variables that would change how Deno itself runs. The packed form's header has the same list. */
 const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
 
+function upsetsDeno(name: string): boolean {
+  return UPSETS_DENO.test(name) || (name === "LD_PRELOAD" && readManifest()?.loader !== undefined);
+}
+
+/** Deno, the compiled executable, or the loader that started Deno. Linux marks the name of one that was replaced. */
+export function runningProgram(): string {
+  return Deno.execPath().replace(/ \(deleted\)$/, "");
+}
+
+/** How to start an asset that was built for glibc. On a system without it, that takes hanzo's own loader. */
+export function glibcCommand(program: string, args: readonly string[]): { program: string; args: string[] } {
+  if (!readManifest()?.loader) return { program, args: [...args] };
+  return { program: runningProgram(), args: ["--library-path", parentOf(runningProgram()), program, ...args] };
+}
+
+/** Deno trusts only Mozilla's certificates unless told otherwise, which the packed form's header does. */
+export function trustSystemCertificates(): void {
+  if (!Deno.build.standalone || Deno.env.has("DENO_TLS_CA_STORE")) return;
+  Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
+  Deno.env.set(OWN_VARIABLES, "DENO_TLS_CA_STORE");
+}
+
 /** What `processes.start` needs to run hanzo with these arguments, such that its `userEnvironment()` is `env`. */
 export function selfCommand(args: readonly string[], env: Environment = userEnvironment()): SelfCommand {
-  const program = Deno.execPath();
+  const program = runningProgram();
   const own = Deno.env.get(OWN_VARIABLES)?.split(" ").concat(OWN_VARIABLES) ?? ["DENO_DIR", "DENO_TLS_CA_STORE"];
-  const ownValues = Object.entries(Deno.env.toObject()).filter(([name]) => own.includes(name));
-  const stashed = Object.entries(env).map(([name, it]) => [UPSETS_DENO.test(name) ? STASH_PREFIX + name : name, it]);
+  const ownValues = Object.entries(Deno.env.toObject())
+    .filter(([name]) => own.includes(name) && name !== "HANZO_UNPACKED");
+  const stashed = Object.entries(env).map(([name, it]) => [upsetsDeno(name) ? STASH_PREFIX + name : name, it]);
   const command = (first: string[]): SelfCommand => ({
     program,
     args: [...first, ...args],
@@ -44,14 +67,17 @@ export function selfCommand(args: readonly string[], env: Environment = userEnvi
     // Starting the executable again would run the other program's own main, perhaps without end.
     throw new ToolError("unavailable", "This tool cannot run inside another compiled program. Use `deno run`.");
   }
-  if (manifest) return command(["run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+  if (manifest) {
+    const deno = manifest.loader ? glibcCommand(`${parentOf(program)}/deno`, []).args : [];
+    return command([...deno, "run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+  }
   const root = parentOf(parentOf(import.meta.dirname!));
   return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);
 }
 
 /** The file that the user runs, or `undefined` from source. The packed form's header says where it lies. */
 export function executablePath(): string | undefined {
-  if (Deno.build.standalone) return Deno.execPath();
+  if (Deno.build.standalone) return runningProgram();
   const packed = readManifest() && Deno.env.get("HANZO_EXECUTABLE");
   return packed ? realEntryPath(packed, Deno.cwd()) : undefined;
 }

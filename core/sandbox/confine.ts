@@ -2,6 +2,7 @@ import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
 import { logCall } from "../os/log.ts";
 import { isWithin, lstatIfPresent, parentOf, realPath, statIfPresent } from "../os/paths.ts";
+import { runningProgram } from "../os/self.ts";
 import { keeperPath, StateFolder } from "../os/state.ts";
 import { guardedPaths } from "../policy/guarded_paths.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
@@ -56,7 +57,7 @@ export async function confine(launch: Launch, scope: Scope, options: SandboxOpti
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
   const caches = packageCacheVariables(plan, launch.env);
   // hanzo's own children keep the folder in which Deno has compiled them.
-  if (launch.program === Deno.execPath()) delete caches.DENO_DIR;
+  if (launch.program === runningProgram()) delete caches.DENO_DIR;
   return backend.confine({ ...launch, env: { ...launch.env, ...caches } }, plan);
 }
 

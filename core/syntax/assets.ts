@@ -1,8 +1,8 @@
 import { type Asset, PLATFORM } from "../os/assets.ts";
 
-const IS_LINUX = Deno.build.os === "linux";
+const IS_LINUX = PLATFORM.startsWith("linux");
 const TARGET = IS_LINUX ? `${PLATFORM}-gnu` : PLATFORM;
-const PREBUILD = `prebuild-${IS_LINUX ? "Linux" : "macOS"}-${Deno.build.arch === "aarch64" ? "ARM64" : "X64"}`;
+const PREBUILD = `prebuild-${IS_LINUX ? "Linux" : "macOS"}-${PLATFORM.endsWith("arm64") ? "ARM64" : "X64"}`;
 
 /** ast-grep, with the grammars of TypeScript, TSX and JavaScript inside it. */
 export const AST_GREP: Asset = {

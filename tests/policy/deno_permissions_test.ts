@@ -116,7 +116,7 @@ async function buildReadOnly(project: Project, folder: string) {
   for (const name of ["Makefile", "cli", "core", "tools", "node_modules"]) {
     symlinkSync(`${ROOT}/${name}`, `${folder}/${name}`);
   }
-  for (const path of globSync(["deno.{json,lock}", ".build/archives/{deno,assets}-*.tgz"], { cwd: ROOT })) {
+  for (const path of globSync(["deno.{json,lock}", ".build/archives/{deno,assets}-*"], { cwd: ROOT })) {
     linkSync(`${ROOT}/${path}`, `${folder}/${path}`);
   }
   const args = ["build", "--assume-old=setup", "PERMISSIONS=read-only", `DENO=${Deno.execPath()}`];

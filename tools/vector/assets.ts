@@ -1,6 +1,6 @@
 import { type Asset, PLATFORM } from "../../core/kit/package.ts";
 
-const LIBRARY = Deno.build.os === "darwin" ? "vec0.dylib" : "vec0.so";
+const LIBRARY = PLATFORM.startsWith("darwin") ? "vec0.dylib" : "vec0.so";
 
 export const SQLITE_VEC: Asset = {
   name: LIBRARY,
