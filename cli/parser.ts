@@ -29,6 +29,9 @@ const HELP = stricli.help({
   formatting: { onlyRequiredInUsageLine: true, useAliasInUsageLine: false, caseStyle: "convert-camel-to-kebab" },
 });
 
+// Stricli's guesses are too far-fetched: `--foo` for `--json`.
+const NO_GUESSES = { threshold: -1, weights: { insertion: 1, deletion: 1, substitution: 1, transposition: 1 } };
+
 /** Finds the command and reads its arguments. Only that command is built, which keeps start-up flat. */
 export async function parseArguments(
   args: readonly string[],
@@ -46,7 +49,7 @@ export async function parseArguments(
   const name = ["hanzo", ...path].join(" ");
   const application = stricli.buildApplication(target as stricli.RouteMap<stricli.CommandContext>, {
     name,
-    scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true },
+    scanner: { caseStyle: "allow-kebab-for-camel", allowArgumentEscapeSequence: true, distanceOptions: NO_GUESSES },
     documentation: { disableAnsiColor: true },
   }, { help: HELP });
   let [help, problem] = ["", ""];
@@ -54,8 +57,26 @@ export async function parseArguments(
   const words = protectValues(args.slice(path.length), command ? valueFlags(command) : []);
   await stricli.run(application, withLetterFlags(words, command), { process });
   problem = problem.replaceAll("\0", "").trim();
-  if (problem) throw new ToolError("invalid_input", `${explained(problem, command)}\nSee: ${name} --help`);
-  return parsed ?? { help };
+  if (!problem) return parsed ?? { help };
+  const message = explained(await withGuesses(problem, command, below.map((it) => it.path[path.length])), command);
+  throw new ToolError("invalid_input", `${message}\nSee: ${name} --help`);
+}
+
+async function withGuesses(problem: string, command: Command | undefined, words: string[]): Promise<string> {
+  const { nearest } = await import("../core/base/nearest.ts");
+  const { parameters = {}, positionals = [] } = command ?? {};
+  const own = Object.keys(parameters).filter((key) => !positionals.includes(key)).map((key) => flagName(command!, key));
+  const common = Object.keys(COMMON_FLAGS).map((key) => key.replaceAll("_", "-"));
+  const guess = (typed: string, choices: string[], before: string, after = ""): string => {
+    const choice = nearest(typed, choices);
+    return choice === undefined ? "" : `, did you mean ${before}${choice}${after}?`;
+  };
+  return problem
+    .replace(
+      /^No flag registered for --(\S+)$/gm,
+      (line, typed) => line + guess(typed, [...own, ...common, "help"], "--"),
+    )
+    .replace(/^No command registered for `(.*)`$/gm, (line, typed) => line + guess(typed, words, "`", "`"));
 }
 
 /** An unknown flag is often an argument, or a value, that starts with a dash. */

@@ -119,3 +119,17 @@ Deno.test("hanzo runs through a link to it", async () => {
   const { code, stdout, stderr } = await project.run(["fs", "search", "otter"], {}, link);
   assert.deepEqual([code, stdout], [0, "a.txt:1:otter\n"], stderr);
 });
+
+Deno.test("a mistyped flag or command gets a suggestion only when one is really near", async () => {
+  using project = new Project();
+  const guessFor = async (line) => {
+    const { code, stderr } = await project.run(line.split(" "));
+    assert.equal(code, 2, line);
+    return /did you mean `?([\w-]+)/.exec(stderr)?.[1];
+  };
+  const near = { "fs raed": "read", dga: "dag", "dag --keep": "--keep-going", "fs read --no-netwrok": "--no-network" };
+  for (const [line, name] of Object.entries(near)) assert.equal(await guessFor(line), name, line);
+  for (const line of ["foo", "git", "build", "fs cat", "fs read --foo", "dag --color", "fs search --verbose"]) {
+    assert.equal(await guessFor(line), undefined, line);
+  }
+});
