@@ -19,6 +19,8 @@ for (const name of SHELL_NAMES) {
     assert.deepEqual([flow.exit_code, flow.stdout, flow.stderr], [0, `it's 1\n${project.path("sub")}\n`, ""]);
     const failed = await run("{ true & sh -c 'exit 3' & false } && echo no");
     assert.deepEqual([failed.status, failed.exit_code, failed.stdout], ["failed", 3, ""]);
+    // On macOS, ps is setuid, which the sandbox refuses.
+    if (Deno.build.os !== "linux") return;
     const parent = await run("sh -c 'ps -o args= -p $PPID' ; true ; exit 5");
     assert.match(parent.stdout, new RegExp(`/${name} .*-c`));
     assert.equal(parent.exit_code, 5);
@@ -40,8 +42,10 @@ Deno.test("the command line passes on bytes, stdin, the folder, variables and th
 Deno.test("output arrives while the command runs, and a signal ends the whole tree", async () => {
   for (const extra of [[], ["--timeout", "600"]]) {
     using project = new Project();
+    // `timeout` leaves the group. macOS lacks it, and the /proc that finds such a child.
+    const leave = Deno.build.os === "linux" ? "timeout 600" : "";
     const tree = "(trap '' TERM; sh -c 'echo $$ >stubborn; exec sleep 600') & " +
-      "timeout 600 sh -c 'echo $$ >moved; exec sleep 600' & echo first; wait";
+      `${leave} sh -c 'echo $$ >moved; exec sleep 600' & echo first; wait`;
     const child = project.spawn(["shell", tree, "--shell", "bash", ...extra]);
     const reader = child.stdout.getReader();
     assert.equal(new TextDecoder().decode((await reader.read()).value), "first\n");
