@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { copyFileSync, existsSync, readdirSync } from "node:fs";
+import { copyFileSync, existsSync, globSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { connect } from "../support/mcp.ts";
 import { HANZO, Project } from "../support/project.ts";
 
 using head = Deno.openSync(HANZO);
@@ -18,6 +19,73 @@ Deno.test("a copy of the one file survives six first runs at once, and leaves no
   for (const { code, stdout, stderr } of runs) assert.deepEqual([code, /needle/.test(stdout), stderr], [0, true, ""]);
   const kinds = readdirSync(env.HANZO_CACHE_DIR).map((name) => name.split("-")[0]);
   assert.deepEqual(kinds.sort(), ["app", "assets", "code", "deno"]);
+});
+
+Deno.test("a first run unpacks only what it needs, and what is damaged is unpacked again", { ignore }, async () => {
+  using project = new Project({ "a.txt": "needle\n" });
+  const cache = `${project.root}/cache`;
+  const run = (...args) => project.run(args, { env: { HANZO_CACHE_DIR: cache } });
+  const only = (pattern) => {
+    const paths = globSync(`${cache}/${pattern}`);
+    assert.equal(paths.length, 1, pattern);
+    return paths[0];
+  };
+  assert.equal((await run("dag", "false")).code, 1);
+  assert.ok(!existsSync(`${cache}/assets`));
+  for (const file of ["app-*/main.js", "deno-*/deno"]) {
+    Deno.writeTextFileSync(only(file), "");
+    assert.equal((await run("dag", "false")).code, 1, file);
+  }
+  const uses = [["rg", ["fs", "search", "needle"], /needle/], ["jq.wasm", ["jq", "-n", "6 * 7"], /^42/]];
+  for (const [name, args, expected] of uses) {
+    assert.match((await run(...args)).stdout, expected);
+    const path = only(`assets/*/${name}`);
+    const zeros = new Uint8Array(Deno.statSync(path).size);
+    for (const damage of [() => Deno.truncateSync(path), () => rmSync(path), () => Deno.writeFileSync(path, zeros)]) {
+      damage();
+      assert.match((await run(...args)).stdout, expected, name);
+    }
+  }
+  // The header checks only the files that every start loads.
+  for (const file of globSync(`${cache}/app-*/*.js`)) {
+    if (Deno.readTextFileSync(file).includes('name:"jq"')) Deno.truncateSync(file);
+  }
+  assert.match((await run("jq", "-n", "1")).stderr, /damaged_state.*Start hanzo again/);
+  assert.equal((await run("jq", "-n", "1")).stdout, "1\n");
+});
+
+Deno.test("what older builds unpacked is pruned, and nothing else", { ignore }, async () => {
+  using project = new Project({ "a.txt": "a\n" });
+  const cache = `${project.root}/cache`;
+  const [old, previous] = ["0", "1"].map((digit) => digit.repeat(16));
+  for (const [id, days] of [[old, 3], [previous, 1]]) {
+    for (const name of [`code/app-${id}`, `assets/${id}`, `deno-1.0.${id[0]}-x`]) {
+      mkdirSync(`${cache}/${name}`, { recursive: true });
+    }
+    const manifest = { runtime: `deno-1.0.${id[0]}-x`, assets: { a: { part: id } } };
+    project.write(`${cache}/app-${id}/manifest.json`, JSON.stringify(manifest));
+    const time = new Date(Date.now() - days * 86_400_000);
+    utimesSync(`${cache}/app-${id}`, time, time);
+  }
+  project.write(`${cache}/app-notes/mine`, "");
+  assert.equal((await project.run(["fs", "read", "a.txt"], { env: { HANZO_CACHE_DIR: cache } })).stdout, "a\n");
+  const left = (id) =>
+    [`app-${id}`, `code/app-${id}`, `assets/${id}`, `deno-1.0.${id[0]}-x`].filter((it) => existsSync(`${cache}/${it}`));
+  assert.deepEqual([left(old).length, left(previous).length, existsSync(`${cache}/app-notes/mine`)], [0, 4, true]);
+});
+
+Deno.test("a server whose file is replaced still unpacks its own assets", { ignore }, async () => {
+  using project = new Project({ "a.txt": "needle\n" });
+  const program = `${project.root}/copy`;
+  copyFileSync(HANZO, program);
+  await using server = await connect(project, {
+    program,
+    kind: "legacy",
+    env: { HANZO_CACHE_DIR: `${project.root}/cache` },
+  });
+  rmSync(program);
+  project.write(program, "another build");
+  assert.match((await server.call("search", { pattern: "needle" })).text, /a\.txt/);
 });
 
 Deno.test("it runs where the home cannot be written", { ignore }, async () => {

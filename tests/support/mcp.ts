@@ -10,15 +10,17 @@ export interface ConnectOptions extends RunOptions {
   args?: string[];
   kind?: typeof CLIENTS[number];
   capabilities?: object;
+  /** Another copy of the executable. */
+  program?: string;
   /** Sets handlers on the client before it connects. */
   prepare?(client: Client): void;
 }
 
 /** Starts `hanzo mcp` under a real SDK client. Use it as `await using server = await connect(project)`. */
 export async function connect(project: Project, options: ConnectOptions = {}) {
-  const { args = [], kind = "modern", capabilities = {}, cwd = project.dir } = options;
+  const { args = [], kind = "modern", capabilities = {}, cwd = project.dir, program = HANZO } = options;
   const info = { name: "hanzo-tests", version: "1" };
-  const launch = { command: HANZO, args: ["mcp", ...args], cwd, env: { ...project.env, ...options.env } };
+  const launch = { command: program, args: ["mcp", ...args], cwd, env: { ...project.env, ...options.env } };
   let client: Client, transport: StdioClientTransport;
   if (kind === "sdk1") {
     client = new (await import("@modelcontextprotocol/sdk/client/index.js")).Client(info, { capabilities });

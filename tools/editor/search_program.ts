@@ -1,4 +1,5 @@
-import { assetPath, AST_GREP_PROGRAM } from "../../core/kit/package.ts";
+import { AST_GREP_PROGRAM, largeAssetPath } from "../../core/kit/package.ts";
+import { glibcCommand } from "../../core/kit/processes.ts";
 import { EXTENSIONS, separateGrammar, type Span } from "../../core/kit/syntax.ts";
 import { Scratch } from "../../core/kit/system.ts";
 import type { ToolContext } from "../../core/kit/tool.ts";
@@ -40,6 +41,7 @@ export class SearchProgram implements AsyncDisposable {
   readonly #context: ToolContext;
   /** When each run ends, without its matches, which must not be held until the search ends. */
   readonly #runs: Promise<void>[] = [];
+  #program?: Promise<string>;
   #scratch?: Scratch;
 
   constructor(context: ToolContext) {
@@ -65,6 +67,7 @@ export class SearchProgram implements AsyncDisposable {
   }
 
   async #run(name: string, pattern: Pattern, texts: string[]): Promise<Match[][]> {
+    const program = await (this.#program ??= largeAssetPath(AST_GREP_PROGRAM));
     this.signal.throwIfAborted();
     const scratch = this.#scratch ??= new Scratch(this.#context.state.folder("search"));
     const grammar = separateGrammar(pattern.language);
@@ -74,10 +77,16 @@ export class SearchProgram implements AsyncDisposable {
     scratch.put(`${name}/sgconfig.yml`, encoder.encode(JSON.stringify(config)));
     texts.forEach((text, index) => scratch.put(`${name}/${index}.${extension}`, encoder.encode(text)));
 
+    // `scan` would leave out what an ast-grep-ignore comment covers.
+    const args = [
+      "run",
+      ...FLAGS,
+      `--lang=${language}`,
+      `--pattern=${pattern.context}`,
+      `--selector=${pattern.selector}`,
+    ];
     const { exitCode, stdout, stderr } = await this.#context.processes.run({
-      program: assetPath(AST_GREP_PROGRAM),
-      // `scan` would leave out what an ast-grep-ignore comment covers.
-      args: ["run", ...FLAGS, `--lang=${language}`, `--pattern=${pattern.context}`, `--selector=${pattern.selector}`],
+      ...glibcCommand(program, args),
       cwd,
       exactEnv: true,
       trusted: true,
