@@ -45,6 +45,16 @@ export class Commits {
     this.outer?.markInDoubt();
   }
 
+  /** Has a call that is stopped wait for this cleanup, as long as it would for a change. */
+  async waitFor<T>(cleanup: Promise<T>): Promise<T> {
+    this.#underWay.add(cleanup);
+    try {
+      return await (this.outer?.waitFor(cleanup) ?? cleanup);
+    } finally {
+      this.#underWay.delete(cleanup);
+    }
+  }
+
   /** Makes a change that is all or nothing, and marks it. A call that is stopped meanwhile waits to learn which. */
   async make<T>(change: () => Promise<T>): Promise<T> {
     const making = this.outer ? this.outer.make(change) : change();

@@ -112,6 +112,7 @@ export const ERROR_CODES = {
   tool_disabled: "The tool is disabled",
   tool_failed: "A tool of another MCP server reported an error",
   unavailable: "A program, a service or a permission is missing",
+  undeclared_files: "A task read or wrote files that its inputs and outputs do not cover",
   unencodable_text: "The text cannot be written in the file's encoding",
   unknown_server: "No MCP server of this name is configured",
   unknown_tool: "No tool has this name",

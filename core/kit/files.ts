@@ -22,4 +22,5 @@ export {
   type Write,
 } from "../services/changes/change.ts";
 export type { PastChange } from "../services/changes/engine.ts";
+export type { Replacement } from "../services/changes/replace_paths.ts";
 export { Files, freeName, previewChanges } from "../services/files.ts";

@@ -6,6 +6,7 @@ import type { PathUse } from "../policy/permission_manager.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Change, Changed, ChangeOptions } from "./changes/change.ts";
 import type { PastChange, Undone } from "./changes/engine.ts";
+import type { Replacement } from "./changes/replace_paths.ts";
 import type { ServiceContext } from "./context.ts";
 import type { TreeOptions } from "./file_tree.ts";
 
@@ -119,6 +120,11 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   /** Writes a file of any size. It appears only if the stream ends well. */
   async writeStream(path: string, chunks: AsyncIterable<Uint8Array>, expectedSha256?: string | null): Promise<Changed> {
     return await (await import("./changes/engine.ts")).writeStream(this, { path, expectedSha256 }, chunks);
+  }
+
+  /** Puts whole files, links or folders in place, or removes them, all or none. A bare `undo` passes over it. */
+  async replacePaths(replacements: readonly Replacement[]): Promise<Changed> {
+    return await (await import("./changes/replace_paths.ts")).replacePaths(this, replacements);
   }
 
   /** Removes a file, link or folder, and keeps no copy. */

@@ -1,7 +1,7 @@
 import { parseInput, type ToolSet } from "../../core/kit/runtime.ts";
 import { defineTool, passedOn, type Scope, ToolError } from "../../core/kit/tool.ts";
 import { runWork } from "../shell/jobs/run_work.ts";
-import { accessFor } from "../shell/run/options.ts";
+import { accessFor } from "../shell/run/access.ts";
 import { probeOf } from "../shell/run/ready.ts";
 import { Graph } from "./graph.ts";
 import { type Plan, planOf } from "./plan.ts";

@@ -3,7 +3,8 @@ import type { ShellName } from "../../core/kit/package.ts";
 import { defineTool, type Tool } from "../../core/kit/tool.ts";
 import { runCommand } from "./run/command.ts";
 import { findShell, shellArguments } from "./run/launch.ts";
-import { accessFor, argument, shellOptions } from "./run/options.ts";
+import { accessFor } from "./run/access.ts";
+import { argument, shellOptions } from "./run/options.ts";
 
 const input = z.strictObject({ command: argument.describe("The shell text."), ...shellOptions });
 

@@ -23,7 +23,7 @@ import { isSha256 } from "./fingerprint.ts";
 import { type Entry, Journal, JOURNAL_LIMITS } from "./journal.ts";
 import { lockFolders, withJournalLock } from "./locks.ts";
 import { Plan } from "./plan.ts";
-import { checkWrite, planChanges, type StagedWrite } from "./plan_changes.ts";
+import { checkWrite, type Placement, planChanges, type StagedWrite } from "./plan_changes.ts";
 import { planUndo } from "./plan_undo.ts";
 import { rollBack } from "./roll_back.ts";
 import { checkRights } from "./spare_journal.ts";
@@ -49,8 +49,8 @@ type Outcome = Changed & { texts: ObservedFile[] };
 
 export async function change(
   files: Files,
-  changes: readonly (Change | StagedWrite)[],
-  { preview = false }: ChangeOptions,
+  changes: readonly (Change | StagedWrite | Placement)[],
+  { preview = false, automatic }: ChangeOptions & { automatic?: boolean },
 ): Promise<Changed> {
   const plan = new Plan(files, preview);
   if (preview) {
@@ -63,7 +63,7 @@ export async function change(
     await exclusively(files, async (journal, interrupted) => {
       using _folders = await lockFolders(paths, files.signal);
       await planChanges(plan, changes);
-      const outcome = await carryOut(plan, journal);
+      const outcome = await carryOut(plan, journal, automatic ? { backward: true } : undefined);
       if (interrupted) outcome.notes.push(interruptedNote(interrupted));
       return outcome;
     }),
@@ -179,10 +179,10 @@ async function explainingFullDisk<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-function lockedPaths(plan: Plan, change: Change | StagedWrite): string[] {
+function lockedPaths(plan: Plan, change: Change | StagedWrite | Placement): string[] {
   if (change.kind === "move") return [plan.entry(change.path), plan.entry(change.destination)];
   if (change.kind === "copy") return [plan.target(change.destination)];
-  return [change.kind === "remove" ? plan.entry(change.path) : plan.target(change.path)];
+  return [change.kind === "remove" || change.kind === "place" ? plan.entry(change.path) : plan.target(change.path)];
 }
 
 /** Without a journal it only describes the plan. */
@@ -192,7 +192,9 @@ async function carryOut(
   undoing?: Pick<Entry, "reverts" | "backward">,
 ): Promise<Outcome> {
   const steps = planned.filter((step) => !isIdle(step));
-  const { diff, texts, notes } = await describeSteps(steps, files);
+  // Nobody reads the diff of a restore, which may hold thousands of files.
+  const isRestore = undoing !== undefined && undoing.reverts === undefined;
+  const { diff, texts, notes } = await describeSteps(isRestore ? [] : steps, files);
   const outcome: Outcome = { files: summarize(planned, files), diff, notes, texts: journal ? texts : [] };
   if (!journal || (steps.length === 0 && !undoing)) return outcome;
   const about = { tool: files.context?.call.tool.name ?? "write", ...undoing };

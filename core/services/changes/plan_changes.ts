@@ -14,18 +14,26 @@ export interface StagedWrite extends Omit<Write, "kind" | "content"> {
   draft: string;
 }
 
-export async function planChanges(plan: Plan, changes: readonly (Change | StagedWrite)[]): Promise<void> {
+/** A file, link or folder that is ready in a draft on the same file system, for a path that is empty by then. */
+export interface Placement {
+  kind: "place";
+  path: string;
+  draft: string;
+}
+
+export async function planChanges(plan: Plan, changes: readonly (Change | StagedWrite | Placement)[]): Promise<void> {
   // An edit may take away the very bytes that showed a file's encoding to the next.
   const encodings = new Map<string, string>();
   for (const change of changes) {
     if (change.kind === "mkdir") plan.addFolder(plan.target(change.path), false);
     else if (change.kind === "write" || change.kind === "staged") await planWrite(plan, change);
+    else if (change.kind === "place") await planPlacement(plan, change);
     else if (change.kind === "edit") await planEdit(plan, change, encodings);
     else if (change.kind === "remove") await planRemove(plan, change);
     else await planTransfer(plan, change);
   }
   plan.dropUnsureFingerprints();
-  if (changes.length > 1 && plan.steps.some((step) => step.kind === "put" && !isSha256(step.after))) {
+  if (changes.length > 1 && plan.steps.some((step) => step.kind === "put" && !step.staged && !isSha256(step.after))) {
     throw new ToolError("invalid_input", "A folder must be copied in a change of its own.");
   }
 }
@@ -76,6 +84,15 @@ async function planWrite(plan: Plan, change: Write | StagedWrite): Promise<void>
   if (change.kind === "staged") return await planPut(plan, path, change.draft, { staged: true });
   const content = typeof change.content === "string" ? await encode(change.content, "utf-8") : change.content;
   await planPut(plan, path, content, { mode: change.mode });
+}
+
+async function planPlacement(plan: Plan, { path: given, draft }: Placement): Promise<void> {
+  const path = plan.entry(given);
+  if (plan.find(path)) throw new ToolError("already_exists", `${given} already exists.`);
+  const size = await plan.checkTree({ kind: "other", content: draft }, [path]);
+  plan.addFolder(parentOf(path), true);
+  const after = await fingerprint(draft, plan.files.signal);
+  plan.steps.push({ kind: "put", path, before: null, after, content: draft, size, staged: true });
 }
 
 async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>): Promise<void> {

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Tool } from "../../../core/kit/tool.ts";
 import { runCommand } from "./command.ts";
-import { accessFor, anyArgument, argument, type RunOptions, runOptions } from "./options.ts";
+import { accessFor } from "./access.ts";
+import { anyArgument, argument, type RunOptions, runOptions } from "./options.ts";
 
 export const packageOptions = {
   package: argument.refine((it) => !it.startsWith("-"), "must be a package, not a flag").describe("NAME[@VERSION]."),
