@@ -1,6 +1,7 @@
 const MODULES = {
   channel: () => import("./channel.ts"),
   config: () => import("./config.ts"),
+  documents: () => import("./documents.ts"),
   files: () => import("./files.ts"),
   glob: () => import("./glob.ts"),
   input: () => import("./input.ts"),

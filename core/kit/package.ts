@@ -12,3 +12,4 @@ export {
   type ToolPackage,
   USUAL_PERMISSIONS,
 } from "../tool/package.ts";
+export { PDF_CHARACTER_MAPS } from "../services/documents/asset.ts";

@@ -1,4 +1,4 @@
-import { definePackage, RIPGREP, RUNS_PROGRAMS, type ToolPackage } from "../../core/kit/package.ts";
+import { definePackage, PDF_CHARACTER_MAPS, RIPGREP, RUNS_PROGRAMS, type ToolPackage } from "../../core/kit/package.ts";
 
 /** Read, change and search files. */
 export const fs: ToolPackage = definePackage({
@@ -19,7 +19,7 @@ export const fs: ToolPackage = definePackage({
     mkdir: async () => (await import("./mkdir.ts")).MkdirTool,
     undo: async () => (await import("./undo.ts")).UndoTool,
   },
-  assets: [RIPGREP],
+  assets: [RIPGREP, PDF_CHARACTER_MAPS],
   permissions: ["write?"],
   toolPermissions: { read: [], stat: [], ls: RUNS_PROGRAMS, glob: RUNS_PROGRAMS, search: RUNS_PROGRAMS },
   bundles: ["default", "dev"],

@@ -1,4 +1,5 @@
 // Pages are fitted here, because the general cut of a long reply would make paging skip.
+import { withoutEnding } from "../../core/kit/files.ts";
 import type { ToolContext, ToolResult } from "../../core/kit/tool.ts";
 
 /** For the note at the end, and for the other fields of the data. */
@@ -7,7 +8,12 @@ const PERSON_BYTES = 64 * 1024 * 1024;
 const READ_BYTES_FOR_A_PERSON = 4 * 1024 * 1024;
 
 /** A control character, as JSON escapes it. */
-export const LARGEST_UNIT_BYTES = 6;
+const LARGEST_UNIT_BYTES = 6;
+/** Room for a line's number. */
+const NUMBER_BYTES = 11;
+const [LF, CR] = [10, 13];
+
+export const DEFAULT_LINES = 2000;
 
 export interface Paging {
   limit?: number;
@@ -35,6 +41,44 @@ export function fittingLength(text: string, room: number): number {
 function unitSize(unit: number): number {
   if (unit < 32) return unit === 9 || unit === 10 || unit === 13 ? 2 : LARGEST_UNIT_BYTES;
   return unit < 128 ? (unit === 34 || unit === 92 ? 2 : 1) : unit < 0x800 ? 2 : 3;
+}
+
+/** Each line after its number and a tab. */
+export function numberLines(lines: readonly string[], first: number): string {
+  let numbered = "";
+  for (let index = 0; index < lines.length; index++) numbered += `${first + index}\t${withLf(lines[index])}`;
+  return numbered;
+}
+
+function withLf(line: string): string {
+  const isPlain = line.charCodeAt(line.length - 1) === LF && line.charCodeAt(line.length - 2) !== CR;
+  return isPlain ? line : `${withoutEnding(line)}\n`;
+}
+
+/** The whole lines that fit, or else the part of the first line that does. */
+export function fitLines(
+  text: string,
+  terminator: string,
+  limit: number,
+  room: number,
+): { shown: string[]; length: number; cut: boolean } {
+  const shown: string[] = [];
+  // Measuring is most of the work of a small read, which fits whatever it holds.
+  const surelyFits = text.length * LARGEST_UNIT_BYTES + Math.min(limit, text.length) * NUMBER_BYTES <= room;
+  let length = 0;
+  while (length < text.length && shown.length < limit) {
+    const line = text.slice(length, text.indexOf(terminator, length) + 1 || text.length);
+    const size = surelyFits ? 0 : replySize(line) + NUMBER_BYTES;
+    if (size > room && shown.length > 0) break;
+    if (size > room) {
+      const part = line.slice(0, fittingLength(line, room - NUMBER_BYTES));
+      return { shown: [part], length: part.length, cut: true };
+    }
+    shown.push(line);
+    length += line.length;
+    room -= size;
+  }
+  return { shown, length, cut: false };
 }
 
 /** One page of a list in a stable order. A person gets the whole list unless they ask for less. */

@@ -16,6 +16,8 @@ const input = z.strictObject({
   encoding: z.optional(z.string()).register(z.globalRegistry, {
     description: "Such as shift_jis, if detection is wrong.",
   }),
+  pages: z.optional(z.string()).register(z.globalRegistry, { description: "Of a PDF, such as 2-5." }),
+  sheet: z.optional(z.string()).register(z.globalRegistry, { description: "Of an XLSX: its name or number." }),
 });
 
 export type ReadInput = z.output<typeof input>;
@@ -23,11 +25,11 @@ export type ReadInput = z.output<typeof input>;
 /** Kept, since even a cached `import()` costs as much as reading a small file. */
 let pages: Promise<typeof import("./read_page.ts")> | undefined;
 
-/** The `read` tool: read a text file of any size or encoding, or an image. */
+/** The `read` tool: read a text file of any size or encoding, an image, PDF, DOCX or XLSX. */
 export const ReadTool = defineTool({
   name: "read",
   description:
-    "Read a text file of any size or encoding, or an image. Returns a page of up to 2000 lines, each after " +
+    "Read a text file of any size or encoding, an image, PDF, DOCX or XLSX. Returns a page of up to 2000 lines, each after " +
     "its number and a tab, then the file's sha256 and how to go on.",
   effect: "read",
   timeout: 30,
@@ -36,7 +38,11 @@ export const ReadTool = defineTool({
     positionals: ["path"],
     flags: { number: { type: "boolean", description: "Number the lines." } },
     aliases: { n: "number" },
-    examples: ["hanzo fs read README.md", "hanzo fs read build.log --offset -50 -n"],
+    examples: [
+      "hanzo fs read README.md",
+      "hanzo fs read build.log --offset -50 -n",
+      "hanzo fs read spec.pdf --pages 2-5",
+    ],
   },
   access: ({ path }) => ({ read: [path] }),
   call: read,

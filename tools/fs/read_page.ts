@@ -1,16 +1,13 @@
-import { binaryFileError, detectEncoding, withoutEnding } from "../../core/kit/files.ts";
+import { checkSelection, documentKind } from "../../core/kit/documents.ts";
+import { binaryFileError, detectEncoding } from "../../core/kit/files.ts";
 import { type ToolContext, ToolError, type ToolResult, type ToolReturn } from "../../core/kit/tool.ts";
 import { LineFile, readHead } from "./line_file.ts";
-import { fittingLength, LARGEST_UNIT_BYTES, pageBytes, replySize } from "./page.ts";
+import { DEFAULT_LINES, fitLines, numberLines, pageBytes } from "./page.ts";
 import type { ReadInput } from "./read.ts";
 import { imageType, readImage } from "./read_image.ts";
 
-const DEFAULT_LINES = 2000;
 /** Lines further from the start than this are numbered from the end, since counting them would take too long. */
 const COUNTED_BYTES = 2 * 1024 * 1024 * 1024;
-/** Room for a line's number. */
-const NUMBER_BYTES = 11;
-const [LF, CR] = [10, 13];
 
 interface Start {
   position: number;
@@ -25,6 +22,12 @@ export async function readPage(context: ToolContext, input: ReadInput): Promise<
   const settling = files.settle(info);
   if (settling) return await settling.then(() => readPage(context, input));
   const { head, size } = readHead(file, info.size);
+  const kind = documentKind(head, input.path);
+  checkSelection(input.path, kind, input);
+  // With an encoding, the caller wants the file's own text, which a plain PDF has.
+  if (kind && input.encoding === undefined) {
+    return await (await import("./read_document.ts")).readDocumentPage(context, input);
+  }
   const mimeType = imageType(head);
   if (mimeType && !caller.output) return await readImage(input.path, head, size, mimeType);
   const encoding = await detectEncoding(head, input.encoding, head.length === size);
@@ -112,7 +115,7 @@ async function page(
   if (short === undefined) {
     for await (const piece of fromColumn(lines, start, input)) if ((text += piece).length > room) break;
   }
-  const { shown, length, cut } = fit(text, lines.ending.at(-1)!, input.limit ?? DEFAULT_LINES, room);
+  const { shown, length, cut } = fitLines(text, lines.ending.at(-1)!, input.limit ?? DEFAULT_LINES, room);
   const truncated = length < text.length;
   const end_line = start.line + shown.length - 1;
   const next_offset = !truncated ? null : cut ? end_line : end_line + 1;
@@ -130,42 +133,11 @@ async function page(
       : [],
     ...encoding === "utf-8" ? [] : [`Read as ${encoding}`],
     ...lines.ending === "\r\n" ? ["CRLF line endings"] : [],
+    .../\.ipynb$/i.test(input.path) ? ["This is a notebook's JSON: jupyter_read gives its cells and outputs"] : [],
     ...sha256 ? [`sha256 ${sha256}`] : [],
   ];
-  let numbered = "";
-  for (let index = 0; index < shown.length; index++) numbered += `${start.line + index}\t${withLf(shown[index])}`;
+  const numbered = numberLines(shown, start.line);
   const content = text.slice(0, length);
   const position = { start_line: start.line, end_line, total_lines, next_offset, next_column, truncated };
   return { text: `${numbered}[${facts.join(". ")}]`, data: { content, sha256, ...position, encoding } };
-}
-
-function withLf(line: string): string {
-  const isPlain = line.charCodeAt(line.length - 1) === LF && line.charCodeAt(line.length - 2) !== CR;
-  return isPlain ? line : `${withoutEnding(line)}\n`;
-}
-
-/** The whole lines that fit, or else the part of the first line that does. */
-function fit(
-  text: string,
-  terminator: string,
-  limit: number,
-  room: number,
-): { shown: string[]; length: number; cut: boolean } {
-  const shown: string[] = [];
-  // Measuring is most of the work of a small read, which fits whatever it holds.
-  const surelyFits = text.length * LARGEST_UNIT_BYTES + Math.min(limit, text.length) * NUMBER_BYTES <= room;
-  let length = 0;
-  while (length < text.length && shown.length < limit) {
-    const line = text.slice(length, text.indexOf(terminator, length) + 1 || text.length);
-    const size = surelyFits ? 0 : replySize(line) + NUMBER_BYTES;
-    if (size > room && shown.length > 0) break;
-    if (size > room) {
-      const part = line.slice(0, fittingLength(line, room - NUMBER_BYTES));
-      return { shown: [part], length: part.length, cut: true };
-    }
-    shown.push(line);
-    length += line.length;
-    room -= size;
-  }
-  return { shown, length, cut: false };
 }

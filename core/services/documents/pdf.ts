@@ -1,0 +1,31 @@
+import { extractText, getDocumentProxy } from "unpdf";
+import { ToolError } from "../../base/error.ts";
+import type { DocumentJob, DocumentPart, DocumentText } from "./document.ts";
+import { formatPages, parsePages } from "./pages.ts";
+
+export async function readPdf(job: DocumentJob, bytes: Uint8Array): Promise<DocumentText> {
+  const options = { cMapUrl: `${job.characterMaps}/`, cMapPacked: true, useSystemFonts: true, verbosity: 0 };
+  const pdf = await getDocumentProxy(bytes, options).catch((error) => {
+    if (error?.name !== "PasswordException") throw error;
+    throw new ToolError("unsupported", `${job.name} needs a password. Save a copy without one.`);
+  });
+  const wanted = parsePages(job.pages ?? "1-", pdf.numPages, job.name);
+  const parts: DocumentPart[] = [];
+  const damaged = new Set<number>();
+  for (let lines = 0; parts.length < wanted.length && lines <= (job.maxLines ?? Infinity);) {
+    const number = wanted[parts.length];
+    const { text: [text] } = await extractText(pdf, { pages: [number] }).catch(() => {
+      damaged.add(number);
+      return { text: [""] };
+    });
+    parts.push({ number, text: text.trimEnd() });
+    lines += text.trimEnd().split("\n").length;
+  }
+  const blank = parts.filter(({ number, text }) => !text && !damaged.has(number)).map(({ number }) => number);
+  const which = blank.length === pdf.numPages ? "This PDF has no text" : `No text on page ${formatPages(blank)}`;
+  const notes = [
+    ...blank.length ? [`${which}: it may be a scan, which needs OCR`] : [],
+    ...damaged.size ? [`Damaged and left out: page ${formatPages([...damaged])}`] : [],
+  ];
+  return { kind: "pdf", parts, total: pdf.numPages, unread: wanted.slice(parts.length), notes };
+}
