@@ -22,7 +22,7 @@ export PATH := $(abspath $(dir $(DENO))):$(PATH)
 endif
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: docs bare-debian package soak build setup test lint format install demo bench clean
+.PHONY: docs bare-debian bare-busybox bare-arm64 package soak build setup test lint format install demo bench clean
 .DEFAULT_GOAL := build
 
 setup: $(DENO)
@@ -62,7 +62,15 @@ package: build
 	@HANZO_TARGET=$(TARGET) $(DENO) run -A cli/build/package.ts
 
 bare-debian: build
-	@tests/release/bare_debian.sh
+	@tests/release/bare_root.sh debian
+
+bare-busybox:
+	@$(MAKE) --no-print-directory build TARGET=linux-x64-musl
+	@tests/release/bare_root.sh busybox
+
+bare-arm64:
+	@$(MAKE) --no-print-directory build TARGET=linux-arm64
+	@tests/release/bare_root.sh arm64
 
 clean:
 	rm -rf .build dist

@@ -23,6 +23,11 @@ jobs:
           deno-version: 2.9.6
       - name: Compile and package
         run: make package
+      - name: Let the sandbox tests use bubblewrap
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update && sudo apt-get install -y --no-install-recommends bubblewrap
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Check that the tag is the version that was built
         if: github.ref_type == 'tag'
         run: test "$(dist/hanzo --version)" = "hanzo ${GITHUB_REF_NAME#v}"
@@ -37,9 +42,34 @@ jobs:
         with:
           name: hanzo-${{ matrix.runner }}
           path: dist/hanzo-*
+  packed:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: linux-x64-musl, check: bare-busybox, needs: busybox-static }
+          - target: linux-arm64
+            check: bare-arm64
+            needs: busybox-static qemu-user-static libc6-arm64-cross libgcc-s1-arm64-cross
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build it, and try it in a bare root
+        run: |
+          sudo apt-get update && sudo apt-get install -y --no-install-recommends ${{ matrix.needs }}
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          make ${{ matrix.check }}
+      # The arm64 archives of the job above hold the compiled form.
+      - run: make package TARGET=${{ matrix.target }}
+        if: matrix.target == 'linux-x64-musl'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: hanzo-packed-${{ matrix.target }}
+          path: dist/hanzo-*
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, packed]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
