@@ -58,19 +58,11 @@ export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
       await (await isLegacyRequest(request, undefined, LIMITS) ? serveLegacy(request) : modern.fetch(request));
   }
 
-  hideAbortNotice();
   try {
     return Deno.serve({ hostname, port, signal, onListen() {} }, serve).addr.port;
   } catch (error) {
     throw new ToolError("unavailable", `Cannot listen on ${hostname}:${port}: ${messageOf(error)}. Choose another.`);
   }
-}
-
-/** A compiled program ignores --unstable-no-legacy-abort, so Deno would print a notice at the first request. */
-function hideAbortNotice(): void {
-  if (!Deno.build.standalone) return;
-  const { warn } = console;
-  console.warn = (...words) => String(words[0]).startsWith("Deno.serve: request.signal") ? undefined : warn(...words);
 }
 
 /** The SDK checks `Mcp-Param` headers against the body only for an `McpServer`, which it asks for the tool's schema. */

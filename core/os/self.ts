@@ -41,9 +41,14 @@ export function glibcCommand(program: string, args: readonly string[]): { progra
   return { program: runningProgram(), args: ["--library-path", parentOf(runningProgram()), program, ...args] };
 }
 
-/** Deno trusts only Mozilla's certificates unless told otherwise, which the packed form's header does. */
-export function trustSystemCertificates(): void {
-  if (!Deno.build.standalone || Deno.env.has("DENO_TLS_CA_STORE")) return;
+/** Does for the compiled form what the packed form's header does with a flag and a variable. */
+export function prepareCompiledForm(): void {
+  if (!Deno.build.standalone) return;
+  // It ignores --unstable-no-legacy-abort, so Deno would print a notice at the first HTTP request.
+  const { warn } = console;
+  console.warn = (...words) => String(words[0]).startsWith("Deno.serve: request.signal") ? undefined : warn(...words);
+  // Deno trusts only Mozilla's certificates unless told otherwise.
+  if (Deno.env.has("DENO_TLS_CA_STORE")) return;
   Deno.env.set("DENO_TLS_CA_STORE", "system,mozilla");
   Deno.env.set(OWN_VARIABLES, "DENO_TLS_CA_STORE");
 }
