@@ -72,3 +72,10 @@ Deno.test("tools reach files, processes and the network only through their conte
 Deno.test("only two modules know which form is running", () => {
   assert.deepEqual(matching(sources, /Deno\.build\.standalone/).sort(), ["core/os/assets.ts", "core/os/self.ts"]);
 });
+
+Deno.test("the library imports every package that holds an asset, so that Deno installs it", async () => {
+  const { ASSETS } = await import("../cli/build/assets.ts");
+  const { ASSET_PACKAGES } = await import("../tools/asset_packages.ts");
+  const imported = [...String(ASSET_PACKAGES).matchAll(/import\("(.+?)"\)/g)].map(([, name]) => name);
+  assert.deepEqual(imported, [...new Set(ASSETS.map(({ from }) => from))].sort());
+});

@@ -134,8 +134,10 @@ export function assetSource(asset: Asset): string {
 }
 
 export function assetPackage({ from, package: inner }: Asset): string {
-  const outer = installedPackage(from, import.meta.dirname!);
-  return inner ? installedPackage(inner, outer) : outer;
+  // A project that links hanzo as a library has the packages in its own node_modules.
+  const program = Deno.mainModule.startsWith("file:") ? [decodeURIComponent(new URL(Deno.mainModule).pathname)] : [];
+  const outer = installedPackage(from, [import.meta.dirname!, ...program]);
+  return inner ? installedPackage(inner, [outer]) : outer;
 }
 
 /** The URL of a `*.entry.ts` module, given its path in the project. Each runs in a process of its own. */
@@ -143,9 +145,11 @@ export function entryUrl(path: string): string {
   return new URL(BUNDLED ? `./${nameOf(path).replace(/\.ts$/, ".js")}` : `../../${path}`, import.meta.url).href;
 }
 
-function installedPackage(name: string, start: string): string {
-  for (let folder = start; folder !== "/"; folder = parentOf(folder)) {
-    if (statIfPresent(`${folder}/node_modules/${name}`)) return Deno.realPathSync(`${folder}/node_modules/${name}`);
+function installedPackage(name: string, starts: readonly string[]): string {
+  for (const start of starts) {
+    for (let folder = start; folder !== "/"; folder = parentOf(folder)) {
+      if (statIfPresent(`${folder}/node_modules/${name}`)) return Deno.realPathSync(`${folder}/node_modules/${name}`);
+    }
   }
   throw new ToolError("unavailable", `The package ${name} is not installed. Run \`make setup\` in hanzo's folder.`);
 }

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { agent } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { AgentCancelTool } from "./cancel.ts";
 export { AgentGetTool } from "./get.ts";

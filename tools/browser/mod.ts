@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { browser } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { BrowserActTool } from "./act.ts";
 export { BrowserCloseTool } from "./close.ts";

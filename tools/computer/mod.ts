@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { computer } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { ComputerActTool } from "./act.ts";
 export { ComputerScreenshotTool } from "./screenshot.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { config } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { ConfigGetTool } from "./config_get.ts";
 export { ConfigSetTool } from "./config_set.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { database } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { DatabaseExecuteTool } from "./execute.ts";
 export { DatabaseQueryTool } from "./query.ts";

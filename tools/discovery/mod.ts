@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { discovery } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { ToolCallTool } from "./tool_call.ts";
 export { ToolSearchTool } from "./tool_search.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { editor } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { EditorEditTool } from "./editor_edit.ts";
 export { EditorFindTool } from "./editor_find.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { fs } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { CopyTool } from "./copy.ts";
 export { EditTool } from "./edit.ts";

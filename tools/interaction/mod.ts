@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { interaction } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { AskQuestionTool } from "./ask_question.ts";
 export { interaction };

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { jupyter } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { JupyterEditTool } from "./edit.ts";
 export { JupyterExecuteTool } from "./execute.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { llm } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { LlmConsensusTool } from "./consensus.ts";
 export { LlmModelsTool } from "./models.ts";

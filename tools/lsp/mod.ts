@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { lsp } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { LspDiagnosticsTool } from "./lsp_diagnostics.ts";
 export { LspQueryTool } from "./lsp_query.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { mcp } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { McpAddTool } from "./mcp_add.ts";
 export { McpCallTool } from "./mcp_call.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { memory } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { MemoryExportTool } from "./export.ts";
 export { MemoryForgetTool } from "./forget.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { reasoning } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { CriticTool } from "./critic.ts";
 export { ThinkTool } from "./think.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { refactor } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { RefactorActionTool } from "./refactor_action.ts";
 export { RefactorExtractTool } from "./refactor_extract.ts";

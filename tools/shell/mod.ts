@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { shell } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { DagTool } from "../dag/dag.ts";
 export { NpxTool } from "./npx.ts";

@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { todo } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { TodoAddTool } from "./todo_add.ts";
 export { TodoListTool } from "./todo_list.ts";

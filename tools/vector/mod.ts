@@ -1,6 +1,6 @@
 import { type RegisterTools, registrar } from "../../core/library/register.ts";
 import { vector } from "./package.ts";
-import "../catalog.ts";
+import "../core.ts";
 
 export { VectorCollectionsTool } from "./collections.ts";
 export { VectorDeleteTool } from "./delete.ts";
