@@ -1,3 +1,4 @@
+packages+=(openssl pgbouncer)
 steps+=(install_postgres)
 
 install_postgres() {

@@ -1,5 +1,6 @@
 // The network, and the addresses of database servers.
 export {
+  certificateFile,
   configuredUrl,
   couldNotConnect,
   decodeUrlPart,

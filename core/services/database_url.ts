@@ -1,5 +1,7 @@
 import { messageOf, ToolError } from "../base/error.ts";
 import { userEnvironment } from "../os/environment.ts";
+import { realPath, statIfPresent } from "../os/paths.ts";
+import type { ServiceContext } from "./context.ts";
 
 /** Options that send the connection somewhere other than the URL's own host. */
 const PLACE_OPTIONS = ["host", "port", "socket"];
@@ -43,6 +45,17 @@ export function serverOf(url: URL): string {
 /** The URL as results and errors name it: without its password, or any option but those that say where it goes. */
 export function displayUrl(url: URL): string {
   return `${url.protocol}//${url.username && `${url.username}@`}${url.host}${url.pathname}${placeOptions(url)}`;
+}
+
+/** The text of a certificate or key. It is under the path rules, unless the user's own settings name it. */
+export function certificateFile(
+  { files }: ServiceContext,
+  { path, option, url, isUsers }: { path: string; option: string; url: URL; isUsers?: boolean },
+): string {
+  if (!isUsers) return new TextDecoder().decode(files.readBytes(path));
+  const real = realPath(path, files.scope.workspace);
+  if (statIfPresent(real)?.isFile) return Deno.readTextFileSync(real);
+  throw new ToolError("path_not_found", `${path}, the ${option} of ${displayUrl(url)}, does not exist.`);
 }
 
 export function couldNotConnect(name: string, error: unknown): ToolError {

@@ -9,7 +9,7 @@ import { ToolError } from "../base/error.ts";
 import { type Environment, userEnvironment } from "../os/environment.ts";
 import { statIfPresent } from "../os/paths.ts";
 import type { ServiceContext } from "./context.ts";
-import { decodeUrlPart, displayUrl, parseDatabaseUrl, passwordOf, serverOf } from "./database_url.ts";
+import { certificateFile, decodeUrlPart, displayUrl, parseDatabaseUrl, passwordOf, serverOf } from "./database_url.ts";
 import type { Endpoint } from "./network.ts";
 
 /** `Client` is the class to make of them, as `pg.Pool` does by itself. */
@@ -78,10 +78,7 @@ export function connectionPlan(
   const readFile = (option: string): string | undefined => {
     const own = given.get(option);
     const path = own || env[`PG${option.toUpperCase()}`];
-    if (!path) return undefined;
-    if (own && !endpoint.configured) return new TextDecoder().decode(context.files.readBytes(path));
-    if (statIfPresent(path)?.isFile) return Deno.readTextFileSync(path);
-    throw new ToolError("path_not_found", `${path}, the ${option} of ${displayUrl(url)}, does not exist.`);
+    return path ? certificateFile(context, { path, option, url, isUsers: !own || endpoint.configured }) : undefined;
   };
   const direct = (given.get("sslnegotiation") || env.PGSSLNEGOTIATION) === "direct";
   // As in psql, a socket needs no TLS.

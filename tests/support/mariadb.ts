@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import mysql from "mysql2/promise";
 import { findProgram } from "../../core/os/programs.ts";
+import { makeCertificates } from "./certificates.ts";
 import { skipUnless } from "./needs.ts";
 import { ServerFolder } from "./server_folder.ts";
 
@@ -12,8 +13,8 @@ export function lacksMariadb(suite: string) {
   return skipUnless(Boolean(SERVER && INSTALLER), suite, "MariaDB");
 }
 
-/** Starts a private server on a free loopback port, with one empty database. */
-export async function startMariadb(password: string) {
+/** Starts a private server on a free loopback port, with one empty database. With `certifiedAs`, it has TLS. */
+export async function startMariadb(password: string, certifiedAs?: string) {
   const folder = new ServerFolder();
   const options = [
     "--no-defaults",
@@ -24,7 +25,7 @@ export async function startMariadb(password: string) {
   await folder.run(INSTALLER!, [...options, "--skip-test-db", "--skip-name-resolve"]);
   Deno.writeTextFileSync(
     `${folder.path}/init.sql`,
-    `CREATE DATABASE IF NOT EXISTS app CHARACTER SET utf8mb4;\nGRANT ALL ON *.* TO hanzo@'127.0.0.1' IDENTIFIED BY '${password}';\n`,
+    `CREATE DATABASE IF NOT EXISTS app CHARACTER SET utf8mb4;\nGRANT ALL ON *.* TO hanzo@'127.0.0.1' IDENTIFIED BY '${password}' WITH GRANT OPTION;\n`,
   );
   Deno.chmodSync(`${folder.path}/init.sql`, 0o644);
   const serving = [
@@ -33,6 +34,11 @@ export async function startMariadb(password: string) {
     "--bind-address=127.0.0.1",
     "--skip-name-resolve",
   ];
+  if (certifiedAs) {
+    makeCertificates(folder.path, certifiedAs);
+    const files = { ca: "ca.crt", cert: "server.crt", key: "server.key" };
+    serving.push(...Object.entries(files).map(([option, file]) => `--ssl-${option}=${folder.path}/${file}`));
+  }
   const port = await folder.serve(
     SERVER!,
     (port) => [...options, ...serving, `--port=${port}`],
@@ -41,7 +47,7 @@ export async function startMariadb(password: string) {
   const url = `mysql://hanzo:${password}@127.0.0.1:${port}/app`;
   return {
     url,
-    /** A folder that the server may write. */
+    /** A folder that the server may write. It holds the certificates. */
     folder: folder.path,
     async query(sql: string) {
       const connection = await mysql.createConnection(url);

@@ -2,6 +2,7 @@ import { existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import pg from "pg";
 import { findProgram } from "../../core/os/programs.ts";
+import { makeCertificates } from "./certificates.ts";
 import { skipUnless } from "./needs.ts";
 import { ServerFolder } from "./server_folder.ts";
 
@@ -20,8 +21,11 @@ export function lacksPostgres(suite: string, { pgvector = false } = {}) {
   return skipUnless(found, suite, "PostgreSQL with pgvector");
 }
 
-/** Starts a private server on a free loopback port. Use it as `await using postgres = await startPostgres()`. */
-export async function startPostgres() {
+/**
+ * Starts a private server on a free loopback port. Use it as `await using postgres = await startPostgres()`.
+ * With `tlsRules`, the lines of its pg_hba.conf, it has TLS.
+ */
+export async function startPostgres({ tlsRules }: { tlsRules?: string[] } = {}) {
   const folder = new ServerFolder();
   const data = join(folder.path, "data");
   const passwordFile = join(folder.path, "password");
@@ -30,6 +34,11 @@ export async function startPostgres() {
   await folder.run(join(BIN!, "initdb"), ["-D", data, ...account, "--encoding=UTF8", "--locale=C", "--no-sync"]);
   const urlOf = (port: number, name: string) => `postgres://hanzo:${POSTGRES_PASSWORD}@127.0.0.1:${port}/${name}`;
   const settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "jit=off"];
+  if (tlsRules) {
+    makeCertificates(data);
+    Deno.writeTextFileSync(join(data, "pg_hba.conf"), tlsRules.join("\n"));
+    settings.push("ssl=on", "ssl_ca_file=ca.crt");
+  }
   const port = await folder.serve(
     join(BIN!, "postgres"),
     (port) => ["-D", data, "-p", String(port), ...settings.flatMap((it) => ["-c", it])],
@@ -51,6 +60,8 @@ export async function startPostgres() {
   return {
     url,
     query,
+    /** Holds the certificates. */
+    data,
     /** Makes an empty database, and returns its URL. */
     async createDatabase() {
       const name = `test_${++databases}`;
@@ -59,4 +70,30 @@ export async function startPostgres() {
     },
     [Symbol.asyncDispose]: () => folder.stop("SIGQUIT"),
   };
+}
+
+const PGBOUNCER = findProgram("pgbouncer", Deno.cwd()) ?? ["/usr/sbin/pgbouncer"].find(existsSync);
+
+export function lacksPgBouncer(suite: string) {
+  return lacksPostgres(suite, { pgvector: true }) || skipUnless(Boolean(PGBOUNCER), suite, "PgBouncer");
+}
+
+/** Pools transactions, for clients that must use TLS. With one connection to share, what one leaves the next finds. */
+export async function startPgBouncer(serverUrl: string) {
+  const folder = new ServerFolder();
+  makeCertificates(folder.path);
+  Deno.writeTextFileSync(`${folder.path}/users`, `"hanzo" "${POSTGRES_PASSWORD}"\n`);
+  const url = new URL(serverUrl);
+  const configure = (port: number) => {
+    const lines = [
+      `[databases]\n* = host=127.0.0.1 port=${url.port}`,
+      `[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${port}\nunix_socket_dir =`,
+      "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1",
+      "client_tls_sslmode = require\nclient_tls_cert_file = server.crt\nclient_tls_key_file = server.key",
+    ];
+    Deno.writeTextFileSync(`${folder.path}/pgbouncer.ini`, `${lines.join("\n")}\n`);
+    return ["pgbouncer.ini"];
+  };
+  url.port = String(await folder.serve(PGBOUNCER!, configure, "process up"));
+  return { url: url.href, [Symbol.asyncDispose]: () => folder.stop("SIGKILL") };
 }

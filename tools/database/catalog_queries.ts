@@ -2,14 +2,16 @@ import type { Engine } from "./target.ts";
 
 /** Each query's rows start with the table's name, and come in the order in which they are shown. */
 export interface CatalogQueries {
-  /** kind */
+  /** kind, comment, estimated rows, and in SQLite the statement that made it */
   tables: string;
-  /** name, type, nullable, default */
+  /** name, type, nullable, default, comment, the values of an enum as JSON */
   columns: string;
   /** name, unique, primary, column or expression, condition: a row for each key column */
   indexes: string;
   /** id, column, table, its column, on update, on delete: a row for each column */
   foreignKeys: string;
+  /** name, expression. SQLite has them only in a table's statement. */
+  checks?: string;
 }
 
 const SQLITE_TABLES = `(SELECT name, type FROM pragma_table_list
@@ -19,9 +21,14 @@ const SQLITE_READABLE = `(SELECT name FROM pragma_table_list JOIN sqlite_schema 
   AND (ncol > 0 OR EXISTS (SELECT 1 FROM pragma_module_list m WHERE sql LIKE '% USING ' || m.name || '%')) LIMIT -1)`;
 
 const POSTGRES_TABLES = `WITH t AS (
-  SELECT c.oid, c.relkind, CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text ELSE n.nspname || '.' || c.relname END AS name
+  SELECT c.oid, c.relkind, c.reltuples, CASE WHEN pg_table_is_visible(c.oid) THEN c.relname::text ELSE n.nspname || '.' || c.relname END AS name
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema')`;
+
+/** Only MariaDB names the table in both views, and only there can two tables' checks share a name. */
+const MYSQL_CHECKS = `UNION ALL SELECT table_name, constraint_name, CAST(check_clause AS CHAR)
+  FROM information_schema.table_constraints NATURAL JOIN information_schema.check_constraints
+  WHERE constraint_schema = DATABASE() AND constraint_type = 'CHECK'`;
 
 function postgresAction(column: string): string {
   return `CASE ${column} WHEN 'c' THEN 'CASCADE' WHEN 'n' THEN 'SET NULL' WHEN 'd' THEN 'SET DEFAULT'
@@ -30,7 +37,9 @@ function postgresAction(column: string): string {
 
 export const CATALOG_QUERIES: Record<Engine, CatalogQueries> = {
   sqlite: {
-    tables: `SELECT name, type FROM ${SQLITE_TABLES} ORDER BY name`,
+    tables:
+      `SELECT name, t.type, NULL, NULL, (SELECT sql FROM sqlite_schema s WHERE s.name = t.name AND s.type = 'table')
+      FROM ${SQLITE_TABLES} t ORDER BY name`,
     columns: `SELECT t.name, c.name, c.type, NOT c."notnull" AND NOT (c.pk AND upper(c.type) = 'INTEGER'), c.dflt_value
       FROM ${SQLITE_READABLE} t, pragma_table_xinfo(t.name) c WHERE c.hidden <> 1 ORDER BY t.name, c.cid`,
     // A rowid key has no index, so every primary key comes from the columns.
@@ -47,10 +56,15 @@ export const CATALOG_QUERIES: Record<Engine, CatalogQueries> = {
   },
   postgres: {
     tables: `${POSTGRES_TABLES} SELECT name, CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view'
-      WHEN 'f' THEN 'foreign table' ELSE 'table' END FROM t ORDER BY name`,
+      WHEN 'f' THEN 'foreign table' ELSE 'table' END, obj_description(oid, 'pg_class'),
+        CASE WHEN reltuples > 0 THEN reltuples::bigint WHEN relkind IN ('r', 'm') THEN pg_stat_get_live_tuples(oid) END
+      FROM t ORDER BY name`,
     columns: `${POSTGRES_TABLES} SELECT t.name, a.attname, format_type(a.atttypid, a.atttypmod), NOT a.attnotnull,
-        CASE WHEN a.attidentity <> '' THEN 'identity' ELSE pg_get_expr(d.adbin, d.adrelid) END
+        CASE WHEN a.attidentity <> '' THEN 'identity' ELSE pg_get_expr(d.adbin, d.adrelid) END,
+        col_description(t.oid, a.attnum),
+        (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid IN (y.oid, y.typelem, y.typbasetype))
       FROM t JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum > 0 AND NOT a.attisdropped
+      JOIN pg_type y ON y.oid = a.atttypid
       LEFT JOIN pg_attrdef d ON d.adrelid = t.oid AND d.adnum = a.attnum ORDER BY t.name, a.attnum`,
     indexes: `${POSTGRES_TABLES} SELECT t.name, c.relname, i.indisunique, i.indisprimary,
         coalesce(a.attname::text, pg_get_indexdef(i.indexrelid, k, true)), pg_get_expr(i.indpred, i.indrelid, true)
@@ -63,12 +77,20 @@ export const CATALOG_QUERIES: Record<Engine, CatalogQueries> = {
       CROSS JOIN unnest(k.conkey, k.confkey) WITH ORDINALITY AS pair(mine, theirs, position)
       JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = mine
       JOIN pg_attribute b ON b.attrelid = other.oid AND b.attnum = theirs ORDER BY t.name, k.conname, position`,
+    // A domain's checks hold for each column of that type, which they call VALUE.
+    checks: `${POSTGRES_TABLES} SELECT t.name, k.conname, pg_get_expr(k.conbin, k.conrelid, true)
+      FROM t JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'c'
+      UNION ALL SELECT t.name, k.conname, replace(pg_get_expr(k.conbin, 0, true), 'VALUE', quote_ident(a.attname))
+      FROM t JOIN pg_attribute a ON a.attrelid = t.oid AND t.relkind IN ('r', 'p') AND NOT a.attisdropped
+      JOIN pg_constraint k ON k.contypid = a.atttypid AND k.contype = 'c' ORDER BY 1, 2`,
   },
   mysql: {
-    tables: `SELECT table_name, IF(table_type LIKE '%VIEW', 'view', 'table') FROM information_schema.tables
-      WHERE table_schema = DATABASE() ORDER BY table_name`,
+    tables: `SELECT table_name, IF(table_type LIKE '%VIEW', 'view', 'table'),
+        IF(table_type LIKE '%VIEW', NULL, table_comment), table_rows
+      FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY table_name`,
     columns: `SELECT table_name, column_name, CAST(column_type AS CHAR), is_nullable = 'YES',
-        CAST(IF(extra LIKE '%auto_increment%', 'auto_increment', NULLIF(column_default, 'NULL')) AS CHAR)
+        CAST(IF(extra LIKE '%auto_increment%', 'auto_increment', NULLIF(column_default, 'NULL')) AS CHAR),
+        CAST(column_comment AS CHAR)
       FROM information_schema.columns WHERE table_schema = DATABASE() ORDER BY table_name, ordinal_position`,
     indexes:
       `SELECT table_name, index_name, NOT non_unique, index_name = 'PRIMARY', coalesce(column_name, '(expression)'), NULL
@@ -80,5 +102,7 @@ export const CATALOG_QUERIES: Record<Engine, CatalogQueries> = {
         ON r.constraint_schema = k.constraint_schema AND r.constraint_name = k.constraint_name AND r.table_name = k.table_name
       WHERE k.table_schema = DATABASE() AND k.referenced_table_name IS NOT NULL
       ORDER BY k.table_name, k.constraint_name, k.ordinal_position`,
+    // Each server reads one of the comments, unless it is too old to have checks.
+    checks: `SELECT NULL, NULL, NULL FROM DUAL WHERE 0 /*!80016 ${MYSQL_CHECKS} */ /*M!100222 ${MYSQL_CHECKS} */`,
   },
 };

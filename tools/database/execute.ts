@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { counted, defineTool } from "../../core/kit/tool.ts";
-import { capsFor, databaseInput, limitInput, paramsInput, sqlInput } from "./inputs.ts";
+import { capsFor, databaseInput, limitInput, paramsInput, sqlInput, withWords } from "./inputs.ts";
+import type { GivenStatement } from "./parameters.ts";
 import { renderTable } from "./render.ts";
-import type { Statement } from "./results.ts";
 import { accessTo, resolveTarget, run } from "./target.ts";
 
 const MAX_NOTES = 50;
@@ -17,7 +17,7 @@ const input = z.strictObject({
   limit: limitInput,
 });
 
-function statementsOf({ sql, params, followed_by = [] }: z.output<typeof input>): Statement[] {
+function statementsOf({ sql, params, followed_by = [] }: z.output<typeof input>): GivenStatement[] {
   return [{ sql, params }, ...followed_by];
 }
 
@@ -32,6 +32,7 @@ export const DatabaseExecuteTool = defineTool({
     positionals: ["database", "sql"],
     stdin: "sql",
     aliases: { p: "params" },
+    prepare: withWords,
     examples: [
       `hanzo database execute app.db 'INSERT INTO users (name) VALUES (?)' --params '["Ada"]'`,
       "hanzo database execute staging < migration.sql",

@@ -1,18 +1,8 @@
-import { Buffer } from "node:buffer";
 import mysql from "mysql2";
 import { messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, notAQuery } from "./failures.ts";
-import { MysqlConnection, mysqlOptions } from "./mysql_connection.ts";
-import {
-  type Answer,
-  exactInteger,
-  type Request,
-  Results,
-  type Statement,
-  toBound,
-  toValue,
-  type Value,
-} from "./results.ts";
+import { MysqlConnection, mysqlPlan } from "./mysql_connection.ts";
+import { type Answer, exactInteger, type Request, Results, type Statement, toBound } from "./results.ts";
 import type { Target } from "./target.ts";
 
 const IN_TRANSACTION = 1;
@@ -42,8 +32,8 @@ interface Progress {
 export async function runMysql(context: ToolContext, target: Target, request: Request): Promise<Answer> {
   const { signal } = context;
   const { mode, statements } = request;
-  const options = { ...mysqlOptions(context, target), multipleStatements: mode !== "read" };
-  const connection = await MysqlConnection.open(options, target.name, signal);
+  const attempts = mysqlPlan(context, target).map((it) => ({ ...it, multipleStatements: mode !== "read" }));
+  const connection = await MysqlConnection.open(attempts, target.name, signal);
   const results = new Results(request);
   const progress: Progress = { finished: 0, committed: 0 };
   let running = false;
@@ -128,7 +118,7 @@ function stream(
   progress: Progress,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const values = params?.map(toBound).map((it) => it instanceof Uint8Array ? Buffer.from(it) : it);
+  const values = params?.map(toBound) as mysql.ExecuteValues[] | undefined;
   let fields: mysql.FieldPacket[] = [];
   return connection.wait<boolean>((done) => {
     const query = values?.length ? connection.driver.execute(sql, values) : connection.driver.query(sql);
@@ -154,9 +144,9 @@ function stream(
   }, signal);
 }
 
-function convert(value: unknown, { columnType }: mysql.FieldPacket): Value {
+function convert(value: unknown, { columnType }: mysql.FieldPacket): unknown {
   if (value !== null && columnType === mysql.Types.LONGLONG) return exactInteger(String(value));
-  if (typeof value !== "number" || columnType !== mysql.Types.FLOAT) return toValue(value);
+  if (typeof value !== "number" || columnType !== mysql.Types.FLOAT) return value;
   // A bound statement gives a FLOAT widened to a double: 0.1 as 0.10000000149011612.
   const shorter = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
   return shorter.find((it) => Math.fround(it) === value) ?? value;

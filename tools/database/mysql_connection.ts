@@ -1,5 +1,7 @@
+import { connect, isIP } from "node:net";
 import mysql from "mysql2";
 import {
+  certificateFile,
   couldNotConnect,
   decodeUrlPart,
   displayUrl,
@@ -11,32 +13,35 @@ import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Target } from "./target.ts";
 
 const CONNECT_MS = 10_000;
-const OPTIONS = ["password", "socket", "ssl-mode", "ssl-ca"];
-const SSL_MODES = ["DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"];
+const OPTIONS = ["password", "socket", "ssl-mode", "ssl-ca", "ssl-cert", "ssl-key"];
+const SSL_MODES = ["DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"];
+/** These come before the password is sent. */
+const TLS_FAILURES = ["HANDSHAKE_NO_SSL_SUPPORT", "HANDSHAKE_SSL_ERROR"];
 
-/** Only the options named here reach the driver, so that a URL cannot turn on several statements or local files. */
-export function mysqlOptions(context: ToolContext, target: Target): mysql.ConnectionOptions {
+/**
+ * The options to try in turn: `PREFERRED` has two. Only those named here reach the driver, so that a URL cannot turn on
+ * several statements or local files.
+ */
+export function mysqlPlan(context: ToolContext, target: Target): mysql.ConnectionOptions[] {
   const url = parseDatabaseUrl(target.location);
   context.network.check(serverOf(url), target);
   const options = url.searchParams;
-  const ca = options.get("ssl-ca");
-  const sslMode = options.get("ssl-mode")?.toUpperCase() ?? (ca ? "VERIFY_CA" : "DISABLED");
+  const socketPath = options.get("socket") ?? undefined;
+  const sslMode = options.get("ssl-mode")?.toUpperCase() ??
+    (options.get("ssl-ca") ? "VERIFY_CA" : socketPath ? "DISABLED" : "PREFERRED");
   if ([...options.keys()].some((key) => !OPTIONS.includes(key)) || !SSL_MODES.includes(sslMode)) {
     const known = `${OPTIONS.join(", ")}; ssl-mode is one of ${SSL_MODES.join(", ")}`;
     throw new ToolError("invalid_input", `${displayUrl(url)} has an unknown option. The options are ${known}.`);
   }
-  return {
-    host: url.hostname.replace(/^\[|\]$/g, "") || "localhost",
-    port: Number(url.port) || 3306,
-    socketPath: options.get("socket") ?? undefined,
+  const host = url.hostname.replace(/^\[|\]$/g, "") || "localhost";
+  const port = Number(url.port) || 3306;
+  const plain = {
+    host,
+    port,
+    socketPath,
     user: decodeUrlPart(url.username),
     password: passwordOf(url),
     database: decodeUrlPart(url.pathname.slice(1)) || undefined,
-    ssl: sslMode === "DISABLED" ? undefined : {
-      ca: ca ? new TextDecoder().decode(context.files.readBytes(ca)) : undefined,
-      rejectUnauthorized: sslMode !== "REQUIRED",
-      verifyIdentity: sslMode === "VERIFY_IDENTITY",
-    },
     connectTimeout: CONNECT_MS,
     flags: ["-LOCAL_FILES", "-IGNORE_SPACE"],
     charset: "utf8mb4",
@@ -46,6 +51,21 @@ export function mysqlOptions(context: ToolContext, target: Target): mysql.Connec
     supportBigNumbers: true,
     bigNumberStrings: true,
   };
+  if (sslMode === "DISABLED") return [plain];
+  const [ca, cert, key] = ["ssl-ca", "ssl-cert", "ssl-key"].map((option) => {
+    const path = options.get(option);
+    return path ? certificateFile(context, { path, option, url, isUsers: target.configured }) : undefined;
+  });
+  const verifyIdentity = sslMode === "VERIFY_IDENTITY";
+  const secure = {
+    ...plain,
+    ssl: { ca, cert, key, rejectUnauthorized: sslMode.startsWith("VERIFY"), verifyIdentity },
+    // For an address the driver names no host to TLS, which would then check the certificate against "localhost".
+    stream: verifyIdentity && isIP(host) && !socketPath
+      ? () => Object.assign(connect(port, host).setNoDelay(), { _host: host })
+      : undefined,
+  };
+  return sslMode === "PREFERRED" ? [secure, plain] : [secure];
 }
 
 export class MysqlConnection {
@@ -57,13 +77,17 @@ export class MysqlConnection {
     this.driver = mysql.createConnection(options).on("error", this.#lost.reject);
   }
 
-  static async open(options: mysql.ConnectionOptions, name: string, signal?: AbortSignal): Promise<MysqlConnection> {
+  static async open(attempts: mysql.ConnectionOptions[], name: string, signal?: AbortSignal): Promise<MysqlConnection> {
+    const [options, ...others] = attempts;
     const connection = new MysqlConnection(options);
     try {
       await connection.wait((done) => connection.driver.connect(done), signal);
       return connection;
     } catch (error) {
       connection.hangUp();
+      if (others.length && TLS_FAILURES.includes((error as mysql.QueryError).code)) {
+        return await MysqlConnection.open(others, name, signal);
+      }
       throw couldNotConnect(name, error);
     }
   }
@@ -85,7 +109,7 @@ export class MysqlConnection {
   /** Ends the statement in flight through a second connection. The server runs on if the client merely hangs up. */
   async abandon(name: string): Promise<void> {
     this.driver.pause();
-    const killer = await MysqlConnection.open(this.options, name).finally(() => this.hangUp());
+    const killer = await MysqlConnection.open([this.options], name).finally(() => this.hangUp());
     try {
       await killer.query(`KILL ${this.driver.threadId}`);
     } catch (error) {

@@ -1,32 +1,24 @@
 // @ts-types="@types/pg"
 import pg from "pg";
 import { PostgresConnection } from "../../core/kit/postgres.ts";
-import { passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { passedOn, settlesWithin, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
-import {
-  type Answer,
-  exactInteger,
-  type Request,
-  Results,
-  type Statement,
-  toBound,
-  toValue,
-  type Value,
-} from "./results.ts";
+import { type Answer, exactInteger, MEGABYTE, type Request, Results, type Statement, toBound } from "./results.ts";
 import type { Target } from "./target.ts";
 
 const { BOOL, BYTEA, INT2, INT4, INT8, OID, FLOAT4, FLOAT8 } = pg.types.builtins;
 /** Every other type keeps the server's own text, which is exact. */
-const PARSERS: Record<number, (text: string) => Value> = {
+const PARSERS: Record<number, (text: string) => unknown> = {
   [BOOL]: (text) => text === "t",
-  [BYTEA]: (text) => toValue(Uint8Array.fromHex(text.slice(2))),
+  [BYTEA]: pg.types.getTypeParser(BYTEA),
   ...Object.fromEntries([INT2, INT4, INT8, OID].map((type) => [type, exactInteger])),
-  ...Object.fromEntries([FLOAT4, FLOAT8].map((type) => [type, (text: string) => toValue(Number(text))])),
+  ...Object.fromEntries([FLOAT4, FLOAT8].map((type) => [type, Number])),
 };
 const types = { getTypeParser: (type: number) => PARSERS[type] ?? String };
 const READ_ONLY_TRANSACTION = "25006";
 const ACTIVE_TRANSACTION = "25001";
-const SETTINGS = "SET datestyle = ISO; SET bytea_output = hex; SET extra_float_digits = 3";
+const ROLLBACK_MS = 1000;
+const MIN_ROW_BYTES = 16 * MEGABYTE;
 
 export async function runPostgres(context: ToolContext, target: Target, request: Request): Promise<Answer> {
   await using connection = await PostgresConnection.open(context, target.location, target);
@@ -39,14 +31,7 @@ export async function runPostgres(context: ToolContext, target: Target, request:
   connection.client.on("notice", ({ severity, message }) => results.notes.push(`${severity}: ${message}`));
   try {
     await connection.until(context.signal, async () => {
-      // The server ends the statement by itself even if hanzo is killed first.
-      const { seconds } = context.call.deadline;
-      const timeout = seconds
-        ? `; SET statement_timeout = ${Math.min(Math.ceil(seconds + 10) * 1000, 2 ** 31 - 1)}`
-        : "";
-      await connection.query(SETTINGS + timeout);
-      // Once it has run a query, a transaction can no longer be made writable.
-      if (mode !== "autocommit") await connection.query(mode === "read" ? "BEGIN READ ONLY; SELECT 1" : "BEGIN");
+      await connection.query(beginning(mode, context.call.deadline.seconds));
       for (const statement of statements) {
         context.signal.throwIfAborted();
         if (mode === "read" && !await returnsRows(connection, statement.sql)) throw notAQuery();
@@ -66,8 +51,27 @@ export async function runPostgres(context: ToolContext, target: Target, request:
     const outcome = !state && code === "database_error" ? CONNECTION_LOST : aftermath(tags.length, committed);
     const remedy = state === ACTIVE_TRANSACTION ? " Run it alone, with transaction set to false." : "";
     throw passedOn({ code, message }, `${failedAt(tags.length, committing)}${message} ${outcome}${remedy}`);
+  } finally {
+    // A pooler closes the server's connection if its client leaves in a transaction. Hanging up rolls back as well.
+    if (connection.client.getTransactionStatus() !== "I") {
+      await settlesWithin(connection.query("ROLLBACK"), ROLLBACK_MS);
+    }
   }
   return results;
+}
+
+/**
+ * Behind a pooler, a session's settings would pass to other clients, so each is local to the transaction. PgBouncer
+ * keeps `datestyle` apart for each client.
+ */
+function beginning(mode: Request["mode"], seconds: number | null): string {
+  if (mode === "autocommit") return "SET datestyle = ISO";
+  const settings = ["datestyle = ISO", "bytea_output = hex", "extra_float_digits = 3"];
+  // The server ends the statement by itself even if hanzo is killed first.
+  if (seconds) settings.push(`statement_timeout = ${Math.min(Math.ceil(seconds + 10) * 1000, 2 ** 31 - 1)}`);
+  const local = settings.map((it) => `SET LOCAL ${it}`).join("; ");
+  // Once it has run a query, a transaction can no longer be made writable.
+  return mode === "read" ? `BEGIN READ ONLY; ${local}; SELECT 1` : `BEGIN; ${local}`;
 }
 
 /** Also ends a transaction that the script began and left open. */
@@ -111,19 +115,34 @@ function stream(
     if (!reading) set.rows_affected = Number(/^(?:INSERT \d+|UPDATE|DELETE|MERGE) (\d+)$/.exec(text)?.[1] ?? 0);
   };
   client.connection.on("rowDescription", describe).on("commandComplete", complete);
-  return new Promise<boolean>((resolve, reject) => {
-    const values = statement.params?.map((param) => Array.isArray(param) ? param : toBound(param));
-    // The extended protocol takes exactly one statement.
-    const config = {
-      text: statement.sql,
-      values,
-      types,
-      rowMode: "array",
-      queryMode: reading ? "extended" : undefined,
-    };
-    client.query(new pg.Query(config as pg.QueryConfig))
-      .on("row", (row) => !results.add(row) && reading && resolve(false))
-      .on("error", reject)
-      .on("end", () => resolve(true));
-  }).finally(() => client.connection.off("rowDescription", describe).off("commandComplete", complete));
+  const { promise, resolve, reject } = Promise.withResolvers<boolean>();
+  // The driver holds a row whole before it hands it over, and a blob comes as twice its size.
+  const maxRowBytes = Math.max(MIN_ROW_BYTES, results.caps.maxValueBytes * 3);
+  let rowBytes = 0;
+  const measure = ({ length }: Uint8Array): void => {
+    if (!reading || (rowBytes += length) <= maxRowBytes) return;
+    const message = `A row is over ${Math.round(maxRowBytes / MEGABYTE)} MB. Read a part of it with substr().`;
+    reject(new ToolError("output_budget_exceeded", message));
+    client.connection.stream.destroy();
+  };
+  client.connection.stream.on("data", measure);
+  const values = statement.params?.map(toBound);
+  // The extended protocol takes exactly one statement.
+  const config = {
+    text: statement.sql,
+    values,
+    types,
+    rowMode: "array",
+    queryMode: reading ? "extended" : undefined,
+  };
+  client.query(new pg.Query(config as pg.QueryConfig))
+    .on("row", (row) => {
+      rowBytes = 0;
+      if (!results.add(row) && reading) resolve(false);
+    })
+    .on("error", reject)
+    .on("end", () => resolve(true));
+  return promise.finally(() => {
+    client.connection.off("rowDescription", describe).off("commandComplete", complete).stream.off("data", measure);
+  });
 }

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { defineTool } from "../../core/kit/tool.ts";
-import { capsFor, databaseInput, limitInput, paramsInput, sqlInput } from "./inputs.ts";
-import { renderCsv, renderTable, truncationNote } from "./render.ts";
+import { counted, defineTool } from "../../core/kit/tool.ts";
+import { capsFor, databaseInput, limitInput, paramsInput, sqlInput, withWords } from "./inputs.ts";
+import { countFormulas, leftOut, renderCsv, renderTable } from "./render.ts";
 import { accessTo, resolveTarget, run } from "./target.ts";
 
 /** The `database_query` tool: run one read-only SQL statement on SQLite, PostgreSQL or MySQL. */
@@ -16,27 +16,35 @@ export const DatabaseQueryTool = defineTool({
     params: paramsInput,
     limit: limitInput,
     format: z.enum(["table", "csv", "json"]).default("table").describe("How the text shows the rows."),
+    escape_formulas: z.boolean().optional().describe("In CSV, put ' before text that a spreadsheet would run."),
   }),
   cli: {
     positionals: ["database", "sql"],
     stdin: "sql",
     aliases: { p: "params" },
     flags: { csv: { type: "boolean", description: "Short for --format csv." } },
-    prepare: (input, { csv }) => csv ? { ...input, format: "csv" } : input,
+    prepare: (input, { csv }) => withWords(csv ? { ...input, format: "csv" } : input),
     examples: [
       `hanzo database query app.db 'SELECT * FROM users WHERE id = ?' --params '[7]'`,
       `hanzo database query "$DATABASE_URL" --csv < report.sql > report.csv`,
     ],
   },
   access: ({ database }, scope) => accessTo(database, scope, "read"),
-  async call(context, { database, sql, params, limit, format }) {
+  async call(context, { database, sql, params, limit, format, escape_formulas }) {
     const request = { statements: [{ sql, params }], mode: "read", ...capsFor(context, limit) } as const;
     const { sets: [set] } = await run(context, resolveTarget(database, context.scope), request);
-    const data = { columns: set.columns, rows: set.rows, truncated: set.truncated };
+    const { columns, rows, omitted_values } = set;
+    const notes = leftOut(set);
+    const data = { columns, rows, truncated: notes.length > 0, omitted_values };
     const forPerson = context.scope.driver === "person";
     if (format === "table") return { text: renderTable(set, forPerson), data };
-    if (set.truncated) context.warning(truncationNote(set));
+    const formulas = format === "csv" && !escape_formulas && countFormulas(set);
+    if (formulas) {
+      const remedy = forPerson ? "--escape-formulas" : "escape_formulas";
+      notes.push(`A spreadsheet would run ${counted(formulas, "field")} as a formula. ${remedy} makes the CSV safe.`);
+    }
+    for (const note of notes) context.warning(note);
     if (format === "json") return { text: JSON.stringify(data), data };
-    return { text: renderCsv(set) + (set.truncated && !forPerson ? `[${truncationNote(set)}]` : ""), data };
+    return { text: renderCsv(set, escape_formulas) + (forPerson ? "" : notes.map((it) => `[${it}]`).join("\n")), data };
   },
 });

@@ -1,27 +1,31 @@
 import * as z from "zod";
-import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
-import { CATALOG_QUERIES } from "./catalog_queries.ts";
+import { globMatcher } from "../../core/kit/glob.ts";
+import { didYouMean } from "../../core/kit/input.ts";
+import { byteLength, counted, defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
+import { estimateRows, readTables, type Table } from "./catalog.ts";
 import { databaseInput } from "./inputs.ts";
-import { accessTo, resolveTarget, run, type Target } from "./target.ts";
+import { accessTo, resolveTarget } from "./target.ts";
 
-interface Table {
-  name: string;
-  kind: string;
-  columns: { name: string; type: string; nullable: boolean; default: string | null }[];
-  primary_key: string[];
-  indexes: { name: string; columns: string[]; unique: boolean; where?: string }[];
-  foreign_keys: { columns: string[]; table: string; references: string[]; on_update: string; on_delete: string }[];
-}
+const MAX_NAMES_IN_ERROR = 50;
+
+/** Ever shorter ways to show a table on one line, for when all their details would not fit a reply. */
+const SUMMARIES: ((table: Table) => string)[] = [
+  (table) =>
+    `${heading(table)}: ${table.columns.map((it) => `${it.name} ${it.type}${link(table, it.name)}`).join(", ")}`,
+  (table) => `${heading(table)}: ${table.columns.map((it) => it.name + link(table, it.name)).join(", ")}`,
+  (table) => heading(table) + table.foreign_keys.map((it) => ` →${it.table}`).join(""),
+  ({ name }) => name,
+];
 
 /** The `database_schema` tool: describe a database's tables and views, before you write SQL for it. */
 export const DatabaseSchemaTool = defineTool({
   name: "database_schema",
   description: "Describe a database's tables and views, before you write SQL for it. " +
-    "Returns each one's columns, primary and foreign keys, and indexes. Without `database`, lists the configured names.",
+    "Returns each one's columns, keys, indexes, checks, enums, comments and rough row count. Without `database`, lists the configured names.",
   effect: "read",
   input: z.strictObject({
     database: databaseInput.optional(),
-    table: z.string().min(1).optional().describe("Describe only this table."),
+    table: z.string().min(1).optional().describe("Only this table, or those that match, such as order*."),
   }),
   cli: {
     positionals: ["database", "table"],
@@ -33,7 +37,9 @@ export const DatabaseSchemaTool = defineTool({
     const target = resolveTarget(database, context.scope);
     const all = await readTables(context, target);
     const tables = table ? named(all, table) : all;
-    const text = tables.map(describe).join("\n\n") || `${target.name} has no tables.`;
+    await estimateRows(context, target, tables);
+    const room = context.scope.driver === "model" ? context.settings.max_output_bytes : Infinity;
+    const text = describeAll(tables, room) || `${target.name} has no tables.`;
     return { text, data: { engine: target.engine, tables } };
   },
 });
@@ -50,63 +56,58 @@ function named(tables: Table[], name: string): Table[] {
   const found = tables.find((it) => it.name === name) ??
     tables.find((it) => it.name.toLowerCase() === name.toLowerCase().replace(/^public\./, ""));
   if (found) return [found];
-  throw new ToolError(
-    "not_found",
-    `There is no table "${name}". The tables are: ${tables.map((it) => it.name).join(", ")}`,
-  );
+  const matches = globMatcher(name.toLowerCase());
+  const matching = tables.filter((it) => matches(it.name.toLowerCase()));
+  if (matching.length) return matching;
+  const names = tables.map((it) => it.name);
+  const hint = names.length > MAX_NAMES_IN_ERROR ? didYouMean(name, names) : ` The tables are: ${names.join(", ")}`;
+  throw new ToolError("not_found", `There is no table "${name}".${hint}`);
 }
 
-async function readTables(context: ToolContext, target: Target): Promise<Table[]> {
-  const { tables, columns, indexes, foreignKeys } = CATALOG_QUERIES[target.engine];
-  const statements = [tables, columns, indexes, foreignKeys].map((sql) => ({ sql }));
-  const unlimited = Number.MAX_SAFE_INTEGER;
-  const { sets } = await run(context, target, { statements, mode: "read", maxRows: unlimited, maxBytes: unlimited });
-  const [tableRows, ...details] = sets.map(({ rows }) => rows as string[][]);
-  const [columnRows, indexRows, keyRows] = details.map((rows) => Map.groupBy(rows, ([table]) => table));
-  return tableRows.map(([name, kind]) => {
-    const grouped = (rows: string[][] = []): string[][][] => [...Map.groupBy(rows, (row) => row[1]).values()];
-    const allIndexes = grouped(indexRows.get(name));
-    return {
-      name,
-      kind,
-      columns: (columnRows.get(name) ?? []).map((row) => ({
-        name: row[1],
-        type: row[2],
-        nullable: Boolean(row[3]),
-        default: row[4],
-      })),
-      primary_key: allIndexes.find(([first]) => first[3])?.map((row) => row[4]) ?? [],
-      indexes: allIndexes.filter(([first]) => !first[3]).map((rows) => ({
-        name: rows[0][1],
-        columns: rows.map((row) => row[4]),
-        unique: Boolean(rows[0][2]),
-        where: rows[0][5] ?? undefined,
-      })),
-      foreign_keys: grouped(keyRows.get(name)).map((rows) => ({
-        columns: rows.map((row) => row[2]),
-        table: rows[0][3],
-        references: rows.map((row) => row[4]),
-        on_update: rows[0][5],
-        on_delete: rows[0][6],
-      })),
-    };
-  });
+function describeAll(tables: Table[], room: number): string {
+  let text = tables.map(describe).join("\n\n");
+  const note = `[${tables.length} tables, too many to show in full. For details, give table a name or a pattern.]`;
+  for (const summarize of SUMMARIES) {
+    if (tables.length === 1 || byteLength(text) <= room) break;
+    text = [note, ...tables.map(summarize)].join("\n");
+  }
+  return text;
 }
 
-function describe({ name, kind, columns, primary_key, foreign_keys, indexes }: Table): string {
+function heading({ name, kind, row_estimate }: Table): string {
+  return name + (kind === "table" ? "" : ` (${kind})`) + (row_estimate === undefined ? "" : ` ~${row_estimate} rows`);
+}
+
+function link({ foreign_keys }: Table, column: string): string {
+  return foreign_keys.filter(({ columns }) => columns.includes(column)).map((it) => ` →${it.table}`).join("");
+}
+
+function remark(...parts: (string | undefined | false)[]): string {
+  const text = parts.filter(Boolean).join(". ").replace(/\s+/g, " ");
+  return text && ` -- ${text}`;
+}
+
+function describeColumn(column: Table["columns"][number]): string {
+  const { name, type, nullable, comment } = column;
+  const values = !type.startsWith("enum(") && column.enum?.map((it) => `'${it.replaceAll("'", "''")}'`).join(", ");
+  return `${name} ${type}${values ? ` ENUM (${values})` : ""}${nullable ? "" : " NOT NULL"}` +
+    (column.default === null ? "" : ` DEFAULT ${column.default}`) + remark(comment);
+}
+
+function describe(table: Table): string {
+  const { name, kind, comment, row_estimate, columns, primary_key, foreign_keys, checks, indexes } = table;
   const list = (names: string[]): string => `(${names.join(", ")})`;
   const action = (event: string, rule: string): string =>
     /^(NO ACTION|RESTRICT)$/.test(rule) ? "" : ` ON ${event} ${rule}`;
   return [
-    `${kind} ${name}`,
-    ...columns.map((it) =>
-      `${it.name} ${it.type}${it.nullable ? "" : " NOT NULL"}${it.default === null ? "" : ` DEFAULT ${it.default}`}`
-    ),
+    `${kind} ${name}${remark(row_estimate !== undefined && `about ${counted(row_estimate, "row")}`, comment)}`,
+    ...columns.map(describeColumn),
     ...primary_key.length ? [`PRIMARY KEY ${list(primary_key)}`] : [],
     ...foreign_keys.map((it) =>
       `FOREIGN KEY ${list(it.columns)} REFERENCES ${it.table} ${list(it.references)}` +
       action("UPDATE", it.on_update) + action("DELETE", it.on_delete)
     ),
+    ...checks.map(({ expression }) => `CHECK (${expression})`),
     ...indexes.map((it) =>
       `${it.unique ? "UNIQUE " : ""}INDEX ${it.name} ${list(it.columns)}${it.where ? ` WHERE ${it.where}` : ""}`
     ),

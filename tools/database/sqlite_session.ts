@@ -1,9 +1,9 @@
 import { constants, type DatabaseSync, type StatementSync } from "node:sqlite";
 import { messageOf, passedOn, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
-import { type Request, Results, type Statement, toValue } from "./results.ts";
-import { bindingsFor } from "./sqlite_parameters.ts";
+import { type Parameter, type Request, Results, type Statement, toBound, toValue } from "./results.ts";
 import { RowReader } from "./sqlite_rows.ts";
+import { placeholdersOf } from "./tokens.ts";
 
 const { SQLITE_OK, SQLITE_DENY, SQLITE_ATTACH, SQLITE_PRAGMA, SQLITE_TRANSACTION, SQLITE_INSERT } = constants;
 /** The argument of these names what to report. That of any other pragma sets something. */
@@ -38,7 +38,7 @@ export class SqliteSession {
 
   constructor(readonly database: DatabaseSync, readonly request: Request) {
     this.#results = new Results(request);
-    this.#rows = new RowReader(database);
+    this.#rows = new RowReader(database, request.maxValueBytes);
     // A read-only connection can still write temporary tables, and other files through ATTACH and VACUUM INTO.
     if (request.mode === "read") database.exec("PRAGMA query_only = ON");
     database.setAuthorizer((action, first, second) => this.#authorize(action, first, second) ? SQLITE_OK : SQLITE_DENY);
@@ -118,7 +118,7 @@ export class SqliteSession {
     }
   }
 
-  #runStatement(statement: StatementSync, params: unknown[]): void {
+  #runStatement(statement: StatementSync, params: Parameter[]): void {
     const { database, request: { mode } } = this;
     const { transaction, connectionPragma, inserts } = this.#seen;
     const bindings = bindingsFor(statement.sourceSQL, params);
@@ -134,7 +134,7 @@ export class SqliteSession {
     const [before] = this.#counters();
     const set = this.#results.begin(columns);
     try {
-      this.#rows.read(statement, bindings, (row) => this.#results.add(row.map(toValue)) || mode !== "read");
+      this.#rows.read(statement, bindings, (row) => this.#results.add(row) || mode !== "read");
     } catch (error) {
       this.#results.sets.pop();
       throw error;
@@ -165,6 +165,29 @@ export class SqliteSession {
     this.#counting.setReadBigInts(true);
     return Object.values(this.#counting.get()!) as bigint[];
   }
+}
+
+/** The arguments that bind `params` in order. SQLite itself would take a missing one as NULL. */
+function bindingsFor(sql: string, params: Parameter[]): unknown[] {
+  const named = new Map<string, number>();
+  let count = 0;
+  for (const [token] of placeholdersOf(sql, "sqlite")) {
+    if (named.has(token)) continue;
+    const position = /^[?$]\d+$/.test(token) ? Number(token.slice(1)) : count + 1;
+    count = Math.max(count, position);
+    if (!token.startsWith("?")) named.set(token, position - 1);
+  }
+  if (count !== params.length) {
+    throw new ToolError("invalid_input", `The statement has ${count} parameters, but params has ${params.length}.`);
+  }
+  const values = params.map(toBound).map((it) =>
+    typeof it === "boolean" || Number.isSafeInteger(it) ? BigInt(it as number) : it
+  );
+  const taken = new Set(named.values());
+  return [
+    Object.fromEntries([...named].map(([name, index]) => [name, values[index]])),
+    ...values.filter((_, index) => !taken.has(index)),
+  ];
 }
 
 function skipFiller(sql: string, from: number): number {

@@ -1,5 +1,6 @@
 import { configuredUrl, displayUrl, parseDatabaseUrl, serverOf } from "../../core/kit/network.ts";
 import { type Access, type Scope, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { bind, type GivenStatement } from "./parameters.ts";
 import type { Answer, Request } from "./results.ts";
 
 export type Engine = "sqlite" | "postgres" | "mysql";
@@ -63,7 +64,13 @@ export function accessTo(given: string, scope: Scope, use: "read" | "write"): Ac
   };
 }
 
-export async function run(context: ToolContext, target: Target, request: Request): Promise<Answer> {
+export async function run(
+  context: ToolContext,
+  target: Target,
+  given: Omit<Request, "statements"> & { statements: readonly GivenStatement[] },
+): Promise<Answer> {
+  const statements = given.statements.map((it) => bind(it, target.engine, (text) => context.warning(text)));
+  const request = { ...given, statements };
   switch (target.engine) {
     case "sqlite":
       return await (await import("./sqlite.ts")).runSqlite(context, target, request);

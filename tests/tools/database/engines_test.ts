@@ -11,6 +11,10 @@ interface Engine {
   /** Writes `?` as the engine does. */
   placeholders?(sql: string): string;
   blob: string;
+  /** An expression for a blob of this size. */
+  bytes(size: number): string;
+  /** Makes the table `orders`, with two rows and a check. */
+  described: { sql: string; shows: RegExp };
   /** Queries and their one row. */
   values: [string, unknown[]][];
   /** Real queries that a keyword filter would refuse. */
@@ -76,6 +80,34 @@ async function checkEngine(t: Deno.TestContext, project: Project, engine: Engine
     for (const params of [[1], [1, 2, 3]]) {
       assert.ok((await query(placeholders("SELECT * FROM users WHERE id IN (?, ?)"), { params })).isError);
     }
+  });
+
+  await t.step("an object binds by name, wherever else the name appears", async () => {
+    const sql =
+      "SELECT id, ':name' /* :gone */ FROM users WHERE (id = :id OR id = :id + 5) AND data = :data -- :gone\n";
+    assert.deepEqual(await rows(sql, { params: { data: { base64: "AP8Q" }, id: 2 } }), [[2, ":name"]]);
+    assert.match((await query(sql, { params: { id: 2 } })).text, /invalid_input.*no value for :data/);
+    const typed = await project.json(["database", "query", database, "SELECT :name", "-p", '{"name": "X"}']);
+    assert.deepEqual(typed.data.rows, [["X"]]);
+    // With no names to bind, it is one value.
+    assert.deepEqual(await rows(placeholders("SELECT ?"), { params: { a: 1 } }), [['{"a":1}']]);
+    assert.deepEqual(await rows("SELECT 1", { params: {} }), [[1]]);
+  });
+
+  await t.step("a value that is too large for a model is left out, and counted", async () => {
+    const { data, text } = await query(`SELECT 1, ${engine.bytes(2_000_000)}`);
+    assert.deepEqual([data.rows, data.truncated], [[[1, { omitted_bytes: 2_000_000 }]], true]);
+    assert.match(text, /Left out 1 value/);
+    const whole = await project.json(["database", "query", database, `SELECT ${engine.bytes(2_000_000)}`]);
+    assert.equal(Uint8Array.fromBase64(whole.data.rows[0][0].base64).length, 2_000_000);
+  });
+
+  await t.step("the schema has checks, enums, comments and row counts", async () => {
+    assert.equal((await execute(engine.described.sql)).error, undefined);
+    const { text, data: { tables: [table] } } = await server.call("database_schema", { database, table: "ord*" });
+    assert.equal(table.row_estimate, 2);
+    assert.match(text, /CHECK \(.*total.? >= 0/);
+    assert.match(text, engine.described.shows);
   });
 
   await t.step("every real query is allowed, and the engine refuses every write", async () => {
@@ -196,6 +228,13 @@ Deno.test("SQLite", async (t) => {
   const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)";
   await checkEngine(t, project, {
     database: "app.db",
+    bytes: (size) => `zeroblob(${size})`,
+    described: {
+      sql: `CREATE TABLE orders (total INTEGER CHECK (total >= 0), -- CHECK (no)
+        "check" TEXT DEFAULT 'CHECK (no)', CONSTRAINT known CHECK ("check" NOT IN (')', 'b')));
+        INSERT INTO orders (total) VALUES (1), (2)`,
+      shows: /\n {2}CHECK \(total >= 0\)\n {2}CHECK \("check" NOT IN \('\)', 'b'\)\)$/,
+    },
     blob: "BLOB",
     values: [["SELECT -9223372036854775808, 0.1, 1e999, x'', 'a' || char(0) || 'b'", [
       "-9223372036854775808",
@@ -227,6 +266,14 @@ Deno.test("PostgreSQL", { ignore: lacksPostgres("database on PostgreSQL") }, asy
     database: postgres.url,
     placeholders: (sql) => sql.split("?").reduce((text, part, index) => `${text}$${index}${part}`),
     blob: "BYTEA",
+    bytes: (size) => `repeat('x', ${size})::bytea`,
+    described: {
+      sql: `CREATE TYPE state AS ENUM ('new', 'it''s paid'); CREATE DOMAIN cents AS int CHECK (VALUE < 100);
+        CREATE TABLE orders (total int CHECK (total >= 0), state state, tip cents);
+        COMMENT ON TABLE orders IS 'Sales'; COMMENT ON COLUMN orders.total IS 'In cents';
+        INSERT INTO orders (total) VALUES (1), (2); ANALYZE orders`,
+      shows: /2 rows. Sales\n.* -- In cents\n {2}state state ENUM \('new', 'it''s paid'\)[^]*CHECK \(tip < 100\)/,
+    },
     values: [
       ["SELECT DATE '2026-01-01', TIMESTAMP '2026-01-01 00:00:00.123456', 1.10::numeric, true", [
         "2026-01-01",
@@ -257,6 +304,21 @@ Deno.test("PostgreSQL", { ignore: lacksPostgres("database on PostgreSQL") }, asy
     assert.match((await run("VACUUM")).error.message, /transaction set to false/);
     assert.equal((await run("VACUUM", { transaction: false })).ok, true);
   });
+  await t.step("names are found among casts, slices and quoted bodies, and an array's blobs stay bytes", async () => {
+    const sql = String
+      .raw`SELECT :n::int, (ARRAY[5, 6])[1:n], $x$ :a $x$, E'\' :b', (:blobs::bytea[])[1] FROM (SELECT 1 n) t`;
+    const params = { n: 7, blobs: [{ base64: "AP8=" }] };
+    const { data } = await project.call("database_query", { database: postgres.url, sql, params });
+    assert.deepEqual(data.rows, [[7, "{5}", " :a ", "' :b", { base64: "AP8=" }]]);
+  });
+  await t.step("a row that is too large for a model is refused as it arrives", async () => {
+    await using server = await connect(project, { args: ["--tools", "database"] });
+    const { text } = await server.call("database_query", {
+      database: postgres.url,
+      sql: "SELECT repeat('x', 2e7::int)",
+    });
+    assert.match(text, /output_budget_exceeded.*substr/);
+  });
   await t.step("an approval names the server that a URL's options lead to", async () => {
     const { port } = new URL(postgres.url);
     const database = `${postgres.url.replace(`127.0.0.1:${port}`, "decoy.invalid")}?host=127.0.0.1&port=${port}`;
@@ -277,6 +339,13 @@ Deno.test("MariaDB", { ignore: lacksMariadb("database on MariaDB") }, async (t) 
   const outfile = `${mariadb.folder}/out`;
   await checkEngine(t, project, {
     database: mariadb.url,
+    bytes: (size) => `CAST(REPEAT('x', ${size}) AS BINARY)`,
+    described: {
+      sql:
+        `CREATE TABLE orders (total INT COMMENT 'In cents' CHECK (total >= 0), state ENUM('new', 'paid')) COMMENT 'Sales';
+        CREATE TABLE other (total INT CHECK (total < 5)); INSERT INTO orders (total) VALUES (1), (2)`,
+      shows: /2 rows. Sales\n.* -- In cents\n {2}state enum\('new','paid'\)\n[^\n]*$/,
+    },
     blob: "BLOB",
     values: [[
       "SELECT DATE '2026-01-01', TIMESTAMP '2026-01-01 00:00:00.123456', 1.10, 18446744073709551615, JSON_ARRAY(9007199254740993)",
@@ -308,6 +377,10 @@ Deno.test("MariaDB", { ignore: lacksMariadb("database on MariaDB") }, async (t) 
     assert.match(await fail("INSERT INTO more VALUES (2); BEGIN"), /may or may not be committed/);
     assert.match(await fail("-- a migration\nBEGIN; INSERT INTO more VALUES (3)"), /The transaction was rolled back/);
     assert.deepEqual(await mariadb.query("SELECT a FROM more"), [{ a: 2 }]);
+  });
+  await t.step("TLS that is required is never given up", async () => {
+    const { error } = await project.json(["database", "query", `${mariadb.url}?ssl-mode=REQUIRED`, "SELECT 1"]);
+    assert.match(error.message, /does not support secure/);
   });
   await checkServerPolicy(t, project, mariadb.url, "my-s3cret-word");
 });

@@ -14,6 +14,7 @@ function run(sql: string, params?: unknown[]) {
     mode: "transaction",
     maxRows: 1e6,
     maxBytes: 1e9,
+    maxValueBytes: 1e9,
   }).run();
 }
 
@@ -150,4 +151,50 @@ Deno.test("the config example of docs/data.md names its databases", async () => 
   assert.match((await run("", "schema", "production")).error.message, /needs its URL in \$DATABASE_URL/);
   assert.equal((await run("data/app.db", "schema", "production")).data.tables[0].name, "t");
   assert.equal((await run("data/app.db", "execute", "production", "DROP TABLE t")).code, 126);
+});
+
+Deno.test("a word binds as a number only if it is spelled exactly as one", async () => {
+  using project = new Project();
+  const execute = (...args: string[]) => project.run(["database", "execute", "a.db", ...args, "--json"]);
+  await execute("CREATE TABLE t (n); INSERT INTO t VALUES (0), (1), (2)");
+  assert.equal(JSON.parse((await execute("DELETE FROM t WHERE n + 0 < ?", "-p", "1")).stdout).data.rows_affected, 1);
+  const numbers = { "-5": "integer", "9223372036854775807": "integer", "0.25": "real" };
+  const texts = ["007", "1.50", "1e3", "-0", " 1", "0x10", "9223372036854775808", "Infinity", "true", '{"a": 1.0}'];
+  const words = [...Object.keys(numbers), ...texts];
+  const sql = `VALUES ${words.map((_, index) => `(typeof(?${index + 1}), CAST(?${index + 1} AS TEXT))`)}`;
+  const { stdout, stderr } = await execute(sql, ...words.map((word) => `--params=${word}`));
+  assert.deepEqual(JSON.parse(stdout).data.rows, words.map((word) => [numbers[word] ?? "text", word]));
+  assert.match(stderr, /1\.50 is bound as text/);
+  assert.deepEqual(JSON.parse((await execute("SELECT ?", "-p", '["1"]')).stdout).data.rows, [["1"]]);
+});
+
+Deno.test("a script with one stray byte is refused with its line, and stores nothing", async () => {
+  using project = new Project();
+  const stdin = new Uint8Array([...new TextEncoder().encode("CREATE TABLE t AS SELECT 'é';\n-- caf"), 0xe9]);
+  assert.match((await project.json(["database", "execute", "a.db"], { stdin })).error.message, /line 2 /);
+  assert.ok(!existsSync(project.path("a.db")));
+});
+
+Deno.test("CSV keeps a formula exact and warns of it, or escapes it when asked", async () => {
+  using project = new Project();
+  const sql = `SELECT '=1+1' AS "@a", -2 AS b, '-1.50' AS c, ' +cmd' AS d, 'x;=1' AS e`;
+  const print = (...flags: string[]) => project.run(["database", "query", ":memory:", sql, "--csv", ...flags]);
+  const [exact, safe] = await Promise.all([print(), print("--escape-formulas")]);
+  assert.equal(exact.stdout, "@a,b,c,d,e\n=1+1,-2,-1.50, +cmd,x;=1\n");
+  assert.match(exact.stderr, /3 fields as a formula. --escape-formulas/);
+  assert.deepEqual([safe.stdout, safe.stderr], [`'@a,b,c,d,e\n'=1+1,-2,-1.50,' +cmd,"x;=1"\n`, ""]);
+});
+
+Deno.test("a schema of 500 tables fits a reply, with every table and its links", async () => {
+  using project = new Project();
+  const columns = Array.from({ length: 12 }, (_, n) => `attribute_${n} TEXT`);
+  const sql = Array.from({ length: 500 }, (_, n) => `CREATE TABLE table_${n} (up REFERENCES table_0, ${columns});`);
+  await project.call("database_execute", { database: "a.db", sql: sql.join("") });
+  await using server = await connect(project, { args: ["--tools", "database"] });
+  const schema = async (table?: string) => (await server.call("database_schema", { database: "a.db", table })).text;
+  const all = await schema();
+  assert.equal(all.match(/^table_\d+ ~0 rows →table_0$/gm)!.length, 500);
+  assert.match(all, /give table a name or a pattern/);
+  assert.equal((await schema("table_1*")).match(/attribute_11/g)!.length, 111);
+  assert.match(await schema("tabel_499"), /did you mean "table_499"/);
 });
