@@ -3,8 +3,9 @@ import { type Change, previewChanges } from "../../core/kit/files.ts";
 import { statIfPresent } from "../../core/kit/system.ts";
 import { defineTool, type Scope, ToolError } from "../../core/kit/tool.ts";
 import { DEFAULT_KERNEL, findKernelspecs } from "./kernelspecs.ts";
-import { CELL_TYPES, cellInput, indexOfCell } from "./notebook.ts";
+import { type Cell, CELL_TYPES, cellInput, hasSource, indexOfCell } from "./notebook.ts";
 import { NotebookText } from "./notebook_text.ts";
+import { OutputOrigins } from "./origins.ts";
 
 const inputSchema = z.strictObject({
   path: z.string().min(1).describe("The .ipynb file."),
@@ -27,6 +28,8 @@ interface Edited {
   cell?: number;
   id?: string;
   summary: string;
+  /** The cells as they were, if this one kept its outputs. */
+  before?: Cell[];
 }
 
 /** The `jupyter_edit` tool: create a Jupyter notebook, or replace, insert, delete or move one of its cells. */
@@ -51,10 +54,12 @@ export const JupyterEditTool = defineTool({
     preview: () => previewChanges(scope, [changeFor(input, scope, () => {})]),
   }),
   async call(context, input) {
+    const origins = new OutputOrigins(context, input.path);
     let edited!: Edited;
     const change = changeFor(input, context.scope, (it) => edited = it);
     const { id: change_id, files, diff, notes } = await context.files.change([change], { preview: input.preview });
-    const { summary, ...cell } = edited;
+    const { summary, before, ...cell } = edited;
+    if (before && !input.preview) origins.replaced(before[cell.cell! - 1], before);
     const text = [input.preview ? `Preview only.\n${diff}` : `${input.path}: ${summary}`, ...notes].join("\n");
     return { text, data: { ...cell, sha256: files[0]?.sha256, diff, change_id } };
   },
@@ -103,13 +108,18 @@ function apply(file: NotebookText, input: Input): Edited {
     return { cell: input.to, id, summary: `moved cell ${index + 1} to ${input.to}.` };
   }
   if (!input.cell_type && !input.clear_outputs) needed("source");
-  const stale = replace(file, index, input) ? " Its outputs are from before the change." : "";
-  return { cell: index + 1, id, summary: `replaced cell ${index + 1}.${stale}` };
+  const before = replace(file, index, input) ? notebook.cells : undefined;
+  const stale = before ? " Its outputs are from before the change." : "";
+  return { cell: index + 1, id, summary: `replaced cell ${index + 1}.${stale}`, before };
 }
 
 /** Says whether the cell still has its earlier outputs. */
 function replace(file: NotebookText, index: number, { source, cell_type, clear_outputs }: Input): boolean {
   const old = file.notebook.cells[index];
+  if (!hasSource(old)) {
+    const remedy = "Move it, delete it, or edit the file as text.";
+    throw new ToolError("invalid_input", `Cell ${index + 1} is of the unknown type "${old.cell_type}". ${remedy}`);
+  }
   const type = cell_type ?? old.cell_type;
   if (source !== undefined) file.setSource(index, source);
   if (type !== old.cell_type) {

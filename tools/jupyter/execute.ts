@@ -4,6 +4,7 @@ import type { KernelClient } from "./kernel_client.ts";
 import { Kernels } from "./kernels.ts";
 import { type Cell, cellInput, indexOfCell, joined, type Notebook, type Output, readNotebook } from "./notebook.ts";
 import { NotebookText } from "./notebook_text.ts";
+import { OutputOrigins } from "./origins.ts";
 import { CellOutputs } from "./outputs.ts";
 import { heading, Renderer } from "./render.ts";
 
@@ -148,6 +149,7 @@ async function runSteps(
 /** Writes into the file as it is now, since it may have been edited during the run. Returns notes. */
 async function save(context: ToolContext, path: string, ran: Ran[]): Promise<string[]> {
   const notes: string[] = [];
+  const saved: Cell[] = [];
   const edit = (text: string): string => {
     const file = new NotebookText(text, path);
     const { cells } = file.notebook;
@@ -159,12 +161,16 @@ async function save(context: ToolContext, path: string, ran: Ran[]): Promise<str
         notes.push(`Cell ${index! + 1} was changed while it ran, so its outputs were not saved.`);
         continue;
       }
+      const outputs = results.stored();
       file.set(now, "execution_count", results.executionCount);
-      file.set(now, "outputs", results.stored());
+      file.set(now, "outputs", outputs);
+      saved.push({ ...cells[now], execution_count: results.executionCount, outputs });
     }
     return file.text;
   };
   // What ran before a deadline or a cancellation is saved too.
-  await context.with({ signal: new AbortController().signal }).files.change([{ kind: "edit", path, edit }]);
+  const unstopped = context.with({ signal: new AbortController().signal });
+  await unstopped.files.change([{ kind: "edit", path, edit }]);
+  new OutputOrigins(unstopped, path).ran(saved);
   return [...new Set(notes)];
 }

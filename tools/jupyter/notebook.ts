@@ -6,6 +6,8 @@ export type Multiline = string | string[];
 export const CELL_TYPES = ["code", "markdown", "raw"] as const;
 export type CellType = typeof CELL_TYPES[number];
 
+const OUTPUT_TYPES = ["stream", "display_data", "execute_result", "error"];
+
 const multiline = z.union([z.string(), z.array(z.string())]);
 const outputSchema = z.looseObject({
   output_type: z.string(),
@@ -22,14 +24,14 @@ const cellSchema = z.looseObject({
   source: multiline,
   metadata: z.looseObject({ tags: z.array(z.string()).optional() }).optional(),
   execution_count: z.number().nullish(),
-  outputs: z.array(outputSchema).optional(),
+  outputs: z.array(orUnknown(outputSchema, "output_type", OUTPUT_TYPES)).optional(),
   attachments: z.record(z.string(), z.record(z.string(), z.unknown())).optional(),
 });
 const notebookSchema = z.looseObject({
   nbformat: z.literal(4),
   nbformat_minor: z.number().optional(),
   metadata: z.looseObject({ kernelspec: z.looseObject({ name: z.string().optional() }).optional() }).optional(),
-  cells: z.array(cellSchema),
+  cells: z.array(orUnknown(cellSchema, "cell_type", CELL_TYPES, { source: "" })),
 });
 
 export type Output = z.output<typeof outputSchema>;
@@ -37,6 +39,33 @@ export type Cell = z.output<typeof cellSchema>;
 export type Notebook = z.output<typeof notebookSchema>;
 
 export const cellInput = z.union([z.int(), z.string().min(1)]).optional();
+
+/** A newer minor version may add types, whose fields can mean anything. So only the name of such a type is checked. */
+function orUnknown<Schema extends z.ZodType>(
+  schema: Schema,
+  key: string,
+  known: readonly string[],
+  blank = {},
+): Schema {
+  const asChecked = (value: unknown): unknown => {
+    const type = Object(value)[key];
+    return known.includes(type) ? value : { ...blank, [key]: type };
+  };
+  return z.preprocess(asChecked, schema) as z.ZodType as Schema;
+}
+
+export function isKnownCell({ cell_type }: Cell): boolean {
+  return CELL_TYPES.includes(cell_type as CellType);
+}
+
+export function isKnownOutput({ output_type }: Output): boolean {
+  return OUTPUT_TYPES.includes(output_type);
+}
+
+/** A cell of an unknown type may have no source. */
+export function hasSource({ source }: Cell): boolean {
+  return multiline.safeParse(source).success;
+}
 
 export function joined(text: Multiline = ""): string {
   return Array.isArray(text) ? text.join("") : text;

@@ -133,7 +133,8 @@ function endOf(node: Node): number {
   return node.offset + node.length;
 }
 
-function sortKeys(_key: string, value: unknown): unknown {
+/** A replacer for `JSON.stringify`. */
+export function sortKeys(_key: string, value: unknown): unknown {
   if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1));
 }

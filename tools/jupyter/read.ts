@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { byteLength, counted, defineTool } from "../../core/kit/tool.ts";
-import { cellInput, indexOfCell, joined, readNotebook } from "./notebook.ts";
+import { cellInput, hasSource, indexOfCell, joined, readNotebook } from "./notebook.ts";
+import { OutputOrigins } from "./origins.ts";
 import { Renderer } from "./render.ts";
 
 const MAX_OUTPUT_LENGTH = 2000;
@@ -32,18 +33,25 @@ export const JupyterReadTool = defineTool({
     const kernel = notebook.metadata?.kernelspec?.name;
     const facts = [counted(total, "cell"), kernel && `kernel ${kernel}`, `sha256 ${notebook.sha256}`];
     const parts = [`${path}: ${facts.filter(Boolean).join(", ")}`];
+    const origins = new OutputOrigins(context, path);
     const cells = [];
     let room = context.scope.driver === "model" ? context.settings.max_output_bytes - 600 : Infinity;
     for (let index = first; index < end; index++) {
       const shown = outputs ? notebook.cells[index] : { ...notebook.cells[index], outputs: undefined };
       const imageCount = renderer.images.length;
-      const text = renderer.cell(shown, index);
+      const stale = origins.isStale(shown) || undefined;
+      const text = renderer.cell(shown, index, stale);
       if ((room -= byteLength(text) + 1) < 0 && cells.length) {
         renderer.images.length = imageCount;
         break;
       }
       parts.push(text);
-      cells.push({ ...shown, number: index + 1, source: joined(shown.source) });
+      cells.push({
+        ...shown,
+        number: index + 1,
+        source: hasSource(shown) ? joined(shown.source) : shown.source,
+        stale,
+      });
     }
     const next_offset = cell === undefined && first + cells.length < total ? first + cells.length + 1 : undefined;
     if (next_offset) parts.push(`[More cells follow. Continue with offset ${next_offset}.]`);

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Image } from "../../core/kit/tool.ts";
-import { type Cell, joined, type Multiline, type Output } from "./notebook.ts";
+import { type Cell, hasSource, isKnownCell, isKnownOutput, joined, type Multiline, type Output } from "./notebook.ts";
 
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const TEXT_TYPES = ["text/markdown", "text/plain", "text/latex", "application/json", "text/html"];
+const STALE = " (stale: older than the source, which has changed since it ran)";
 const MAX_IMAGES = 8;
 /** Models refuse larger images. */
 const MAX_IMAGE_BASE64 = 5_000_000;
@@ -16,9 +17,14 @@ export class Renderer {
   /** An output longer than `maxLength` shows its head and its tail. */
   constructor(readonly maxLength: number) {}
 
-  cell(cell: Cell, index: number): string {
+  cell(cell: Cell, index: number, isStale = false): string {
+    if (!isKnownCell(cell)) {
+      const { cell_type, id: _id, source, ...rest } = cell;
+      const fields = this.#clip(unknown("cell", cell_type, hasSource(cell) ? rest : { source, ...rest }));
+      return [heading(cell, index), fields, hasSource(cell) && joined(source)].filter(Boolean).join("\n");
+    }
     const attachments = Object.values(cell.attachments ?? {}).map((bundle) => this.#bundle(bundle));
-    const outputs = cell.outputs?.length ? ["--- output", this.outputs(cell.outputs)] : [];
+    const outputs = cell.outputs?.length ? [`--- output${isStale ? STALE : ""}`, this.outputs(cell.outputs)] : [];
     return [heading(cell, index), joined(cell.source), ...attachments, ...outputs].filter(Boolean).join("\n");
   }
 
@@ -26,7 +32,10 @@ export class Renderer {
     return outputs.map((output) => this.#clip(this.#output(output).replace(/\n$/, ""))).join("\n");
   }
 
-  #output({ output_type, name, text, data, ename, evalue, traceback }: Output): string {
+  #output(output: Output): string {
+    const { output_type, ...fields } = output;
+    if (!isKnownOutput(output)) return unknown("output", output_type, fields);
+    const { name, text, data, ename, evalue, traceback } = fields;
     if (output_type === "stream") return (name === "stderr" ? "[stderr] " : "") + asShown(joined(text));
     if (output_type === "error") return asShown(traceback?.join("\n") || `${ename}: ${evalue}`);
     return this.#bundle(data ?? {});
@@ -66,6 +75,10 @@ export function heading({ id, cell_type, execution_count }: Cell, index: number)
   return `--- cell ${index + 1} (${cell_type}${id ? `, id ${id}` : ""}${
     execution_count ? `, run ${execution_count}` : ""
   })`;
+}
+
+function unknown(what: string, type: string, fields: object): string {
+  return `[${what} of the unknown type ${JSON.stringify(type)}, kept as it is] ${JSON.stringify(fields)}`;
 }
 
 /** Without colours, and with only the last state of a line that a progress bar redrew. */

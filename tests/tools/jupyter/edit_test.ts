@@ -155,3 +155,46 @@ Deno.test("bad input is named, and changes nothing", async () => {
   }
   assert.equal(project.read("a.ipynb"), good);
 });
+
+Deno.test("an output is marked as stale for as long as its source differs from the one that gave it", async () => {
+  const notebook = notebookOf(["print(6 * 7)", "print(42)"]);
+  for (const cell of notebook.cells) {
+    cell.outputs.push({ name: "stdout", output_type: "stream", text: ["42\n"] });
+    delete cell.id;
+  }
+  using project = new Project({ "a.ipynb": JSON.stringify(notebook) });
+  const edit = (input: object) => project.call("jupyter_edit", { path: "a.ipynb", mode: "replace", cell: 1, ...input });
+  const stale = async () => (await project.json(["jupyter", "read", "a.ipynb"])).data.cells.map((it) => !!it.stale);
+  await edit({ source: "print(1)" });
+  await edit({ source: "print(2)" });
+  assert.match(
+    (await project.run(["jupyter", "read", "a.ipynb"])).stdout,
+    /print\(2\)\n--- output \(stale: older.*\n42/,
+  );
+  await edit({ mode: "move", to: 2 });
+  assert.deepEqual(await stale(), [false, true]);
+  await edit({ cell: 2, source: "print(6 * 7)" });
+  assert.deepEqual(await stale(), [false, false]);
+  await project.run(["fs", "undo"]);
+  assert.deepEqual(await stale(), [false, true]);
+  // Another program runs it.
+  project.write("a.ipynb", project.read("a.ipynb").replaceAll('"execution_count":null', '"execution_count":3'));
+  assert.deepEqual(await stale(), [false, false]);
+});
+
+Deno.test("a cell or an output of a newer minor version is shown as unknown, and kept", async () => {
+  const notebook = { ...notebookOf(["a", "b"]), nbformat_minor: 99 };
+  notebook.cells[0].outputs.push({ output_type: "hologram", text: { depth: 3 }, data: [1] });
+  notebook.cells.push({ cell_type: "form", metadata: {}, outputs: "none", fields: [1] });
+  const before = JSON.stringify(notebook, null, 1);
+  using project = new Project({ "a.ipynb": before });
+  const { stdout } = await project.run(["jupyter", "read", "a.ipynb"]);
+  assert.match(
+    stdout,
+    /\[output of the unknown type "hologram".*"depth":3[^]*\[cell of the unknown type "form".*"fields"/,
+  );
+  const replace = (cell: number) =>
+    project.call("jupyter_edit", { path: "a.ipynb", mode: "replace", cell, source: "c" });
+  assert.deepEqual([(await replace(2)).error, (await replace(3)).error.code], [undefined, "invalid_input"]);
+  assert.equal(project.read("a.ipynb"), before.replace('"b"', '"c"'));
+});

@@ -72,6 +72,14 @@ Deno.test("a sandboxed kernel, with the network off", { ignore: lacksBubblewrap 
     assert.match((await run({ code: "input()" })).text, /StdinNotImplementedError/);
   });
 
+  await t.step("knows which source gave an output, however it is then edited", async () => {
+    const read = async () => (await server.call("jupyter_read", { path: "a.ipynb", cell: 1 })).text;
+    project.write("a.ipynb", project.read("a.ipynb").replace("print('two')", "print('three')"));
+    assert.match(await read(), /stale/);
+    await run({ cell: 1 });
+    assert.doesNotMatch(await read(), /stale/);
+  });
+
   await t.step("cannot write hanzo's home", async () => {
     assert.match((await run({ code: `open("${project.home}/planted", "w")` })).text, /OSError|PermissionError/);
   });
