@@ -19,6 +19,7 @@ const jobs = (): BackgroundJobs | undefined => runtime?.runningService<Backgroun
 async function make({ tool: name, input, scope, granted }: RemoteCall, caller: Caller): Promise<Outcome> {
   const { seconds, depth } = granted!;
   runtime = new Runtime({ scope, tools: createToolSet(addPlugins) });
+  runtime.children.detach();
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"] as const) Deno.addSignalListener(signal, stop);
   try {
     const { tool, declaration } = await runtime.tools.resolve(name, scope);

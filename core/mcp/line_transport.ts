@@ -9,11 +9,15 @@ import {
   type Transport,
 } from "@modelcontextprotocol/server";
 import { nextTurn, settlesWithin } from "../base/sleep.ts";
+import { Outbox } from "../os/outbox.ts";
 import { readLines } from "../os/stdio.ts";
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** How long quick requests get to finish once input ends, so that piping requests in works. */
 const LAST_REPLIES_MS = 1000;
+/** With more than this unread by the client, no request is taken and no progress or log is sent until it has caught up. */
+const MAX_UNREAD_BYTES = 8 * 1024 * 1024;
+const encoder = new TextEncoder();
 
 /** One JSON-RPC message a line. The SDK's own transport needs Node's streams, which slow the start by a third. */
 export class LineTransport implements Transport {
@@ -22,12 +26,18 @@ export class LineTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   readonly #closed = Promise.withResolvers<void>();
   readonly #unanswered = new Set<unknown>();
+  readonly #outbox: Outbox;
   #allAnswered?: () => void;
   #open = true;
 
-  constructor(readonly input: AsyncIterable<Uint8Array>, readonly write: (line: string) => void) {}
+  constructor(readonly input: AsyncIterable<Uint8Array>, write: (bytes: Uint8Array) => Promise<number>) {
+    this.#outbox = new Outbox(write, (error) => {
+      if (!(error instanceof Deno.errors.BrokenPipe)) this.onerror?.(error as Error);
+      void this.close();
+    });
+  }
 
-  /** Resolves when the input has ended or the output is closed. */
+  /** Resolves when the input has ended and every reply is written, or when the output is closed. */
   get closed(): Promise<void> {
     return this.#closed.promise;
   }
@@ -39,27 +49,29 @@ export class LineTransport implements Transport {
 
   send(message: JSONRPCMessage): Promise<void> {
     if (!("method" in message)) this.#answered(message.id);
-    try {
-      if (this.#open) this.write(serializeMessage(message));
-      return Promise.resolve();
-    } catch (error) {
-      return error instanceof Deno.errors.BrokenPipe ? this.close() : Promise.reject(error);
-    }
+    const isDispensable = "method" in message && /^notifications\/(progress|message)$/.test(message.method);
+    if (this.#open && !(isDispensable && this.#isBehind)) this.#outbox.add(encoder.encode(serializeMessage(message)));
+    return Promise.resolve();
   }
 
   close(): Promise<void> {
     if (this.#open) {
       this.#open = false;
       this.onclose?.();
-      this.#closed.resolve();
+      this.#closed.resolve(this.#outbox.emptied());
     }
     return Promise.resolve();
+  }
+
+  get #isBehind(): boolean {
+    return this.#outbox.bytes > MAX_UNREAD_BYTES;
   }
 
   async #readAll(): Promise<void> {
     for await (const line of readLines(this.input, MAX_MESSAGE_BYTES)) {
       if (line === null) await this.#refuse(INVALID_REQUEST, `A message may have at most ${MAX_MESSAGE_BYTES} bytes.`);
       else if (line.trim()) await this.#receive(line);
+      if (this.#isBehind) await this.#outbox.emptied();
     }
     if (this.#unanswered.size) {
       await settlesWithin(new Promise<void>((resolve) => this.#allAnswered = resolve), LAST_REPLIES_MS);

@@ -1,5 +1,6 @@
 import { settlesWithin, sleep } from "../base/sleep.ts";
 import type { Environment } from "./environment.ts";
+import { Watchdog } from "./watchdog.ts";
 
 /** Exactly what to start, after the policy has had its say. */
 export interface Launch {
@@ -15,6 +16,10 @@ export interface Launch {
 
 const GRACE_MS = 1500;
 const FIRST_POLL_MS = 6;
+/** Most helpers have ended by then, and starting the watchdog would take as long as they do. */
+const HELPER_MS = 200;
+/** How often to look whether a group without a leader has ended, after which its number may become a stranger's. */
+const LINGER_POLL_MS = 1000;
 
 /** Starts a program as the leader of a new process group. */
 export function spawn({ program, args, ...options }: Launch): Deno.ChildProcess {
@@ -105,29 +110,51 @@ export class Child {
   }
 }
 
-/** The children that must end with a runtime. */
+/** The children that must end with a runtime, even if its process is killed. */
 export class Children {
-  readonly #running = new Set<Child>();
+  /** Each with the timer that attends to it. */
+  readonly #running = new Map<Child, ReturnType<typeof setTimeout> | undefined>();
+  #watchdog?: Watchdog = new Watchdog();
 
   /** Stops the child when the signal aborts. A group that outlives its leader is kept until `stopAll`. */
-  track(child: Child, signal?: AbortSignal): void {
+  track(child: Child, signal?: AbortSignal, isHelper = false): void {
     const stop = () => void child.stop();
-    this.#running.add(child);
+    const watch = () => this.#watchdog?.watch(child.pid);
+    const releaseIfEnded = () => child.alive ? this.#later(child, releaseIfEnded, LINGER_POLL_MS) : this.release(child);
+    this.#running.set(child, undefined);
+    if (isHelper) this.#later(child, watch, HELPER_MS);
+    else watch();
     if (signal?.aborted) stop();
     signal?.addEventListener("abort", stop, { once: true });
     child.exitCode.then(() => {
       signal?.removeEventListener("abort", stop);
-      if (!child.alive) this.#running.delete(child);
+      releaseIfEnded();
     });
   }
 
   /** Lets a child outlive the runtime. */
   release(child: Child): void {
+    clearTimeout(this.#running.get(child));
     this.#running.delete(child);
+    this.#watchdog?.forget(child.pid);
+  }
+
+  /** Lets the children that start from now on survive a `kill -9` of this process. */
+  detach(): void {
+    this.#watchdog = undefined;
   }
 
   async stopAll(): Promise<void> {
-    await Promise.all([...this.#running].map((child) => child.stop()));
-    this.#running.clear();
+    await Promise.all([...this.#running.keys()].map((child) => child.stop()));
+    for (const child of this.#running.keys()) this.release(child);
+    await this.#watchdog?.close();
+  }
+
+  #later(child: Child, attend: () => void, milliseconds: number): void {
+    if (!this.#running.has(child)) return;
+    clearTimeout(this.#running.get(child));
+    const timer = setTimeout(attend, milliseconds);
+    Deno.unrefTimer(timer);
+    this.#running.set(child, timer);
   }
 }

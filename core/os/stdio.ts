@@ -20,20 +20,24 @@ export function writeAll(writer: SyncWriter, content: Uint8Array | string): void
   }
 }
 
-let trueStdout: SyncWriter | undefined;
+type Writer = Pick<typeof Deno.stdout, "write" | "writeSync">;
+
+let trueStdout: Writer | undefined;
 
 /** Where results and the protocol go, also after `divertStdout`. */
-export function resultStream(): SyncWriter {
+export function resultStream(): Writer {
   return trueStdout ?? Deno.stdout;
 }
 
 /** Sends to stderr whatever a library or a plugin prints from now on. */
 export function divertStdout(): void {
-  trueStdout ??= { writeSync: Deno.stdout.writeSync.bind(Deno.stdout) };
+  trueStdout ??= { write: Deno.stdout.write.bind(Deno.stdout), writeSync: Deno.stdout.writeSync.bind(Deno.stdout) };
   Deno.stdout.writeSync = (bytes) => Deno.stderr.writeSync(bytes);
   Deno.stdout.write = (bytes) => Deno.stderr.write(bytes);
   const methods = ["log", "info", "debug", "dir", "dirxml", "table", "group", "groupCollapsed", "count"] as const;
-  for (const method of [...methods, "timeEnd", "timeLog"] as const) console[method] = console.error;
+  for (const method of [...methods, "timeEnd", "timeLog"] as const) {
+    console[method] = (...values: unknown[]) => console.error(...values);
+  }
 }
 
 /** Reads until the end. This starts much faster than a web stream. */

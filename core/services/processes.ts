@@ -75,7 +75,9 @@ export class Processes {
     const launch = await this.prepare(options);
     this.signal.throwIfAborted();
     const child = new Child(spawn(launch));
-    if (lifetime !== "detached") this.children.track(child, lifetime === "call" ? this.signal : undefined);
+    if (lifetime !== "detached") {
+      this.children.track(child, lifetime === "call" ? this.signal : undefined, options.trusted);
+    }
     return child;
   }
 
