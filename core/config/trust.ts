@@ -14,6 +14,8 @@ interface TrustRecord {
 
 const FORMAT_VERSION = 1;
 const RECORD = "trust.json";
+/** A record without these trusts nothing, like one that cannot be read. */
+const SHAPE = { config: "string", plugins: "string" } as const;
 const MAX_FILES = 5000;
 const MAX_BYTES = 100_000_000;
 
@@ -54,7 +56,7 @@ function trustFolder(home: string, workspace: string): StateFolder {
 }
 
 function readRecord(home: string, workspace: string): TrustRecord | undefined {
-  const record = trustFolder(home, workspace).readRecord<TrustRecord>(RECORD, FORMAT_VERSION);
+  const record = trustFolder(home, workspace).readCache<TrustRecord>(RECORD, FORMAT_VERSION, SHAPE);
   return record?.workspace === workspace ? record : undefined;
 }
 

@@ -12,5 +12,5 @@ export {
   statIfPresent,
 } from "../os/paths.ts";
 export { Scratch } from "../os/scratch.ts";
-export { fingerprint, outputFolder, StateFolder } from "../os/state.ts";
+export { fingerprint, isUnwritable, outputFolder, StateFolder, warnOfUnwritable } from "../os/state.ts";
 export { concatBytes, readChunks, readLines, writeAll } from "../os/stdio.ts";

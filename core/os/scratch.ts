@@ -2,12 +2,14 @@ import type { StateFolder } from "./state.ts";
 
 /** A folder for files that must not outlast their user, such as a browser's profile. */
 export class Scratch {
+  readonly parent: StateFolder;
   readonly folder: StateFolder;
   readonly #name = crypto.randomUUID();
   readonly #lock: Deno.FsFile;
 
   /** Also clears away the folders of hanzo processes that were killed, whose locks the kernel has freed. */
-  constructor(readonly parent: StateFolder) {
+  constructor(wanted: StateFolder) {
+    const parent = this.parent = wanted.orSpare() ?? wanted;
     using turn = parent.open("lock", { write: true, create: true });
     turn.lockSync(true);
     for (const name of parent.list()) if (name.endsWith(".lock")) this.#sweep(name.slice(0, -".lock".length));

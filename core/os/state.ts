@@ -2,6 +2,11 @@ import { messageOf, newerFormat, ToolError } from "../base/error.ts";
 import { ifPresent, nameOf, parentOf } from "./paths.ts";
 import { writeAll } from "./stdio.ts";
 
+type TypeName = "string" | "number" | "boolean" | "array" | "object";
+/** The fields that a record must have, with their types. */
+type Shape<T> = { [Key in keyof T]?: TypeName };
+type Versioned = { version: number };
+
 /** A private folder of hanzo's own, below its home. It is made on the first write. */
 export class StateFolder {
   constructor(readonly path: string) {}
@@ -62,25 +67,98 @@ export class StateFolder {
     ifPresent(() => Deno.removeSync(this.pathOf(name), { recursive: true }));
   }
 
-  /** Reads a versioned JSON record. A damaged or newer one is an error, and is left as it is. */
-  readRecord<T extends object>(name: string, version: number): (T & { version: number }) | undefined {
-    const bytes = this.read(name);
-    if (!bytes) return undefined;
+  /** Reads a versioned JSON record. One that is newer, damaged or not of this shape is an error, and is left as it is. */
+  readRecord<T extends object>(name: string, version: number, shape: Shape<T> = {}): (T & Versioned) | undefined {
     const path = this.pathOf(name);
-    let record: T & { version: number };
+    let record: T & Versioned;
     try {
+      const bytes = this.read(name);
+      if (!bytes) return undefined;
       record = JSON.parse(new TextDecoder().decode(bytes));
       if (!Number.isInteger(record.version)) throw new Error("it has no version");
+      const wrong = Object.entries(shape).find(([key, type]) => typeNameOf(record[key as keyof T]) !== type);
+      if (wrong && record.version <= version) throw new Error(`its ${wrong[0]} is no ${wrong[1]}`);
     } catch (error) {
+      // These say nothing about the file.
+      if (error instanceof Deno.errors.NotCapable || /Too many open files/.test(messageOf(error))) throw error;
       throw new ToolError("damaged_state", `${path} is damaged (${messageOf(error)}). Repair or delete it.`);
     }
     if (record.version <= version) return record;
     throw newerFormat(path);
   }
 
+  /** Reads a record that can be made again, so that a damaged one is as good as none. */
+  readCache<T extends object>(name: string, version: number, shape: Shape<T>): T | undefined {
+    try {
+      return this.readRecord(name, version, shape);
+    } catch (error) {
+      if (error instanceof ToolError && error.code === "damaged_state") return undefined;
+      throw error;
+    }
+  }
+
+  /** Writes a record that the call can do without. A failure is a warning, which ends with `consequence`. */
+  writeCache(name: string, version: number, record: object, consequence: string): void {
+    try {
+      if (this.stat(name)?.isDirectory) this.remove(name);
+      this.writeRecord(name, version, record);
+    } catch (error) {
+      if (!isUnwritable(error)) throw error;
+      warnOfUnwritable(this, error, consequence);
+    }
+  }
+
+  /** Why nothing can be written here, as on a read-only or full disk. It makes the folder, and tries. */
+  writeProblem(): unknown {
+    const name = `probe-${crypto.randomUUID()}.tmp`;
+    try {
+      using file = this.open(name, { write: true, createNew: true });
+      this.remove(name);
+      writeAll(file, "\n");
+    } catch (error) {
+      if (!isUnwritable(error)) throw error;
+      return error;
+    }
+  }
+
+  /** This folder, or else one below /tmp, for files that need not last. `undefined` if neither can be written. */
+  orSpare(): StateFolder | undefined {
+    const problem = this.writeProblem();
+    if (!problem) return this;
+    const shared = new StateFolder(sharedTemporaryFolder());
+    const spare = shared.folder(`${nameOf(this.path)}-${fingerprint(this.path)}`);
+    const usable = !shared.writeProblem() && shared.isOwn() && !spare.writeProblem();
+    warnOfUnwritable(this, problem, usable ? `${spare.path} stands in for it.` : `Nor can ${shared.path}.`);
+    return usable ? spare : undefined;
+  }
+
+  /** Makes it if need be. In a shared folder, another user may have taken the name. */
+  isOwn(): boolean {
+    const { uid, mode, isDirectory } = Deno.lstatSync(this.create().path);
+    return isDirectory && uid === Deno.uid() && !(mode! & 0o022);
+  }
+
   writeRecord(name: string, version: number, record: object): void {
     this.write(name, `${JSON.stringify({ ...record, version })}\n`);
   }
+}
+
+function typeNameOf(value: unknown): string {
+  return Array.isArray(value) ? "array" : value === null ? "null" : typeof value;
+}
+
+/** Whether the system refused a write: for want of space or permission, or because a file stands where a folder should. */
+export function isUnwritable(error: unknown): boolean {
+  return !(error instanceof ToolError) && /\(os error (1|2|13|17|20|27|28|30|69|122)\)/.test(messageOf(error));
+}
+
+const warned = new Set<string>();
+
+/** Warns on stderr, once for each folder. */
+export function warnOfUnwritable({ path }: StateFolder, error: unknown, consequence: string): void {
+  if (warned.has(path)) return;
+  warned.add(path);
+  console.error(`warning: ${path} cannot be written (${messageOf(error).split(" (os error")[0]}). ${consequence}`);
 }
 
 /** Where long replies are saved whole. The `read` tool may read it. */

@@ -52,7 +52,8 @@ export async function confine(launch: Launch, scope: Scope, options: SandboxOpti
   const plan = planFor(scope, options, launch.env);
   // What does not exist cannot be mounted over, and a command could then make it.
   for (const folder of backend.protectsInsideRoots ? plan.hidden : []) {
-    if (!lstatIfPresent(folder)) new StateFolder(folder).create();
+    // If hanzo cannot make it, neither can a command.
+    if (!lstatIfPresent(folder)) new StateFolder(folder).writeProblem();
   }
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
   const caches = packageCacheVariables(plan, launch.env);

@@ -39,7 +39,7 @@ const SERVICE_SOCKETS = ["/run/nscd", "/run/systemd/resolve", "/run/postgresql",
 interface FixedParts {
   guarded: string[];
   hidden: string[];
-  cache: string;
+  cache?: string;
 }
 
 const fixedParts = new WeakMap<Scope["settings"], FixedParts>();
@@ -60,7 +60,7 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
   const writes = mode !== "read-only";
   const { project: roots, temporary } = writes ? writableRoots(scope) : { project: [], temporary: [] };
   const linked = roots.flatMap((root) => linkedGitFolder(root) ?? []);
-  const shared = writes ? [...roots, ...temporary, cache, ...linked] : [];
+  const shared = writes ? [...roots, ...temporary, ...cache ? [cache] : [], ...linked] : [];
   const own = (options.writable ?? []).map((path) => realPath(path, scope.workspace));
   const git = allow_git_writes ? [] : [...roots.map((root) => realPath(childOf(root, ".git"), "/")), ...linked];
   const network = allowsNetwork(scope.settings);

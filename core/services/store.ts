@@ -1,6 +1,7 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { messageOf, newerFormat, ToolError } from "../base/error.ts";
-import { type StateFolder, withFileLock } from "../os/state.ts";
+import { ifPresent } from "../os/paths.ts";
+import { type StateFolder, warnOfUnwritable, withFileLock } from "../os/state.ts";
 
 export type SqlValue = SQLInputValue;
 
@@ -12,6 +13,8 @@ export interface StoreSchema {
   migrations: readonly (string | ((store: Store) => void))[];
   /** Paths of SQLite extensions, loaded before any migration. */
   extensions?: readonly string[];
+  /** It holds history or an index, so a damaged file is moved aside. The call that finds it says so, and the next starts afresh. */
+  replaceable?: boolean;
 }
 
 /** "HNZO", which tells hanzo's files from other programs' databases. */
@@ -23,24 +26,73 @@ const MAX_PREPARED = 200;
 
 /** A SQLite file that several processes can share. Use it as `using store = Store.open(context.state, SCHEMA)`. */
 export class Store {
-  readonly #database: DatabaseSync;
+  #database: DatabaseSync;
   readonly #prepared = new Map<string, StatementSync>();
   #inTransaction = false;
+  /** Moves a damaged file aside, and says where to. */
+  #setAside?: () => string;
 
-  private constructor(readonly path: string, options: { readOnly?: boolean; allowExtension?: boolean }) {
-    this.#database = this.#guard(() => new DatabaseSync(path, options));
+  private constructor(
+    readonly path: string,
+    options: { readOnly?: boolean; allowExtension?: boolean },
+    location = path,
+  ) {
+    this.#database = this.#guard(() => new DatabaseSync(location, options));
     this.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}`);
   }
 
-  /** Creates or migrates the file. A damaged or newer one is an error, and is left as it is. */
-  static open(folder: StateFolder, { name, migrations, extensions = [] }: StoreSchema): Store {
+  /**
+   * Creates or migrates the file. A newer one is an error and is left as it is, as is a damaged one unless it is
+   * `replaceable`. In a folder that cannot be written, it opens for reading.
+   */
+  static open(folder: StateFolder, schema: StoreSchema): Store {
+    let store: Store;
+    try {
+      store = Store.#openToWrite(folder, schema);
+    } catch (error) {
+      if (error instanceof Damaged && schema.replaceable) throw error.movedTo(setAside(error.path));
+      const problem = !(error instanceof ToolError && error.code !== "filesystem_error") && folder.writeProblem();
+      if (!problem) throw error;
+      warnOfUnwritable(folder, problem, "What it holds can be read, but not changed.");
+      return Store.#openToRead(folder, schema, error);
+    }
+    if (!schema.replaceable) return store;
+    store.#setAside = () => {
+      store.close();
+      store.#prepared.clear();
+      const moved = setAside(store.path);
+      store.#database = Store.#openToWrite(folder, schema).#database;
+      return moved;
+    };
+    return store;
+  }
+
+  static #openToRead(folder: StateFolder, { name, migrations, extensions = [] }: StoreSchema, failure: unknown): Store {
+    const file = `${name}.db`;
+    const path = folder.pathOf(file);
+    const readOnly = Boolean(folder.stat(file)?.size);
+    // Reading in WAL mode makes two more files, unless SQLite is told that nothing will change.
+    const uri = `file:${encodeURIComponent(path)}${folder.stat(`${file}-wal`)?.size ? "" : "?immutable=1"}`;
+    const store = new Store(path, { readOnly, allowExtension: extensions.length > 0 }, readOnly ? uri : ":memory:");
+    try {
+      if (readOnly && store.#version(migrations.length) < migrations.length) throw failure;
+      store.#setUp(migrations, extensions, !readOnly);
+      store.exec("PRAGMA query_only = ON");
+      return store;
+    } catch (error) {
+      store.close();
+      throw error;
+    }
+  }
+
+  static #openToWrite(folder: StateFolder, { name, migrations, extensions = [] }: StoreSchema): Store {
     const file = `${name}.db`;
     const path = folder.create().pathOf(file);
     // SQLite does not wait its turn to switch to WAL, so racing first opens would fail.
     return withFileLock(`${path}.lock`, () => {
       const size = folder.stat(file)?.size;
       if (size === undefined) folder.open(file, { write: true, createNew: true }).close();
-      else if (size > 0 && size < SMALLEST_PAGE) throw damaged(path, "it is too short to be a database");
+      else if (size > 0 && size < SMALLEST_PAGE) throw new Damaged(path, "it is too short to be a database");
       if (folder.stat(`${file}-wal`)?.size) {
         // Closing a writable connection would fold the log into a file that may not be ours to change.
         using probe = new Store(path, { readOnly: true });
@@ -99,9 +151,10 @@ export class Store {
     this.close();
   }
 
-  #setUp(migrations: StoreSchema["migrations"], extensions: readonly string[]): void {
+  #setUp(migrations: StoreSchema["migrations"], extensions: readonly string[], writable = true): void {
     const version = this.#version(migrations.length);
     for (const extension of extensions) this.#database.loadExtension(extension);
+    if (!writable) return;
     this.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
     if (version === migrations.length) return;
     this.transaction(() => {
@@ -116,7 +169,7 @@ export class Store {
        FROM pragma_user_version, pragma_application_id`,
     )!;
     if (version > newest) throw newerFormat(this.path);
-    if (application !== APPLICATION_ID && tables + version > 0) throw damaged(this.path, "hanzo did not write it");
+    if (application !== APPLICATION_ID && tables + version > 0) throw new Damaged(this.path, "hanzo did not write it");
     return version;
   }
 
@@ -130,7 +183,8 @@ export class Store {
     try {
       return work();
     } catch (error) {
-      throw explained(error, this.path);
+      const explanation = explained(error, this.path);
+      throw explanation instanceof Damaged && this.#setAside ? explanation.movedTo(this.#setAside()) : explanation;
     }
   }
 }
@@ -138,7 +192,7 @@ export class Store {
 function explained(error: unknown, path: string): unknown {
   const message = messageOf(error);
   if (/not a database|disk image is malformed|malformed database|unsupported file format/.test(message)) {
-    return damaged(path, message);
+    return new Damaged(path, message);
   }
   if (/database is locked/.test(message)) {
     return new ToolError("store_busy", `Another process has held ${path} for over ${BUSY_SECONDS}s. Try again.`);
@@ -149,6 +203,21 @@ function explained(error: unknown, path: string): unknown {
   return error;
 }
 
-function damaged(path: string, why: string): ToolError {
-  return new ToolError("damaged_state", `${path} is damaged (${why}). Restore it, or move it away to start afresh.`);
+class Damaged extends ToolError {
+  constructor(readonly path: string, readonly why: string) {
+    super("damaged_state", `${path} is damaged (${why}). Restore it, or move it away to start afresh.`);
+  }
+
+  movedTo(place: string): ToolError {
+    const next = "Repeat the call, which starts afresh.";
+    return new ToolError("damaged_state", `${this.path} was damaged (${this.why}), and is now ${place}. ${next}`);
+  }
+}
+
+function setAside(path: string): string {
+  const place = `${path}.damaged-${Date.now()}`;
+  withFileLock(`${path}.lock`, () => {
+    for (const end of ["-wal", "-shm", ""]) ifPresent(() => Deno.renameSync(path + end, place + end));
+  });
+  return place;
 }

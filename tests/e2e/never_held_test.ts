@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { connect } from "../support/mcp.ts";
 import { Project } from "../support/project.ts";
 import { RawServer } from "../support/raw_server.ts";
-import { until } from "../support/wait.ts";
-import { isRunning, pidIn } from "../tools/shell/processes.ts";
+import { isRunning, until } from "../support/wait.ts";
+import { pidIn } from "../tools/shell/processes.ts";
 
 const BIG = { "big.txt": `${"x".repeat(99)}\n`.repeat(420) };
 const SLEEPER = (name) => `sh -c 'echo $$ >${name}; exec sleep 600'`;

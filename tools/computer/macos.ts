@@ -24,7 +24,7 @@ export class MacDesktop implements Desktop {
 
   async capture({ x, y, width, height }: Area, size: Size): Promise<Uint8Array> {
     await this.#script("mayCapture");
-    const folder = this.context.state.folder("computer").create();
+    const folder = this.context.state.folder("computer").orSpare() ?? this.context.state.create();
     const name = `${crypto.randomUUID()}.png`;
     try {
       await this.#run("screencapture", ["-x", "-t", "png", `-R${x},${y},${width},${height}`, folder.pathOf(name)]);

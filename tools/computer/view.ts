@@ -24,16 +24,14 @@ class Remembered {
 /** A model's view is its server's own. A person's is on disk, since each command is another process. */
 export function remember(context: ToolContext, desktop: Desktop, view: View): void {
   if (context.scope.driver === "model") inMemory(context).view = view;
-  else context.state.writeRecord(recordName(context, desktop), VERSION, view);
+  else context.state.writeCache(recordName(context, desktop), VERSION, view, 'Give coordinates with space "screen".');
 }
 
 /** With no screenshot yet, coordinates are the screen's. */
 export function viewOf(context: ToolContext, desktop: Desktop, screen: Size, space: "screenshot" | "screen"): View {
   const whole = { screen, area: { x: 0, y: 0, ...screen }, image: screen };
   if (space === "screen") return whole;
-  const view = context.scope.driver === "model"
-    ? inMemory(context).view
-    : context.state.readRecord<View>(recordName(context, desktop), VERSION);
+  const view = context.scope.driver === "model" ? inMemory(context).view : storedView(context, desktop);
   if (!view || (view.screen.width === screen.width && view.screen.height === screen.height)) return view ?? whole;
   throw new ToolError("stale_screenshot", "The screen has changed size since the last screenshot. Take another.");
 }
@@ -64,6 +62,13 @@ function outside(what: string, { width, height }: Size): ToolError {
   const message = `${what} is outside ${width}x${height}. Coordinates count the latest screenshot's pixels, ` +
     'unless space is "screen".';
   return new ToolError("invalid_input", message);
+}
+
+function storedView(context: ToolContext, desktop: Desktop): View | undefined {
+  const name = recordName(context, desktop);
+  const view = context.state.readCache<View>(name, VERSION, { screen: "object", area: "object", image: "object" });
+  if (view || !context.state.stat(name)) return view;
+  throw new ToolError("stale_screenshot", "The record of the last screenshot is damaged. Take another.");
 }
 
 function inMemory({ runtime }: ToolContext): Remembered {

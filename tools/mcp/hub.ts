@@ -55,14 +55,15 @@ export class Hub implements Service {
     const tools = await connection.listTools(context.signal);
     this.#tools.set(connection, tools);
     const listing: Listing = { definition: definitionOf(connection.server), time: Date.now(), tools };
-    listings(context).writeRecord(`${connection.server.name}.json`, FORMAT_VERSION, listing);
+    const consequence = "Each search will start the servers.";
+    listings(context).writeCache(`${connection.server.name}.json`, FORMAT_VERSION, listing, consequence);
     return tools;
   }
 
   /** An idle server's tools as of the last day, so that a search need not start it. */
   rememberedTools(context: ToolContext, server: Server): RemoteTool[] | undefined {
     if (this.isRunning(server.name)) return undefined;
-    const saved = listings(context).readRecord<Listing>(`${server.name}.json`, FORMAT_VERSION);
+    const saved = listings(context).readCache<Listing>(`${server.name}.json`, FORMAT_VERSION, { tools: "array" });
     return saved?.definition === definitionOf(server) && Date.now() - saved.time < FRESH_MS ? saved.tools : undefined;
   }
 

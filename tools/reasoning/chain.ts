@@ -28,6 +28,7 @@ export interface AnnotatedThought extends Thought {
 
 const SCHEMA = {
   name: "reasoning",
+  replaceable: true,
   migrations: [
     `CREATE TABLE thoughts (
        chain TEXT NOT NULL, number INTEGER NOT NULL, branch TEXT NOT NULL, parent INTEGER, revises INTEGER,

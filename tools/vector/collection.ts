@@ -10,6 +10,7 @@ import { labelText, type Sql, sql, storable } from "./sql.ts";
 import { termsOf } from "./words.ts";
 
 const FORMAT: Format = {
+  replaceable: true,
   name: "vector",
   migrations: ({ serial, searchable }) => [`
     CREATE TABLE hanzo_collections (

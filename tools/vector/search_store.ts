@@ -12,6 +12,8 @@ export interface Dialect {
 }
 
 export interface Format {
+  /** Whether a damaged file is moved aside. */
+  replaceable?: boolean;
   name: string;
   /** Only ever append. */
   migrations(dialect: Dialect): string[];

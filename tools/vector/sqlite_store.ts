@@ -23,9 +23,13 @@ const DIALECT: Dialect = {
   },
 };
 
-export function openSqlite(context: ToolContext, { name, migrations }: Format, folder: StateFolder): SearchStore {
-  const store = context.runtime.service(`store:${folder.pathOf(name)}`, () => {
-    const opened = Store.open(folder, { name, migrations: migrations(DIALECT), extensions: [assetPath(SQLITE_VEC)] });
+export function openSqlite(context: ToolContext, { migrations, ...format }: Format, folder: StateFolder): SearchStore {
+  const store = context.runtime.service(`store:${folder.pathOf(format.name)}`, () => {
+    const opened = Store.open(folder, {
+      ...format,
+      migrations: migrations(DIALECT),
+      extensions: [assetPath(SQLITE_VEC)],
+    });
     // A search reads every embedding, and mapping the file spares a system call for each page.
     opened.exec("PRAGMA mmap_size = 2000000000");
     return opened;

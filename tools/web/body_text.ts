@@ -8,6 +8,16 @@ export function isHtml(headers: Headers): boolean {
   return ["text/html", "application/xhtml+xml"].includes(mediaType(headers));
 }
 
+/** The text whose UTF-8 is exactly these bytes, if there is one. */
+export function exactText(bytes: Uint8Array): string | undefined {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch (error) {
+    if (error instanceof TypeError) return undefined;
+    throw error;
+  }
+}
+
 /** A body as text, in the charset that the response or the page names. `undefined` if it is not text. */
 export function bodyText(bytes: Uint8Array, headers: Headers): string | undefined {
   const type = mediaType(headers);

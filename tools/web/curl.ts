@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { concatBytes } from "../../core/kit/system.ts";
 import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
-import { bodyText, isHtml, mediaType } from "./body_text.ts";
+import { bodyText, exactText, isHtml, mediaType } from "./body_text.ts";
 import { jsonInput } from "./json_input.ts";
 import { bodyOf, type HttpReply, parseUrl, send } from "./request.ts";
 
@@ -16,6 +16,7 @@ const input = z.strictObject({
   json: jsonInput.optional()
     .describe("A JSON body, or its text."),
   data: z.string().optional().describe("Any other body, by default a form."),
+  data_encoding: z.enum(["base64"]).optional().describe("For data that is not text."),
   markdown: z.boolean().optional().describe("Give an HTML page as Markdown."),
   follow_redirects: z.boolean().default(true).describe("Follow redirects."),
   verbose: z.boolean().optional().describe("Show the response headers."),
@@ -39,13 +40,20 @@ export const CurlTool = defineTool({
       "hanzo curl https://example.com --markdown",
       `hanzo curl localhost:3000/items -H 'Authorization: Bearer TOKEN' --json-body '{"name": "a"}'`,
     ],
+    flags: {
+      data_binary: { type: "string", description: "The same as --data: @FILE sends the file's bytes as they are." },
+      data_raw: { type: "string", description: "Like --data, but a leading @ is part of the text." },
+    },
     // As in curl, which people expect. Sending the name in place of the content would look like a success.
-    async prepare(given, _flags, terminal) {
-      for (const key of ["data", "json"] as const) {
-        const body = given[key];
-        if (typeof body === "string" && body.startsWith("@")) given[key] = await terminal.readText(body.slice(1));
-      }
-      return given;
+    async prepare({ data: plain, json, ...given }, { data_binary, data_raw }, terminal) {
+      const [data, ...more] = [plain, data_binary, data_raw].filter((it) => it !== undefined);
+      if (more.length) throw new ToolError("invalid_input", "Give only one of --data, --data-binary and --data-raw.");
+      const [jsonFile, dataFile] = [json, data_raw === undefined && data].map(fileNamedBy);
+      return {
+        ...given,
+        ...dataFile === undefined ? { data } : asData(await terminal.readBytes!(dataFile)),
+        json: jsonFile === undefined ? json : await terminal.readText(jsonFile),
+      };
     },
   },
   access: ({ url }) => ({ hosts: [parseUrl(url).host] }),
@@ -65,7 +73,26 @@ export const CurlTool = defineTool({
   },
 });
 
-function requestOf({ url, method, headers = {}, json, data, follow_redirects }: Input): Parameters<typeof send>[1] {
+function fileNamedBy(body: unknown): string | undefined {
+  return typeof body === "string" && body.startsWith("@") ? body.slice(1) : undefined;
+}
+
+/** Text stays text, so that the call log can hide the secrets in it. */
+function asData(bytes: Uint8Array): Pick<Input, "data" | "data_encoding"> {
+  const text = exactText(bytes);
+  return text === undefined ? { data: bytes.toBase64(), data_encoding: "base64" } : { data: text };
+}
+
+function fromBase64(data: string): Uint8Array<ArrayBuffer> {
+  try {
+    return Uint8Array.fromBase64(data);
+  } catch (cause) {
+    throw new ToolError("invalid_input", "data is not valid base64. For text, leave out data_encoding.", { cause });
+  }
+}
+
+function requestOf({ url, method, headers = {}, json, follow_redirects, ...given }: Input): Parameters<typeof send>[1] {
+  const data = given.data !== undefined && given.data_encoding ? fromBase64(given.data) : given.data;
   if (json !== undefined && data !== undefined) throw new ToolError("invalid_input", "Give json or data, not both.");
   const body = json === undefined ? data : jsonText(json);
   const verb = method?.toUpperCase() ?? (body === undefined ? "GET" : "POST");
@@ -123,7 +150,9 @@ async function present(context: ToolContext, reply: HttpReply, { markdown, verbo
     };
   }
   if (convert) body = (await import("../../core/kit/markdown.ts")).htmlToMarkdown(body, reply.url.href);
-  return { text: output ? body : `${heading}\n\n${body}`, data: { ...data, body } };
+  // Text in another charset, or with bytes that fit none, cannot be turned back into what the server sent.
+  const original = convert || exactText(bytes) === body ? {} : { body_base64: bytes.toBase64() };
+  return { text: output ? body : `${heading}\n\n${body}`, data: { ...data, body, ...original } };
 }
 
 async function wholeBody(reply: HttpReply, signal: AbortSignal): Promise<Uint8Array> {

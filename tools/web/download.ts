@@ -1,6 +1,13 @@
-import { fingerprint, readChunks, type StateFolder, writeAll } from "../../core/kit/system.ts";
+import {
+  fingerprint,
+  isUnwritable,
+  readChunks,
+  type StateFolder,
+  warnOfUnwritable,
+  writeAll,
+} from "../../core/kit/system.ts";
 import { type ToolContext, ToolError, withRetries } from "../../core/kit/tool.ts";
-import { bodyOf, type HttpReply, type HttpRequest, send } from "./request.ts";
+import { bodyOf, bodyWithin, type HttpReply, type HttpRequest, send } from "./request.ts";
 
 export interface Saved {
   path: string;
@@ -23,21 +30,40 @@ export async function download(
   path: string,
   replace: boolean,
 ): Promise<Saved> {
-  const folder = context.state.folder("downloads");
+  const folder = context.state.folder("downloads").orSpare();
+  if (!folder) return await downloadAtOnce(context, request, path, replace);
   removeStale(folder);
   const name = fingerprint(`${request.url}\n${context.files.resolve(path, "write")}`);
   using partial = folder.open(name, { read: true, write: true, create: true });
   if (!partial.tryLockSync(true)) throw new ToolError("busy", `Another wget is already saving ${path}.`);
   const when = (error: unknown) => error instanceof ToolError && error.code === "network_error";
-  await withRetries(() => fetchRest(context, request, partial, folder, name), {
-    delay: 0.5,
-    signal: context.signal,
-    when,
-  });
+  const tidy = () => [`${name}.json`, name].forEach((file) => folder.remove(file));
+  try {
+    const options = { delay: 0.5, signal: context.signal, when };
+    await withRetries(() => fetchRest(context, request, partial, folder, name), options);
+  } catch (error) {
+    if (!isUnwritable(error)) throw error;
+    partial.truncateSync(0);
+    tidy();
+    warnOfUnwritable(folder, error, "This download starts again, and cannot be resumed.");
+    return await downloadAtOnce(context, request, path, replace);
+  }
   partial.seekSync(0, Deno.SeekMode.Start);
   const saved = await save(context, request.url, path, readChunks(partial), replace);
-  for (const file of [`${name}.json`, name]) folder.remove(file);
+  tidy();
   return saved;
+}
+
+/** For when hanzo's own folder has no room. The file still appears whole or not at all. */
+async function downloadAtOnce(
+  context: ToolContext,
+  request: HttpRequest,
+  path: string,
+  replace: boolean,
+): Promise<Saved> {
+  const reply = await send(context.network, { ...request, headers: { ...request.headers, ...UNCOMPRESSED } });
+  if (!reply.response.ok || reply.response.status === 206) await refuseStatus(reply);
+  return await save(context, request.url, path, bodyWithin(MAX_FILE_BYTES, reply, context.signal), replace);
 }
 
 export async function save(
@@ -63,7 +89,8 @@ async function fetchRest(
   folder: StateFolder,
   name: string,
 ): Promise<void> {
-  const validator = folder.readRecord<{ validator?: string }>(`${name}.json`, FORMAT_VERSION)?.validator;
+  const validator = folder.readCache<{ validator?: string }>(`${name}.json`, FORMAT_VERSION, { validator: "string" })
+    ?.validator;
   // Without a validator, nothing would show that the two halves are of the same file.
   const have = validator ? partial.statSync().size : 0;
   const range: Record<string, string> = have ? { range: `bytes=${have}-`, "if-range": validator! } : {};

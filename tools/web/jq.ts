@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { decodeDocument } from "../../core/kit/files.ts";
 import { assetPath } from "../../core/kit/package.ts";
 import { entryCommand } from "../../core/kit/processes.ts";
+import { concatBytes } from "../../core/kit/system.ts";
 import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { JqAnswer, JqJob } from "./jq.entry.ts";
 import { JQ_WASM } from "./jq_asset.ts";
@@ -9,8 +9,13 @@ import { jsonInput } from "./json_input.ts";
 
 const MAX_INPUT_BYTES = 64 * 1024 * 1024;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+/** The WebAssembly build fixes this, and jq takes about 400 bytes for even the smallest object. */
+const OUT_OF_MEMORY =
+  "jq ran out of its 256 MB of memory, which holds about 400,000 small objects at once, or of stack. " +
+  "JSON Lines are read one at a time. To read a larger array so, set stream and null_input, and take its items from " +
+  "fromstream(1 | truncate_stream(inputs)).";
 const COMPILE_ERROR = 3;
-const SWITCHES = { compact: "-c", slurp: "-s", sort_keys: "-S", null_input: "-n" } as const;
+const SWITCHES = { compact: "-c", slurp: "-s", sort_keys: "-S", null_input: "-n", stream: "--stream" } as const;
 
 const input = z.strictObject({
   filter: z.string().min(1).max(100_000).describe("The jq program."),
@@ -23,6 +28,7 @@ const input = z.strictObject({
   slurp: z.boolean().optional().describe("Read all values into one array."),
   sort_keys: z.boolean().optional().describe("Sort each object's keys."),
   null_input: z.boolean().optional().describe("Start from null."),
+  stream: z.boolean().optional().describe("Read as [path, leaf] events."),
 });
 
 type Input = z.output<typeof input>;
@@ -51,9 +57,8 @@ export const JqTool = defineTool({
       ...Object.entries(given.args ?? {}).flatMap(([name, value]) => ["--arg", name, value]),
       "--",
     ];
-    const job = { wasm: assetPath(JQ_WASM), input: sourceText(context, given), filter: given.filter, flags };
-    const { stdout, stderr, exitCode } = await runJq(context, job);
-    const output = stdout && `${given.raw ? unquote(stdout) : stdout}\n`;
+    const job = { wasm: assetPath(JQ_WASM), filter: given.filter, flags, raw: given.raw, file: given.file };
+    const { output, stderr, exitCode } = await runJq(context, job, sourceOf(context, given));
     // jq exits with 0 when an earlier input failed and the last one did not.
     if (exitCode !== 0 || /^jq: error/m.test(stderr)) {
       const message = stderr.replaceAll("/dev/stdin", given.file ?? "input") || `jq exited with ${exitCode}.`;
@@ -67,28 +72,27 @@ export const JqTool = defineTool({
   },
 });
 
-function sourceText({ files }: ToolContext, { file, input, null_input }: Input): string {
+function sourceOf({ files }: ToolContext, { file, input, null_input }: Input): Uint8Array {
   if (file !== undefined && input !== undefined) throw new ToolError("invalid_input", "Give input or file, not both.");
-  if (file !== undefined) return decodeDocument(files.readBytes(file, MAX_INPUT_BYTES));
+  if (file !== undefined) return files.readBytes(file, MAX_INPUT_BYTES);
   if (input === undefined && !null_input) {
     throw new ToolError("invalid_input", "Give input or file, or set null_input.");
   }
-  return typeof input === "object" ? JSON.stringify(input) : input ?? "";
+  return new TextEncoder().encode(typeof input === "object" ? JSON.stringify(input) : input ?? "");
 }
 
-async function runJq({ processes }: ToolContext, job: JqJob): Promise<JqAnswer> {
+async function runJq(
+  { processes }: ToolContext,
+  job: JqJob,
+  source: Uint8Array,
+): Promise<{ output: string; stderr: string; exitCode: number }> {
+  const input = concatBytes([new TextEncoder().encode(`${JSON.stringify(job)}\n`), source]);
   const command = entryCommand("tools/web/jq.entry.ts");
-  const run = await processes.run({
-    ...command,
-    trusted: true,
-    input: JSON.stringify(job),
-    maxBytes: MAX_OUTPUT_BYTES,
-  });
-  if (run.exitCode === 0) return JSON.parse(new TextDecoder().decode(run.stdout));
-  throw new ToolError("jq_failed", "jq ran out of memory or stack. Use a smaller input, or a filter that ends.");
-}
-
-/** Does `-r` here, because the library trims what jq prints. Only a whole string value starts a line with a quote. */
-function unquote(output: string): string {
-  return output.split("\n").map((line) => line.startsWith('"') ? JSON.parse(line) : line).join("\n");
+  const { exitCode, stdout } = await processes.run({ ...command, trusted: true, input, maxBytes: MAX_OUTPUT_BYTES });
+  if (exitCode !== 0) throw new ToolError("jq_failed", OUT_OF_MEMORY);
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const headEnd = stdout.indexOf(10);
+  const answer: JqAnswer = JSON.parse(decoder.decode(stdout.subarray(0, headEnd)));
+  if ("refusal" in answer) throw new ToolError("invalid_input", answer.refusal);
+  return { ...answer, output: decoder.decode(stdout.subarray(headEnd + 1)) };
 }

@@ -3,7 +3,7 @@ import { type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts
 import { bodyText, isHtml, mediaType } from "./body_text.ts";
 import { MAX_FILE_BYTES, refuseStatus, save, type Saved, UNCOMPRESSED } from "./download.ts";
 import { type Link, linksInCss, linksInHtml, linkTo, pathFor } from "./links.ts";
-import { bodyOf, type HttpReply, type HttpRequest, parseUrl, send } from "./request.ts";
+import { bodyWithin, type HttpReply, type HttpRequest, parseUrl, send } from "./request.ts";
 
 export interface Mirrored {
   files: Saved[];
@@ -75,16 +75,7 @@ async function saveInto(context: ToolContext, folder: string, reply: HttpReply, 
   if (!isWithin(folder, path)) {
     throw new ToolError("permission_denied", `${pathFor(url, page)} leads out of the folder by a link.`);
   }
-  async function* limited(): AsyncGenerator<Uint8Array> {
-    let size = 0;
-    for await (const chunk of bodyOf(reply, context.signal)) {
-      if ((size += chunk.length) > limit) {
-        throw new ToolError("file_too_large", `It is over the limit of ${limit} bytes.`);
-      }
-      yield chunk;
-    }
-  }
-  saved.push(await save(context, url.href, path, limited(), true));
+  saved.push(await save(context, url.href, path, bodyWithin(limit, reply, context.signal), true));
   const text = hasLinks && bodyText(context.files.readBytes(path), headers);
   return !text ? [] : page ? linksInHtml(text, url) : linksInCss(text, url);
 }

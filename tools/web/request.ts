@@ -5,7 +5,7 @@ export interface HttpRequest {
   url: string;
   method?: string;
   headers?: Record<string, string>;
-  body?: string;
+  body?: string | Uint8Array<ArrayBuffer>;
   followRedirects?: boolean;
 }
 
@@ -64,6 +64,17 @@ export async function* bodyOf({ response, url }: HttpReply, signal: AbortSignal)
     throw new ToolError("network_error", `The connection to ${url.host} broke before the body ended.`, {
       cause: error,
     });
+  }
+}
+
+/** The same, for a file that may have at most this many bytes. */
+export async function* bodyWithin(limit: number, reply: HttpReply, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  let size = 0;
+  for await (const chunk of bodyOf(reply, signal)) {
+    if ((size += chunk.length) > limit) {
+      throw new ToolError("file_too_large", `It is over the limit of ${limit} bytes.`);
+    }
+    yield chunk;
   }
 }
 

@@ -7,7 +7,7 @@ import type { AgentRecord } from "./ledger.ts";
 import { createTables, SqlStore } from "./sql_store.ts";
 import { Supervisor } from "./supervisor.ts";
 
-const SCHEMA = { name: "agents", migrations: [createTables("integer")] };
+const SCHEMA = { name: "agents", migrations: [createTables("integer")], replaceable: true };
 const POLL_MS = 100;
 const SWEPT_AT_ONCE = 100;
 

@@ -4,6 +4,7 @@ import type { RunOptions } from "../run/options.ts";
 import { endLine } from "../run/output.ts";
 import { afterSeconds } from "../run/timer.ts";
 import { Job, statusOf, SUPERVISED, type Work } from "./job.ts";
+import { recordingProblem } from "./store.ts";
 
 type Turn = "ended" | "started" | "ready" | "timeout";
 
@@ -14,7 +15,16 @@ export const STILL_RUNNING = 124;
 /** Runs work until it ends or moves to the background. `input` is the calling tool's whole input. */
 export async function runWork(context: ToolContext, input: RunOptions, work: Work): Promise<ToolResult> {
   const timeout = input.timeout ?? defaultTimeout(context);
-  const mayMove = timeout > 0 || input.background || input.ready !== undefined;
+  const mustMove = input.background || input.ready !== undefined;
+  const mayMove = timeout > 0 || mustMove;
+  const problem = mustMove && recordingProblem(context.scope.home);
+  if (problem) {
+    const remedy = "Run it in the foreground, or set HANZO_HOME to a folder that can be written.";
+    throw new ToolError(
+      "filesystem_error",
+      `Nothing was started, since a job needs a record and ${problem}. ${remedy}`,
+    );
+  }
   if (mayMove && (input.detach ?? context.scope.driver === "person") && !context.get(SUPERVISED)) {
     const { supervise } = await import("./supervise.ts");
     return await supervise(context, { ...input, timeout });
@@ -25,7 +35,11 @@ export async function runWork(context: ToolContext, input: RunOptions, work: Wor
   job.run();
   try {
     const turn = await firstTurn(job, timeout);
-    if (turn !== "ended" && !job.over && !job.context.signal.aborted) return moveToBackground(job, turn, timeout);
+    if (turn !== "ended" && !job.over && !job.context.signal.aborted) {
+      const problem = !mustMove && recordingProblem(context.scope.home);
+      if (!problem) return moveToBackground(job, turn, timeout);
+      context.warning(`It stays in the foreground, since ${problem}.`);
+    }
     if (turn === "ready") return finalResult(job, await job.ended);
   } catch (error) {
     job.stop(toToolError(error));

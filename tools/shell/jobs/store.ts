@@ -1,5 +1,5 @@
 import { ifPresent, StateFolder } from "../../../core/kit/system.ts";
-import { type Settings, ToolError } from "../../../core/kit/tool.ts";
+import { messageOf, type Settings, ToolError } from "../../../core/kit/tool.ts";
 
 export interface JobRecord {
   id: string;
@@ -28,6 +28,15 @@ export type JobRequest = { signal: Deno.Signal } | { input: string };
 
 const VERSION = 1;
 const RECORD = "job.json";
+const SHAPE = {
+  id: "string",
+  command: "string",
+  workspace: "string",
+  status: "string",
+  started_at: "string",
+  sandbox: "object",
+  groups: "array",
+} as const;
 const KEPT_JOBS = 50;
 const KEPT_MS = 7 * 24 * 3600 * 1000;
 
@@ -57,10 +66,10 @@ export class JobFolder {
   }
 
   read(): JobRecord | undefined {
-    const record = this.files.readRecord<JobRecord>(RECORD, VERSION);
+    const record = this.files.readRecord<JobRecord>(RECORD, VERSION, SHAPE);
     if (record?.status !== "running" || this.#claimed()) return record;
     // It may have ended between the two looks.
-    const latest = this.files.readRecord<JobRecord>(RECORD, VERSION);
+    const latest = this.files.readRecord<JobRecord>(RECORD, VERSION, SHAPE);
     return latest?.status === "running" ? { ...latest, status: "lost" } : latest;
   }
 
@@ -74,7 +83,7 @@ export class JobFolder {
   takeRequests(): JobRequest[] {
     return this.#requests.list().filter((name) => name.endsWith(".json")).sort().flatMap((name) => {
       try {
-        return this.#requests.readRecord<JobRequest>(name, VERSION) ?? [];
+        return this.#requests.readCache<JobRequest>(name, VERSION, {}) ?? [];
       } finally {
         this.#requests.remove(name);
       }
@@ -104,6 +113,13 @@ export function listJobs(home: string, unreadable: (error: ToolError, id: string
   }).sort((a, b) => a.started_at.localeCompare(b.started_at));
 }
 
+/** Why no job can be recorded, as in a read-only or full home. */
+export function recordingProblem(home: string): string | undefined {
+  const folder = jobsFolder(home);
+  const problem = folder.writeProblem();
+  return problem ? `${folder.path} cannot be written: ${messageOf(problem).split(" (os error")[0]}` : undefined;
+}
+
 export function removeJob(home: string, id: string): void {
   jobsFolder(home).remove(id);
 }
@@ -112,7 +128,7 @@ export function removeJob(home: string, id: string): void {
 export function pruneJobs(home: string): void {
   const jobs = jobsFolder(home);
   const keep = new Set<string>();
-  const records = listJobs(home, (_error, id) => keep.add(id));
+  const records = listJobs(home, (error, id) => error.code === "newer_format" && keep.add(id));
   const ended = records.filter(({ status }) => status !== "running")
     .sort((a, b) => (b.ended_at ?? b.started_at).localeCompare(a.ended_at ?? a.started_at));
   for (const { id, status } of records) if (status === "running") keep.add(id);
