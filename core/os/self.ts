@@ -53,6 +53,11 @@ export function prepareCompiledForm(): void {
   Deno.env.set(OWN_VARIABLES, "DENO_TLS_CA_STORE");
 }
 
+/** Not from inside another compiled program. */
+export function canStartSelf(): boolean {
+  return !Deno.build.standalone || readManifest() !== undefined;
+}
+
 /** What `processes.start` needs to run hanzo with these arguments, such that its `userEnvironment()` is `env`. */
 export function selfCommand(args: readonly string[], env: Environment = userEnvironment()): SelfCommand {
   const program = runningProgram();

@@ -1,5 +1,4 @@
-import { readManifest } from "./assets.ts";
-import { entryCommand } from "./self.ts";
+import { canStartSelf, entryCommand } from "./self.ts";
 
 /**
  * Each line lists the process groups that must not outlive hanzo. The input ends however hanzo does, and the groups of
@@ -42,8 +41,7 @@ export class Watchdog {
 }
 
 function start(): { process: Deno.ChildProcess; input: WritableStreamDefaultWriter<Uint8Array> } | undefined {
-  // Another compiled program cannot start hanzo again.
-  const own = Deno.build.standalone && !readManifest() ? undefined : entryCommand("core/os/orphans.entry.ts");
+  const own = canStartSelf() ? entryCommand("core/os/orphans.entry.ts") : undefined;
   const args = ["-c", SCRIPT, "hanzo-watchdog", ...own ? [own.program, ...own.args] : ["false"]];
   const streams = { stdin: "piped", stdout: "null", stderr: "null" } as const;
   try {

@@ -51,7 +51,7 @@ Deno.test("replies that are still unread when the input ends all arrive", async 
 Deno.test("a plugin that prints a lot does not stop a server whose stderr nobody reads", async () => {
   using project = new Project();
   project.write(
-    `${project.home}/plugins/noisy.js`,
+    `${project.home}/plugins/noisy/mod.js`,
     `export default ({ defineTool, z }) => [defineTool({
        name: "noisy", description: "Prints.", effect: "read", input: z.object({}),
        call() { for (let i = 0; i < 3000; i++) console.log("x".repeat(1000), i); return "printed"; },

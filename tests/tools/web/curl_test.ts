@@ -80,3 +80,21 @@ Deno.test("curl fails on request for a bad status, and with the network off", as
   assert.equal((await project.json(["curl", "file:///a"])).code, 2);
   assert.equal(requests, 2);
 });
+
+Deno.test("curl sends a file's bytes as they are, and keeps a reply's", async () => {
+  const bodies = { png: [0x89, 0x50, 0x4e, 0x47, 0, 0xff], bom: [0xef, 0xbb, 0xbf, 0x61, 13, 10], latin: [0x63, 0xe9] };
+  using project = new Project();
+  await using site = serve(async (request) =>
+    new Response(await request.bytes(), { headers: { "content-type": "text/plain" } })
+  );
+  for (const [name, body] of Object.entries(bodies)) {
+    const bytes = Uint8Array.from(body);
+    project.write(name, bytes);
+    assert.deepEqual((await project.run(["curl", site.url, "-d", `@${name}`])).bytes, bytes);
+    assert.deepEqual((await project.run(["curl", site.url, "--data-binary", "@-"], { stdin: bytes })).bytes, bytes);
+  }
+  assert.equal((await project.run(["curl", site.url, "--data-raw", "@png"])).stdout, "@png");
+  const { data } = await project.call("curl", { url: site.url, data: "Y+k=", data_encoding: "base64" });
+  assert.equal(data.body_base64, "Y+k=");
+  assert.equal((await project.call("curl", { url: site.url, data: "é", data_encoding: "base64" })).code, 2);
+});

@@ -1,0 +1,45 @@
+// Trouble with hanzo's own files stops only what needs them.
+import assert from "node:assert/strict";
+import { globSync } from "node:fs";
+import { serve } from "../support/http.ts";
+import { connect } from "../support/mcp.ts";
+import { Project } from "../support/project.ts";
+
+Deno.test("in a home that cannot be written, what needs no stored state works", async () => {
+  using project = new Project({ "../blocked": "a file" });
+  Object.assign(project.env, { HANZO_HOME: `${project.root}/blocked/home`, TMPDIR: project.root });
+  await using site = serve(() => new Response("body"));
+  await using server = await connect(project, { args: ["--tools", "all"] });
+  assert.equal((await server.call("bash", { command: "echo a" })).text.trim(), "a");
+  assert.equal((await server.call("bash", { command: "sleep 0.4; echo b", timeout: 0.05 })).isError, false);
+  const job = await server.call("bash", { command: "touch started", background: true });
+  assert.match(job.text, /Nothing was started.*HANZO_HOME/);
+  assert.equal((await server.call("wget", { url: `${site.url}/f.txt` })).isError, false);
+  assert.equal(project.read("f.txt"), "body");
+  assert.equal((await server.call("todo_list")).isError, false);
+  assert.equal((await server.call("todo_add", { items: [{ content: "a" }] })).isError, true);
+});
+
+Deno.test("a damaged history is moved aside, and the next call starts afresh", async () => {
+  using project = new Project();
+  const think = () => project.call("think", { thought: "a" });
+  await think();
+  const [path] = globSync(`${project.home}/**/reasoning.db`);
+  project.write(path, "not a database".repeat(100));
+  assert.match((await think()).error.message, /is now .*damaged-\d+\. Repeat the call/);
+  assert.equal((await think()).ok, true);
+  assert.equal(project.read(globSync(`${path}.damaged-*`)[0]), "not a database".repeat(100));
+});
+
+Deno.test("a job's record of the wrong shape hides no other job", async () => {
+  using project = new Project();
+  await using server = await connect(project);
+  for (const word of ["first", "second"]) {
+    await server.call("bash", { command: `sleep 600 #${word}`, background: true });
+  }
+  const path = globSync(`${project.home}/**/job.json`).find((it) => project.read(it).includes("#first"));
+  project.write(path, '{"version": 1}');
+  const { text, isError } = await server.call("ps");
+  assert.equal(isError, false);
+  assert.match(text, /#second/);
+});
