@@ -5,7 +5,7 @@ import { failure } from "../base/result.ts";
 import { Runtime } from "../call/runtime.ts";
 import { loadConfig } from "../config/load.ts";
 import type { ClientRequest } from "../mcp/client_caller.ts";
-import { annotationsOf, toReply } from "../mcp/reply.ts";
+import { listingOf, toReply } from "../mcp/reply.ts";
 import { serveToolCall } from "../mcp/tool_call.ts";
 import { hanzoHome } from "../os/environment.ts";
 import type { PermissionManager } from "../policy/permission_manager.ts";
@@ -53,8 +53,9 @@ class Hosted {
     forgetting.register(this, reference);
   }
 
-  list({ name, package: packageName, description, effect, inputSchema }: Declaration): void {
-    const config = { description, inputSchema: listedAs(inputSchema), annotations: annotationsOf(effect) };
+  list(declaration: Declaration): void {
+    const { name, inputSchema, ...about } = listingOf(declaration);
+    const config = { ...about, inputSchema: listedAs(inputSchema) };
     const handler = async (input: unknown, extra: { mcpReq: ClientRequest } | FirstSdkRequest) => {
       try {
         const request = "mcpReq" in extra ? extra.mcpReq : fromFirstSdk(extra);
@@ -65,7 +66,7 @@ class Hosted {
       }
     };
     const listing = this.server.registerTool(name, config as never, handler as never) as Listing;
-    this.#listed.set(name, { listing, packageName });
+    this.#listed.set(name, { listing, packageName: declaration.package });
   }
 
   followStates(states: ToolStates): void {

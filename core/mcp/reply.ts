@@ -1,9 +1,20 @@
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/server";
+import type { JsonSchema } from "../base/json_schema.ts";
 import { type Outcome, outcomeText } from "../base/result.ts";
 import { byteLength } from "../base/utf8.ts";
 import type { Effect } from "../protocol/access.ts";
+import type { Declaration } from "../tool/declaration.ts";
+import { listedSchema } from "../tool/listed_schema.ts";
 
-export function annotationsOf(effect: Effect): ToolAnnotations {
+/** A tool as `tools/list` gives it. */
+export function listingOf(
+  declaration: Declaration,
+): { name: string; title?: string; description: string; inputSchema: JsonSchema; annotations: ToolAnnotations } {
+  const { name, title, description, effect } = declaration;
+  return { name, title, description, inputSchema: listedSchema(declaration), annotations: annotationsOf(effect) };
+}
+
+function annotationsOf(effect: Effect): ToolAnnotations {
   if (effect === "read") return { readOnlyHint: true, openWorldHint: false };
   // A missing `readOnlyHint` means false, and the list has a size to keep to.
   return { destructiveHint: true, openWorldHint: effect !== "write" };

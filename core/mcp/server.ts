@@ -2,7 +2,7 @@ import { type ListToolsResult, Server } from "@modelcontextprotocol/server";
 import { VERSION } from "../base/version.ts";
 import type { Runtime } from "../call/runtime.ts";
 import type { Selection } from "../registry/selection.ts";
-import { annotationsOf } from "./reply.ts";
+import { listingOf } from "./reply.ts";
 import { serveToolCall } from "./tool_call.ts";
 
 export interface ServerOptions {
@@ -28,10 +28,7 @@ export function createServer(runtime: Runtime, { selection, structured, exposed,
 
   server.setRequestHandler("tools/list", async () => {
     const declarations = await runtime.tools.declarations(runtime.tools.enabled(scope, selection.listed));
-    const tools = declarations.map(({ name, description, inputSchema, effect }) => (
-      { name, description, inputSchema, annotations: annotationsOf(effect) }
-    ));
-    return { tools } as ListToolsResult;
+    return { tools: declarations.map(listingOf) } as ListToolsResult;
   });
 
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {

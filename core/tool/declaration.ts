@@ -9,6 +9,10 @@ export interface Declaration {
   description: string;
   effect: Effect;
   inputSchema: JsonSchema;
+  /** The tool gave the schema itself, to be listed unchanged. */
+  exactSchema?: true;
+  title?: string;
+  keywords?: string;
   stateful?: boolean | readonly string[];
   joinsKeeper?: boolean;
   clientCapabilities?: readonly string[];

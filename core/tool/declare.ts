@@ -5,7 +5,7 @@ import type { Declaration } from "./declaration.ts";
 import type { Tool } from "./tool.ts";
 
 export function declare(tool: Tool, packageName: string): Declaration {
-  const { name, description, effect, stateful, joinsKeeper, clientCapabilities } = tool;
+  const { name, title, keywords, description, effect, stateful, joinsKeeper, clientCapabilities } = tool;
   const inputSchema = structuredClone(tool.inputSchema) ??
     portableSchema(toJSONSchema(tool.input, { io: "input", unrepresentable: "any" }) as JsonSchema);
   if (inputSchema.type !== "object") throw new TypeError(`The input of the tool "${name}" must be an object schema.`);
@@ -16,6 +16,9 @@ export function declare(tool: Tool, packageName: string): Declaration {
     description,
     effect,
     inputSchema,
+    exactSchema: tool.inputSchema && true as const,
+    title,
+    keywords,
     stateful,
     joinsKeeper,
     clientCapabilities,

@@ -48,6 +48,10 @@ export interface Tool<Schema extends $ZodType = $ZodType> {
   /** A JSON Schema to list exactly as it is, in place of the one that `input` gives. `input` still checks each call. */
   readonly inputSchema?: JsonSchema;
   readonly effect: Effect;
+  /** Two or three words that a client shows to people. */
+  readonly title?: string;
+  /** The words and phrases that people use for it, with commas between. Only `tool_search` sees them. */
+  readonly keywords?: string;
   /** Capabilities that an MCP client must declare to call this tool directly, such as `elicitation`. */
   readonly clientCapabilities?: readonly string[];
   /** Seconds until the call is stopped, 120 by default. `null` means never. */

@@ -44,7 +44,7 @@ async function serve(project: Project, sdk: string, examples: string[], afterwar
      await server.connect(new StdioServerTransport());`,
   );
   const client = new Client({ name: "hanzo-tests", version: "1" }, { capabilities: { elicitation: { form: {} } } });
-  client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: {} }));
+  client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { decision: "approved" } }));
   const launch = { command: Deno.execPath(), args: ["run", "-qA", "main.ts"], cwd: project.dir, env: project.env };
   const transport = new StdioClientTransport({ ...launch, stderr: "pipe" });
   let printed = "";

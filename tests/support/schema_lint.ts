@@ -8,6 +8,7 @@ export function schemaFaults(root, name) {
   (function visit(schema, place) {
     if (schema.$ref) faults.push(`${place}: $ref`);
     if ([schema.type].flat().includes("array") && !schema.items) faults.push(`${place}: an array without items`);
+    if (schema.items && !schema.items.type) faults.push(`${place}: items without a type`);
     for (const [key, property] of Object.entries(schema.properties ?? {})) {
       if (!property.type) faults.push(`${place}.${key}: no type`);
       visit(property, `${place}.${key}`);

@@ -140,7 +140,7 @@ Deno.test("a server that the user approves can be used at once, until it is remo
     prepare: (client) =>
       client.setRequestHandler(
         "elicitation/create",
-        ({ params }) => (asked.push(params.message), { action: "accept" }),
+        ({ params }) => (asked.push(params.message), { action: "accept", content: { decision: "approved" } }),
       ),
   });
   await server.call("mcp_add", { name: "odd", ...AWKWARD });
