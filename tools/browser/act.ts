@@ -21,6 +21,9 @@ export const BrowserActTool = defineTool({
     "a dialog. Waits for the page to settle. Returns what changed (+ new, ~ changed, - gone) with refs to use next, " +
     "or the new page, so a snapshot afterwards is rarely needed.",
   effect: "network",
+  title: "Act on page",
+  keywords: "click a button, link, fill in a form, submit, log in, enter text, field, checkbox, dropdown, hover, " +
+    "website",
   timeout: 300,
   stateful: true,
   input: oneOrSeveral(stepSchema, {

@@ -8,6 +8,8 @@ export const BrowserCloseTool = defineTool({
   description: "Close the browser, and forget its tabs, cookies, settings and unsaved downloads. " +
     "The next browser call starts a fresh one. Returns whether one was running.",
   effect: "write",
+  title: "Close browser",
+  keywords: "quit, exit, shut down, reset, Chrome",
   stateful: true,
   input: z.strictObject({}),
   cli: { examples: ["hanzo browser close"] },

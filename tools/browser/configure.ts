@@ -22,6 +22,8 @@ export const BrowserConfigureTool = defineTool({
   description: "Set how pages are shown (viewport, device, colour scheme, locale), mock requests, set cookies, or " +
     "save and load a login. Settings last until browser_close. Returns all that is set.",
   effect: "write",
+  title: "Configure browser",
+  keywords: "mobile, phone, emulate, responsive, screen size, dark mode, offline, mock, stub, intercept, session",
   timeout: 300,
   stateful: true,
   input: conditionsSchema.extend({

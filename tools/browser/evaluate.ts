@@ -13,6 +13,8 @@ export const BrowserEvaluateTool = defineTool({
   name: "browser_evaluate",
   description: "Run JavaScript in the current page, or on one element and in its frame. Returns the result as JSON.",
   effect: "network",
+  title: "Run script in page",
+  keywords: "JavaScript, JS, eval, execute, DOM, localStorage",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

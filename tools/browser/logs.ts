@@ -36,6 +36,8 @@ export const BrowserLogsTool = defineTool({
   description: "Show what the current page has logged or requested, to debug it. Returns console messages and " +
     "uncaught errors, or numbered requests with their status, or one request in full, or the downloads.",
   effect: "read",
+  title: "Page logs",
+  keywords: "console, JavaScript errors, network requests, traffic, XHR, devtools",
   timeout: 300,
   stateful: true,
   input,

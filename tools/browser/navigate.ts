@@ -12,6 +12,8 @@ export const BrowserNavigateTool = defineTool({
   description: "Open a page in the browser, which starts on first use. Returns the page's outline, with the refs " +
     "that browser_act takes, and any console errors.",
   effect: "network",
+  title: "Open web page",
+  keywords: "go to, visit, load, URL, website, localhost, web app, back, forward, reload, Chrome",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

@@ -11,6 +11,8 @@ export const BrowserPdfTool = defineTool({
   name: "browser_pdf",
   description: "Print the current page to a PDF file. Returns the file's path and size.",
   effect: "write",
+  title: "Print page",
+  keywords: "save as PDF, export, website",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

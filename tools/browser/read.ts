@@ -16,6 +16,8 @@ export const BrowserReadTool = defineTool({
   description: "Read the current page, or one element, as it is now rendered. Returns Markdown or text of what is " +
     "visible, frames included, or the HTML, or the cookies. Long content comes a page at a time.",
   effect: "read",
+  title: "Read page",
+  keywords: "scrape, extract text, article, content, HTML, website",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

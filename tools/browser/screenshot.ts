@@ -24,6 +24,8 @@ export const BrowserScreenshotTool = defineTool({
   description: "Take a picture of the viewport, the whole page or one element, to see how it looks. Returns the " +
     "image, or saves it if given a path. A tall page comes as tiles. To act, use browser_snapshot's refs.",
   effect: "write",
+  title: "Screenshot page",
+  keywords: "capture, image, looks, visual, appearance, layout, website",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

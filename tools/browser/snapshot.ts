@@ -17,6 +17,8 @@ export const BrowserSnapshotTool = defineTool({
   description: "Outline the current page, frames included, to find an element to act on. " +
     "Returns each element's role, name, state and ref. On a large page use find, or scope it with ref or selector.",
   effect: "read",
+  title: "Outline page",
+  keywords: "elements, buttons, links, inputs, accessibility tree, DOM",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

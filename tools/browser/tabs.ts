@@ -13,6 +13,8 @@ export const BrowserTabsTool = defineTool({
   description: "List, open, select or close tabs. The other browser tools act on the current one. " +
     "Returns the list, or the page of the tab that is now current.",
   effect: "network",
+  title: "Browser tabs",
+  keywords: "switch, new tab, popup, window",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

@@ -28,6 +28,8 @@ export const BrowserWaitTool = defineTool({
   description: "Wait until the page shows some text or an element, or has some URL, or no longer does. " +
     "Fails if that does not happen in time, so it also serves as an assertion. Returns what changed.",
   effect: "read",
+  title: "Wait for page",
+  keywords: "until, appears, disappears, loaded, visible, assert",
   timeout: 300,
   stateful: true,
   input,

@@ -16,6 +16,8 @@ export const ComputerActTool = defineTool({
     "Coordinates are pixels of the latest computer_screenshot. Keys go to the focused window. " +
     "Returns where the pointer is, and a new screenshot if asked.",
   effect: "execute",
+  title: "Use mouse and keys",
+  keywords: "click, native application, GUI, shortcut, hotkey, cursor",
   timeout: 300,
   input: oneOrSeveral(stepSchema, {
     space: spaceField,

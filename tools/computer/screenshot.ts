@@ -14,6 +14,8 @@ export const ComputerScreenshotTool = defineTool({
   description: "Take a picture of the desktop's screen, a region or a window. Returns the image, scaled to suit a " +
     "model, or saves it if given a path. computer_act's coordinates then count that image's pixels.",
   effect: "write",
+  title: "Screenshot desktop",
+  keywords: "capture the screen, display, monitor, see",
   input: z.strictObject({
     window: z.string().min(1).optional().describe("A window's id, or text in its title."),
     region: z.array(z.int().min(0)).length(4).refine(([, , ...size]) => !size.includes(0), "must not be empty")

@@ -11,6 +11,8 @@ export const ComputerWindowsTool = defineTool({
   description: "List the desktop's visible windows, or bring one to the front and give it the keyboard. " +
     "Returns each window's id, title, program, and its place in the screen's own pixels.",
   effect: "execute",
+  title: "Desktop windows",
+  keywords: "applications, programs, open, focus, switch, activate",
   input: z.strictObject({
     focus: z.string().min(1).optional().describe("The window to focus: its id, or text in its title."),
   }),

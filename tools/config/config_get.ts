@@ -9,6 +9,8 @@ export const ConfigGetTool = defineTool({
   description: "Show the settings in force, such as the sandbox and the allowed paths. " +
     "Returns each value with where it came from: a file, the environment, flags or the default. Secrets are hidden.",
   effect: "read",
+  title: "Show settings",
+  keywords: "configuration, options, current, enabled, policy, permissions",
   input: z.strictObject({
     key: z.string().min(1).max(500).optional().describe("A key such as sandbox_policy.mode. All by default."),
   }),

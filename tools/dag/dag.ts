@@ -25,6 +25,8 @@ export const DagTool = defineTool({
     'what they name. In env or input, {"$from":id,"field"?:name} is an earlier step\'s output or data. ' +
     "A long run goes on as a job: see ps.",
   effect: "execute",
+  title: "Run graph",
+  keywords: "parallel, concurrently, at once, several commands, pipeline, workflow, dependencies, sequence, retry",
   timeout: null,
   input: dagInput,
   cli: {

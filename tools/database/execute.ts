@@ -27,6 +27,8 @@ export const DatabaseExecuteTool = defineTool({
   description: "Change a SQLite, PostgreSQL or MySQL database in one transaction. A missing SQLite file is created. " +
     "Returns the number of rows changed, and any rows that the statements return.",
   effect: "write",
+  title: "Change database",
+  keywords: "SQL, insert, update, delete, rows, records, create, alter, drop a table, migration, Postgres, DB",
   input,
   cli: {
     positionals: ["database", "sql"],

@@ -10,6 +10,8 @@ export const DatabaseQueryTool = defineTool({
   description: "Run one read-only SQL statement on SQLite, PostgreSQL or MySQL. The engine refuses any write. " +
     "Returns columns and rows, with big integers, decimals and dates exact. Call database_schema first to learn the tables.",
   effect: "read",
+  title: "Query database",
+  keywords: "SQL, select, rows, records, count, table, data, Postgres, MariaDB, DB",
   input: z.strictObject({
     database: databaseInput,
     sql: sqlInput.describe("One statement that returns rows."),

@@ -23,6 +23,8 @@ export const DatabaseSchemaTool = defineTool({
   description: "Describe a database's tables and views, before you write SQL for it. " +
     "Returns each one's columns, keys, indexes, checks, enums, comments and rough row count. Without `database`, lists the configured names.",
   effect: "read",
+  title: "Describe database",
+  keywords: "tables, columns, fields, structure, foreign keys, DB",
   input: z.strictObject({
     database: databaseInput.optional(),
     table: z.string().min(1).optional().describe("Only this table, or those that match, such as order*."),

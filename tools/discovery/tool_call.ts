@@ -6,6 +6,8 @@ export const ToolCallTool = defineTool({
   name: "tool_call",
   description: "Run a tool that tool_search found. Returns that tool's own result.",
   effect: "execute",
+  title: "Call tool",
+  keywords: "invoke",
   // The inner tool has its own deadline.
   timeout: null,
   input: z.strictObject({

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { listedSchema } from "../../core/kit/input.ts";
 import { type Declaration, defineTool, summaryOf, type ToolContext } from "../../core/kit/tool.ts";
 
 const FILLER = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and", "or", "with", "my", "how", "tool"]);
@@ -9,6 +10,8 @@ export const ToolSearchTool = defineTool({
   description: "Find more tools by keyword: browser, code navigation, databases, memory and others. " +
     "Returns the best matches with their input schemas, to run with tool_call. An empty query names every tool.",
   effect: "read",
+  title: "Find tools",
+  keywords: "discover, capabilities, available",
   input: z.strictObject({
     query: z.string().max(1000).describe("What you want to do, or a tool's or a package's name."),
     limit: z.int().min(1).max(50).default(5).describe("How many tools to describe."),
@@ -17,8 +20,8 @@ export const ToolSearchTool = defineTool({
   async call(context, { query, limit }) {
     const { all, notes } = await everyTool(context);
     const ranked = rank(all, query);
-    const tools = ranked.slice(0, limit).map(({ name, description, inputSchema }) => (
-      { name, description, input_schema: inputSchema }
+    const tools = ranked.slice(0, limit).map((it) => (
+      { name: it.name, description: it.description, input_schema: listedSchema(it) }
     ));
     if (tools.length === 0) {
       const index = [...Map.groupBy(all, (tool) => tool.package)]

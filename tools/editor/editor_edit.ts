@@ -28,6 +28,8 @@ export const EditorEditTool = defineTool({
     "It sets the indentation, keeps a doc comment or decorators that the content lacks, and refuses to add a syntax " +
     "error. Returns the diff. undo takes it back.",
   effect: "write",
+  title: "Edit symbol",
+  keywords: "rewrite a function, add, method, class, body, implementation",
   joinsKeeper: true,
   input,
   cli: {

@@ -10,6 +10,8 @@ export const EditorOutlineTool = defineTool({
     "ranges. Use it to learn a file cheaply before editor_symbol or editor_edit. " +
     "For TypeScript, JavaScript, Python, Go, Rust, Java, C, C++ and Bash.",
   effect: "read",
+  title: "Outline code",
+  keywords: "functions in a file, methods, classes, exports, structure, skeleton, defined, table of contents",
   input: z.strictObject({
     path: z.string().default(".").describe("A source file or a folder."),
     depth: z.int().min(1).optional().describe(

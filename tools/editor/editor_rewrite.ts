@@ -15,6 +15,8 @@ export const EditorRewriteTool = defineTool({
   description: "Rewrite every match of a structural pattern, in all files or in none. " +
     "It knows syntax and not scope, so rename with refactor_rename. Returns the diff. undo takes it back.",
   effect: "write",
+  title: "Rewrite by syntax",
+  keywords: "codemod, structural replace, AST, migrate, convert, transform, all calls",
   joinsKeeper: true,
   timeout: 300,
   input: z.strictObject({

@@ -9,6 +9,8 @@ export const EditorSymbolTool = defineTool({
   description: "Read one function, class or other symbol by name, in place of its whole file. " +
     "Returns its numbered lines, with its doc comment and decorators.",
   effect: "read",
+  title: "Read symbol",
+  keywords: "show a function, method, class, source, body, implementation",
   input: z.strictObject({
     path: z.string().describe("A source file, or a folder to look through."),
     symbol: z.string().trim().min(1).max(1000).describe("Its name, such as push or Stack.push."),

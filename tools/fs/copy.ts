@@ -8,6 +8,8 @@ export const CopyTool = defineTool({
   name: "copy",
   description: "Copy a file or a whole folder. Returns the new path.",
   effect: "write",
+  title: "Copy file",
+  keywords: "cp, duplicate, clone, back up a file",
   timeout: 600,
   input: transfer,
   cli: { positionals: ["path", "destination"], examples: ["hanzo fs copy template new-service"] },

@@ -31,6 +31,8 @@ export const EditTool = defineTool({
   description: "Replace exact text in a file. old_string must occur once, unless replace_all. The encoding, line " +
     "endings and all other bytes are kept. Returns the diff, or the nearest lines when nothing matches.",
   effect: "write",
+  title: "Edit file",
+  keywords: "change, modify, fix, correct, update a line, string replace, substitute",
   joinsKeeper: true,
   timeout: 60,
   input,

@@ -22,6 +22,8 @@ export const GlobTool = defineTool({
   name: "glob",
   description: "Find files by name. Returns sorted paths, with dotfiles and without what .gitignore leaves out.",
   effect: "read",
+  title: "Find files",
+  keywords: "locate, file name, extension, wildcard, where is a file",
   input,
   cli: {
     positionals: ["pattern", "path"],

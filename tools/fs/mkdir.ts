@@ -7,6 +7,8 @@ export const MkdirTool = defineTool({
   name: "mkdir",
   description: "Make a folder and its parents. Says whether it was new.",
   effect: "write",
+  title: "Make folder",
+  keywords: "create a new directory",
   input: z.strictObject({ path: z.string().describe("The folder.") }),
   cli: { positionals: ["path"], examples: ["hanzo fs mkdir docs/images"] },
   access: ({ path }, scope) => accessFor([{ kind: "mkdir", path }], scope),

@@ -7,6 +7,8 @@ export const MoveTool = defineTool({
   name: "move",
   description: "Move or rename a file, link or folder. Returns the new path.",
   effect: "write",
+  title: "Move file",
+  keywords: "mv, rename a file, relocate",
   timeout: 600,
   input: transfer,
   cli: { positionals: ["path", "destination"], examples: ["hanzo fs move draft.md docs/guide.md"] },

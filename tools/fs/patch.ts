@@ -13,6 +13,8 @@ export const PatchTool = defineTool({
   description: "Apply a patch that adds, changes, moves or deletes any number of files, all or none. It keeps " +
     "encodings and line endings. Returns the files changed.",
   effect: "write",
+  title: "Apply patch",
+  keywords: "diff, hunk, git apply, change several files",
   joinsKeeper: true,
   input: z.strictObject({
     patch: z.string().describe("A unified diff, or the `*** Begin Patch` format."),

@@ -32,6 +32,9 @@ export const ReadTool = defineTool({
     "Read a text file of any size or encoding, an image, PDF, DOCX or XLSX. Returns a page of up to 2000 lines, each after " +
     "its number and a tab, then the file's sha256 and how to go on.",
   effect: "read",
+  title: "Read file",
+  keywords: "view, show, cat, head, tail, open a file, contents, lines, log, image, picture, document, Word, Excel, " +
+    "spreadsheet",
   timeout: 30,
   input,
   cli: {

@@ -7,6 +7,8 @@ export const RemoveTool = defineTool({
   name: "remove",
   description: "Remove a file, link or folder. Returns a change number for undo.",
   effect: "write",
+  title: "Remove file",
+  keywords: "rm, delete, directory, unlink, wipe",
   timeout: 600,
   input: z.strictObject({
     path: z.string().describe("What to remove."),

@@ -33,6 +33,8 @@ export const GrepTool = defineTool({
   description: "Search the text of files with ripgrep. Returns path:line:text in path order, a page at a time. " +
     "Dotfiles are searched, and ignored or binary files only if path names them.",
   effect: "read",
+  title: "Search text",
+  keywords: "grep, rg, find text, string, word, regex, occurrences, mentions, contains, codebase",
   input,
   cli: {
     positionals: ["pattern", "path"],

@@ -14,6 +14,8 @@ export const UndoTool = defineTool({
   description: "Revert the last change that a file tool made here, or a chosen one, without git. It refuses if the " +
     "files have changed since. Repeat it to go further back.",
   effect: "write",
+  title: "Undo change",
+  keywords: "revert, roll back, restore, take back, mistake, checkpoint, history",
   timeout: 600,
   input: z.strictObject({
     id: z.string().regex(/^\d{1,15}$/, "must be a change's number").optional().describe("A change's number."),

@@ -22,6 +22,8 @@ export const WriteTool = defineTool({
   name: "write",
   description: "Create a file or replace all of it, making its folders. Returns its sha256. For a part, use edit.",
   effect: "write",
+  title: "Write file",
+  keywords: "save, create a new file, overwrite, put text",
   timeout: 600,
   input,
   cli: {

@@ -11,6 +11,8 @@ export const AskQuestionTool = defineTool({
     "that only they have, and never for a password or a key. Returns the checked answers by question id, or " +
     "the status cancelled if they chose not to answer.",
   effect: "read",
+  title: "Ask the user",
+  keywords: "human, person, clarify, confirm, choose, prompt, input, feedback",
   input: z.strictObject({
     questions: z.array(Question).min(1).max(8).describe("The questions, in order."),
   }),

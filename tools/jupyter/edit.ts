@@ -38,6 +38,8 @@ export const JupyterEditTool = defineTool({
   description: "Create a Jupyter notebook, or replace, insert, delete or move one of its cells. " +
     "The rest of the file stays byte for byte. Returns the cell's number and id.",
   effect: "write",
+  title: "Edit notebook",
+  keywords: "ipynb, add, change a cell, new",
   input: inputSchema,
   cli: {
     positionals: ["path", "mode"],

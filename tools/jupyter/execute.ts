@@ -39,6 +39,8 @@ export const JupyterExecuteTool = defineTool({
     "Run a notebook, one cell or a snippet of code on a Jupyter kernel, which keeps its variables between calls. " +
     "Saves the outputs and returns them, with plots as images. A cell's error fails the call with its traceback.",
   effect: "execute",
+  title: "Run notebook",
+  keywords: "ipynb, cells, evaluate, Python, pandas, plot",
   stateful: true,
   timeout: 600,
   input: inputSchema,

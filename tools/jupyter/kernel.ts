@@ -12,6 +12,8 @@ export const JupyterKernelTool = defineTool({
   description: "List the running and the installed Jupyter kernels, or interrupt, restart or shut down one. " +
     "An interrupt keeps its variables, and a restart clears them. Returns the lists, or the kernel's new state.",
   effect: "execute",
+  title: "Manage kernels",
+  keywords: "notebook, stuck, hung, reset, stop",
   stateful: true,
   input: z.strictObject({
     action: z.enum(["status", "interrupt", "restart", "shutdown"]).default("status").describe("What to do."),

@@ -12,6 +12,8 @@ export const JupyterReadTool = defineTool({
   description: "Read a Jupyter notebook as numbered cells with their outputs, and plots as images. " +
     "Long outputs are shortened unless you name one cell.",
   effect: "read",
+  title: "Read notebook",
+  keywords: "ipynb, view, show, cells, results",
   input: z.strictObject({
     path: z.string().min(1).describe("The .ipynb file."),
     cell: cellInput.describe("Only this cell: its id, or its number from 1."),

@@ -23,6 +23,8 @@ export const LlmConsensusTool = defineTool({
   description: "Ask several language models at once and have one judge their answers. Use it for a decision that " +
     "is worth more than one opinion. Returns the verdict and each model's answer, and names any model that failed.",
   effect: "network",
+  title: "Ask several models",
+  keywords: "LLM, AI, vote, compare answers, agree, panel, multiple",
   timeout: 1800,
   input: z.strictObject({
     ...questionFields,

@@ -15,6 +15,8 @@ export const LlmModelsTool = defineTool({
   description: "List the language models that are available, by asking each provider that is set up. " +
     "Returns PROVIDER/MODEL names for llm_query and agent_run, and the reason for any provider that failed.",
   effect: "network",
+  title: "List models",
+  keywords: "LLM, AI, available, providers",
   input: z.strictObject({
     provider: z.string().min(1).optional().describe("Ask only this provider."),
   }),

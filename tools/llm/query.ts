@@ -13,6 +13,8 @@ export const LlmQueryTool = defineTool({
   description: "Ask a language model one question. Use it for a second opinion, or to digest files and images " +
     "without reading them yourself. Returns its answer and token usage; with `schema`, JSON that fits the schema.",
   effect: "network",
+  title: "Ask a model",
+  keywords: "LLM, AI, GPT, Claude, Gemini, prompt, summarize, translate, classify, describe an image",
   timeout: 1800,
   input: z.strictObject({
     ...questionFields,

@@ -15,6 +15,8 @@ export const LspDiagnosticsTool = defineTool({
   description: "Find type errors and other problems in a source file or a folder, without a build. " +
     "Returns its language server's errors and warnings, with their source lines.",
   effect: "read",
+  title: "Check for errors",
+  keywords: "type check, compile, lint, warnings, problems, broken, mistakes in code",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

@@ -40,6 +40,9 @@ export const LspQueryTool = defineTool({
     "Unlike a text search it is right by scope. Name the symbol, or give a position. " +
     "Returns each place with its source line, and says if the answer may be incomplete.",
   effect: "read",
+  title: "Navigate code",
+  keywords: "where is this used, usages, references, who calls, callers, go to definition, defined, declared, " +
+    "implementations, hover, signature, type of, function, class, variable, interface",
   timeout: 180,
   stateful: true,
   input,

@@ -10,6 +10,8 @@ export const LspStatusTool = defineTool({
   description: "List the language servers that are running, installed or missing. " +
     "Use it when lsp or refactor finds none, or to stop them. Returns each one's state, or the command to install it.",
   effect: "read",
+  title: "Language servers",
+  keywords: "LSP, installed, restart, gopls, pyright, tsserver, rust-analyzer, clangd",
   stateful: true,
   input: z.strictObject({
     path: z.string().optional().describe("Only the servers that could serve this file, best first."),

@@ -13,6 +13,8 @@ export const McpAddTool = defineTool({
   description: "Add another MCP server to the config, by its command or its URL. The user must approve each one. " +
     "It starts on first use, and its tools then show in tool_search as NAME__TOOL. Returns the file that was changed.",
   effect: "write",
+  title: "Add MCP server",
+  keywords: "install, connect, register, set up, integration",
   input: z.strictObject({
     name: serverName.describe("What to call it."),
     command: z.string().min(1).optional().describe("The program of a stdio server."),

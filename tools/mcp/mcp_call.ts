@@ -9,6 +9,8 @@ export const McpCallTool = defineTool({
   name: "mcp_call",
   description: "Run a tool of another MCP server, which is started if need be. Returns that tool's own result.",
   effect: "execute",
+  title: "Call MCP server",
+  keywords: "invoke, external, remote, proxy",
   // The inner call has its own deadline.
   timeout: null,
   input: z.strictObject({

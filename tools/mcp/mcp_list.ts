@@ -10,6 +10,8 @@ export const McpListTool = defineTool({
   description: "List the other MCP servers that are configured. Given a name, start that server and list its tools. " +
     "Returns each server's state and address, or each tool's name and summary. tool_search gives its input schema.",
   effect: "execute",
+  title: "List MCP servers",
+  keywords: "connected, integrations, available",
   input: z.strictObject({ name: serverName.optional().describe("A server whose tools to list.") }),
   cli: { positionals: ["name"], examples: ["hanzo mcp list", "hanzo mcp list everything --json"] },
   access: ({ name }, scope) => name ? accessTo(usableServer(name, scope)) : {},

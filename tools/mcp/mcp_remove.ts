@@ -10,6 +10,8 @@ export const McpRemoveTool = defineTool({
   description: "Stop another MCP server and remove it from the config. The user must approve it. " +
     "Returns the files that were changed.",
   effect: "write",
+  title: "Remove MCP server",
+  keywords: "uninstall, disconnect, delete",
   input: z.strictObject({
     name: serverName.describe("The server."),
     scope: z.enum(["user", "workspace"]).optional().describe("Whose config file to remove it from. Both by default."),

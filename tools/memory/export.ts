@@ -9,6 +9,8 @@ export const MemoryExportTool = defineTool({
   description: "Export memories as JSON, for a backup or for memory_import. " +
     "Returns the JSON, or with a path, how many were written.",
   effect: "write",
+  title: "Export memories",
+  keywords: "back up, dump",
   input: z.strictObject({
     path: z.string().min(1).optional().describe("The file to write. Without it the JSON is returned."),
     ...filterInputs,

@@ -8,6 +8,8 @@ export const MemoryForgetTool = defineTool({
   name: "memory_forget",
   description: "Delete memories that are wrong or out of date. Returns what was deleted.",
   effect: "write",
+  title: "Forget memory",
+  keywords: "remove, erase, fact",
   input: z.strictObject({
     id: idInput.optional().describe("The memory's id."),
     ids: z.array(idInput).max(10_000).optional().describe("Several ids."),

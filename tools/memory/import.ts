@@ -24,6 +24,8 @@ export const MemoryImportTool = defineTool({
     "Import what memory_export wrote, all of it or none. Where an id is already here, the newer memory wins. " +
     "Returns how many were added, updated and left as they were.",
   effect: "write",
+  title: "Import memories",
+  keywords: "restore, load",
   input: z.strictObject({
     path: z.string().min(1).optional().describe("The exported file."),
     content: z.string().optional().describe("The exported JSON, in place of a file."),

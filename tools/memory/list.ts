@@ -9,6 +9,8 @@ export const MemoryListTool = defineTool({
   description: "List stored memories, newest first. To find some by topic, use memory_recall. " +
     "Returns a page of them, each with its id, scope, date, tags and text.",
   effect: "read",
+  title: "List memories",
+  keywords: "all, everything, remembered, browse, notes",
   input: z.strictObject({
     limit: z.int().min(1).default(50).describe("The most memories to return."),
     offset: z.int().min(0).default(0).describe("How many to skip."),

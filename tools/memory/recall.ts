@@ -17,6 +17,8 @@ export const MemoryRecallTool = defineTool({
   description: "Find the stored memories that bear on a question. Use it before you start on a task. " +
     "Returns the most relevant first, each with its id, scope, date, tags and text.",
   effect: "read",
+  title: "Recall",
+  keywords: "remember, look up, earlier, previous, past, last time, session, decided, know, preferences",
   input: z.strictObject({
     query: z.string().trim().min(1).max(100_000).describe("A question or keywords, as plain text."),
     limit: z.int().min(1).max(1000).default(10).describe("The most memories to return."),

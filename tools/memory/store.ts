@@ -9,6 +9,8 @@ export const MemoryStoreTool = defineTool({
   description:
     "Remember a fact, a decision or a preference for later conversations. Store one self-contained fact a call. Returns its id.",
   effect: "write",
+  title: "Remember",
+  keywords: "save, note, keep in mind, memorize, future, next time",
   input: z.strictObject({
     content: contentInput.describe("What to remember."),
     tags: tagsInput.optional().describe("Labels to filter by."),

@@ -9,6 +9,8 @@ export const MemoryUpdateTool = defineTool({
   description: "Correct a memory, change its tags, or move it to another scope. What you leave out stays. " +
     "Returns the memory as it now is.",
   effect: "write",
+  title: "Update memory",
+  keywords: "edit, fix, amend, fact, outdated",
   input: z.strictObject({
     id: idInput.describe("The memory's id."),
     content: contentInput.optional().describe("Its new text."),

@@ -9,6 +9,8 @@ export const CriticTool = defineTool({
     "It appears beside that thought when the chain is read back. Nothing and nobody else reviews the work. " +
     "Returns the thought's number.",
   effect: "write",
+  title: "Critique thought",
+  keywords: "review, challenge, flaws, weakness, double-check, reasoning",
   input: z.strictObject({
     analysis: fields.text.describe("The critique."),
     thought: fields.number.optional().describe("The number of the thought. The default is the latest."),

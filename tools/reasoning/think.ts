@@ -25,6 +25,8 @@ export const ThinkTool = defineTool({
     "A thought can revise an earlier one or branch from it. This is a notebook kept for the workspace: " +
     "it stores your text and returns its number, and does not check or add to it.",
   effect: "write",
+  title: "Record thought",
+  keywords: "reason, step by step, scratchpad, brainstorm, work through",
   input,
   cli: {
     positionals: ["thought"],

@@ -17,6 +17,8 @@ const FIRST_NOUN = /\b(inner function|function|method|variable|constant|field|ty
 export const RefactorExtractTool = defineTool({
   ...REFACTORING,
   name: "refactor_extract",
+  title: "Extract code",
+  keywords: "split a function, helper, factor out, pull out, method, constant",
   description: "Extract statements into a function, or an expression into a variable, through the language server. " +
     "Select the code by its text or its lines. Returns the diff. undo takes it back.",
   input: z.strictObject({

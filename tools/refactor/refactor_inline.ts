@@ -8,6 +8,8 @@ import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 export const RefactorInlineTool = defineTool({
   ...REFACTORING,
   name: "refactor_inline",
+  title: "Inline symbol",
+  keywords: "eliminate a variable, temporary, wrapper, indirection",
   description: "Put a variable's value or a function's body in place of its use, through the language server. " +
     "For a function, point at the call with symbol and line. Returns the diff. undo takes it back.",
   input: z.strictObject({ ...commonInput, ...targetInput }),

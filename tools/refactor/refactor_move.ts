@@ -10,6 +10,8 @@ import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 export const RefactorMoveTool = defineTool({
   ...REFACTORING,
   name: "refactor_move",
+  title: "Move module",
+  keywords: "relocate, fix imports, reorganize, import paths",
   description: "Move or rename a source file or folder, and update every import through the language server. " +
     "Returns the diff. undo takes it back.",
   input: z.strictObject({

@@ -9,6 +9,8 @@ const KIND = "source.organizeImports";
 export const RefactorOrganizeImportsTool = defineTool({
   ...REFACTORING,
   name: "refactor_organize_imports",
+  title: "Organize imports",
+  keywords: "unused, sort, tidy, clean up",
   description: "Sort a file's imports through the language server. Most servers also drop the unused ones. " +
     "Returns the diff. undo takes it back.",
   input: z.strictObject(commonInput),

@@ -8,6 +8,8 @@ import { addRename, nameInput, refuseCapture, requireDeclarations } from "./rena
 export const RefactorRenameTool = defineTool({
   ...REFACTORING,
   name: "refactor_rename",
+  title: "Rename symbol",
+  keywords: "change the name, variable, function, class, method, identifier, everywhere",
   description: "Rename a symbol in every file that uses it, through the language server. " +
     "Strings and other symbols of the same name are left alone. Returns the diff. undo takes it back.",
   input: z.strictObject({

@@ -7,6 +7,8 @@ const input = z.strictObject(packageOptions);
 /** The `npx` tool: fetch and run an npm package's program. */
 export const NpxTool = defineTool({
   name: "npx",
+  title: "Run npm package",
+  keywords: "node, JavaScript program, without installing",
   description: "Fetch and run an npm package's program. Returns its output or a job id.",
   input,
   cli: { command: ["npx"], positionals: ["package", "args"], examples: ["hanzo npx prettier -- --check ."] },

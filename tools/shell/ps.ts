@@ -34,6 +34,8 @@ export const PsTool = defineTool({
   description: "List background processes (jobs), or show, wait for, read, type into or stop one. " +
     "Returns status, exit code and output.",
   effect: "execute",
+  title: "Manage jobs",
+  keywords: "background, process, running, finished, stop, kill, logs, output, server, stdin",
   timeout: null,
   input,
   cli: {

@@ -28,6 +28,8 @@ function shellTool(name: ShellName | "shell"): Tool<typeof input> {
     name,
     description: `Run a command in ${own ?? "zsh, or else bash, or else sh"}. ${USAGE}`,
     effect: "execute",
+    title: "Run command",
+    keywords: "shell, terminal, execute, script, git, install, build, tests, start a server",
     timeout: null,
     input,
     cli: own ? false : COMMAND_LINE,

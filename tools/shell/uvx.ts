@@ -12,6 +12,8 @@ const input = z.strictObject({
 /** The `uvx` tool: fetch and run a PyPI package's program. */
 export const UvxTool = defineTool({
   name: "uvx",
+  title: "Run PyPI package",
+  keywords: "Python program, pip, pipx, uv, without installing",
   description: "Fetch and run a PyPI package's program. Returns its output or a job id.",
   input,
   cli: { command: ["uvx"], positionals: ["package", "args"], examples: ["hanzo uvx ruff -- check --fix"] },

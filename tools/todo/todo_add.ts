@@ -8,6 +8,8 @@ export const TodoAddTool = defineTool({
   description: "Add a task to this workspace's todo list, which is kept across restarts. " +
     "Use it to plan work of several steps. Returns the task with its id.",
   effect: "write",
+  title: "Add todo",
+  keywords: "plan, checklist, item, reminder, track, to do, later",
   input: z.strictObject({
     content: fields.content.describe("What is to be done."),
     priority: fields.priority.default("medium").describe("How much it matters."),

@@ -7,6 +7,8 @@ export const TodoListTool = defineTool({
   name: "todo_list",
   description: "List this workspace's tasks, oldest first. Returns each one's id, status, priority and text.",
   effect: "read",
+  title: "List todos",
+  keywords: "checklist, plan, pending, remaining, left to do, progress",
   input: z.strictObject({
     status: fields.status.optional().describe("Only tasks with this status."),
     priority: fields.priority.optional().describe("Only tasks with this priority."),

@@ -7,6 +7,8 @@ export const TodoRemoveTool = defineTool({
   name: "todo_remove",
   description: "Delete one task, or every task with a status. Returns what was deleted.",
   effect: "write",
+  title: "Remove todo",
+  keywords: "delete, clear, item, checklist",
   input: z.strictObject({
     id: fields.id.optional().describe("The task's id, or a start of it that no other shares."),
     status: fields.status.optional().describe("In place of id: every task with this status."),

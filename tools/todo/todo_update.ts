@@ -7,6 +7,8 @@ export const TodoUpdateTool = defineTool({
   name: "todo_update",
   description: "Change a task's status, priority or text, such as when you start or finish it. Returns the task.",
   effect: "write",
+  title: "Update todo",
+  keywords: "mark done, complete, finished, in progress, check off, item",
   input: z.strictObject({
     id: fields.id.describe("The task's id, or a start of it that no other shares."),
     status: fields.status.optional().describe("The new status."),

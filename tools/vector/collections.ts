@@ -18,6 +18,8 @@ export const VectorCollectionsTool = defineTool({
   description: "List this workspace's indexed collections, to see what vector_search can search. " +
     "Returns each one's name, size and embedding model.",
   effect: "read",
+  title: "List collections",
+  keywords: "indexes, indexed",
   input: z.strictObject({}),
   cli: { examples: ["hanzo vector collections"] },
   async call(context) {

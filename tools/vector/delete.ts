@@ -9,6 +9,8 @@ export const VectorDeleteTool = defineTool({
   description: "Remove files or documents from a collection, or with neither, the whole collection. " +
     "The files themselves stay. Returns how many were removed, or that the collection is gone.",
   effect: "write",
+  title: "Delete from index",
+  keywords: "drop, clear, embeddings",
   input: z.strictObject({
     collection: collectionInput,
     path: z.string().min(1).optional().describe("Only this file or folder."),

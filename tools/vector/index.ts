@@ -22,6 +22,8 @@ export const VectorIndexTool = defineTool({
     "Run it again to catch up: only what changed or was deleted is handled. Ignored and denied files stay out. " +
     "Returns how many were indexed, unchanged and removed, and which files were skipped.",
   effect: "write",
+  title: "Index documents",
+  keywords: "embed, embeddings, ingest, RAG, knowledge base, searchable",
   timeout: null,
   input: z.strictObject({
     collection: collectionInput,

@@ -22,6 +22,8 @@ export const VectorSearchTool = defineTool({
   description: "Search an indexed collection by meaning and by words. Use it when you do not know the exact text. " +
     "Returns the best passages with their paths and lines, as they were when last indexed.",
   effect: "read",
+  title: "Search by meaning",
+  keywords: "semantic, similar, related, concept, RAG, retrieve, knowledge base, docs",
   input: z.strictObject({
     collection: collectionInput,
     query: z.string().trim().min(1).max(100_000).describe("A question or keywords, as plain text."),

@@ -30,6 +30,8 @@ export const CurlTool = defineTool({
   name: "curl",
   description: "Make an HTTP request or read a web page. Returns the status and body. To save a file, use wget.",
   effect: "network",
+  title: "HTTP request",
+  keywords: "fetch, URL, API, REST, endpoint, get, post, put, webhook, web page, website",
   input,
   cli: {
     command: ["curl"],

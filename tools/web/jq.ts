@@ -38,6 +38,8 @@ export const JqTool = defineTool({
   name: "jq",
   description: "Query or reshape JSON with jq 1.8. Returns what the filter prints.",
   effect: "read",
+  title: "Query JSON",
+  keywords: "parse, filter, extract a field, transform, pretty print",
   timeout: 60,
   input,
   cli: {

@@ -12,6 +12,8 @@ export const OpenTool = defineTool({
   name: "open",
   description: "Show the user a file, folder or URL in a desktop application. Returns no content.",
   effect: "execute",
+  title: "Open for user",
+  keywords: "launch, default application, viewer, reveal, display",
   input: z.strictObject({ path: z.string().min(1).describe("A path or a URL.") }),
   cli: { command: ["open"], positionals: ["path"], examples: ["hanzo open coverage/index.html"] },
   access({ path }) {

@@ -29,6 +29,8 @@ export const WgetTool = defineTool({
   name: "wget",
   description: "Download a file, resuming a broken download, or mirror a site. Returns the files saved.",
   effect: "network",
+  title: "Download",
+  keywords: "fetch a file, URL, internet, archive, save, crawl, mirror",
   timeout: 3600,
   input,
   cli: {
