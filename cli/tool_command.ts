@@ -30,7 +30,7 @@ async function runTool({ name, cli }: Declaration, values: Data, session: Sessio
   // Its files, views and reports are the command line's own.
   if (name === "dag") return await (await import("./dag/command.ts")).runDag(input, flags, session);
   const key = cli!.stdin;
-  if (key && (input[key] === "-" || (input[key] === undefined && !cliInput.stdinIsTerminal))) {
+  if (key && !cli!.stdinAsBytes && (input[key] === "-" || (input[key] === undefined && !cliInput.stdinIsTerminal))) {
     input[key] = await cliInput.readText("-");
   }
   const hooks = (cli!.hooks && (await session.tools.load(name)).cli) || {};

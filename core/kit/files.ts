@@ -17,6 +17,7 @@ export {
   type ChangeObserver,
   type Edit,
   editOfUnchanged,
+  type EditPass,
   type ObservedFile,
   type Transfer,
   type Write,

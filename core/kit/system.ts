@@ -5,6 +5,7 @@ export {
   childOf,
   ifPresent,
   isWithin,
+  lstatIfPresent,
   nameOf,
   parentOf,
   realPath,

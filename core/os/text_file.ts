@@ -1,6 +1,10 @@
 import { ToolError } from "../base/error.ts";
+import { Pace } from "../base/sleep.ts";
+import { byteLength } from "../base/utf8.ts";
 import { binaryFileError, decode, detectEncoding, encode, type Encoding } from "./encoding.ts";
-import { concatBytes } from "./stdio.ts";
+
+/** Joining pieces early keeps a million edits from holding two million strings. */
+const JOINED_PIECES = 4096;
 
 /** Replaces `text.slice(start, end)`. Offsets count UTF-16 units, as JavaScript and LSP do. */
 export interface TextEdit {
@@ -18,14 +22,14 @@ export class TextFile {
   /** Without the byte order mark, and with the file's own line endings. */
   readonly text: string;
 
-  private constructor(readonly bytes: Uint8Array, readonly encoding: Encoding) {
+  private constructor(readonly bytes: Uint8Array, readonly encoding: Encoding, private readonly isGiven: boolean) {
     this.text = decode(bytes.subarray(encoding.bom), encoding.name);
   }
 
   /** `undefined` if the bytes are not text. */
   static async from(bytes: Uint8Array, encoding?: string): Promise<TextFile | undefined> {
     const detected = await detectEncoding(bytes, encoding);
-    return detected && new TextFile(bytes, detected);
+    return detected && new TextFile(bytes, detected, encoding !== undefined);
   }
 
   static async orRefuse(path: string, bytes: Uint8Array, encoding?: string): Promise<TextFile> {
@@ -34,44 +38,80 @@ export class TextFile {
     return file;
   }
 
-  /** The bytes after these edits, or after the text has become the given one. */
-  async edited(change: string | readonly TextEdit[]): Promise<Uint8Array> {
-    const edits = typeof change === "string" ? await editsBetween(this.text, change) : sorted(change, this.text);
-    const withLocalEndings = localEndings(this.text);
-    const pieces = [this.bytes.subarray(0, this.encoding.bom)];
-    let [expected, index, offset] = ["", 0, this.encoding.bom];
+  /**
+   * The bytes after these edits, or after the text has become the given one. Edits that are no list must be in order.
+   * `isGuess` says that nobody named the encoding.
+   */
+  async edited(
+    change: string | Iterable<TextEdit>,
+    { isGuess = !this.isGiven, pace = new Pace() } = {},
+  ): Promise<Uint8Array> {
+    const { text, encoding: { name, bom } } = this;
+    const edits = typeof change === "string"
+      ? await editsBetween(text, change)
+      : Array.isArray(change)
+      ? sorted(change, text)
+      : change;
+    const withLocalEndings = localEndings(text);
+    // Valid UTF-8 reads back as the same bytes, so its text alone is enough.
+    const spliced = name === "utf-8" && !text.includes("\ufffd")
+      ? undefined
+      : new ByteBuilder(this.bytes.subarray(0, bom));
+    const isDoubtful = spliced && isGuess && name === "utf-8" && !bom && !isValid(this.bytes, name);
+    const [done, recent]: string[][] = [[], []];
+    let [index, offset] = [0, bom];
+    let last = { text: "", bytes: new Uint8Array() as Uint8Array };
     for (const edit of edits) {
-      const kept = this.text.slice(index, edit.start);
+      const kept = text.slice(index, edit.start);
       const inserted = edit.exact ? edit.text : withLocalEndings(edit);
-      const keptEnd = this.#endOf(kept, offset);
-      pieces.push(this.bytes.subarray(offset, keptEnd), await encode(inserted, this.encoding.name));
-      expected += kept + inserted;
-      [index, offset] = [edit.end, this.#endOf(this.text.slice(edit.start, edit.end), keptEnd)];
-      if (inserted.includes("\ufffd")) this.#refuseInvalid(this.bytes.subarray(keptEnd, offset));
+      if (!inserted.isWellFormed()) await encode(inserted, name);
+      if (splitsPair(text, edit.start) || splitsPair(text, edit.end)) throw splitCharacter(name);
+      if (spliced) {
+        if (inserted !== last.text) {
+          if (isDoubtful) this.#refuseNewCharacters(inserted);
+          last = { text: inserted, bytes: await encode(inserted, name) };
+        }
+        const keptEnd = this.#endOf(kept, offset);
+        spliced.add(this.bytes.subarray(offset, keptEnd)).add(last.bytes);
+        offset = this.#endOf(text.slice(edit.start, edit.end), keptEnd);
+        if (inserted.includes("\ufffd")) this.#refuseInvalid(this.bytes.subarray(keptEnd, offset));
+      }
+      index = edit.end;
+      if (recent.push(kept, inserted) < JOINED_PIECES) continue;
+      done.push(recent.splice(0).join(""));
+      if (pace.due) await pace.rest();
     }
-    const bytes = concatBytes([...pieces, this.bytes.subarray(offset)]);
-    if (decode(bytes.subarray(this.encoding.bom), this.encoding.name) === expected + this.text.slice(index)) {
-      return bytes;
-    }
-    const cause = `The edit would split a character, or join bytes that are not valid ${this.encoding.name}.`;
-    throw new ToolError("unencodable_text", `${cause} Include more of the text around it.`);
+    const expected = [...done, ...recent, text.slice(index)].join("");
+    if (!spliced) return await encode(bom ? `\ufeff${expected}` : expected, name);
+    const { bytes } = spliced.add(this.bytes.subarray(offset));
+    if (decode(bytes.subarray(bom), name) === expected) return bytes;
+    throw splitCharacter(name);
+  }
+
+  /** A short text in a legacy encoding can pass for UTF-8 with stray bytes, and must not get real UTF-8 beside them. */
+  #refuseNewCharacters(inserted: string): void {
+    const added = [...new Set(inserted.match(/[^\0-\x7f]/gu))].find((character) => !this.text.includes(character));
+    if (added === undefined) return;
+    const cause = `The file is not all UTF-8, so it is not clear how to write ${JSON.stringify(added)} in it.`;
+    throw new ToolError("unencodable_text", `${cause} Pass encoding: the file's own, such as euc-kr, or utf-8.`);
   }
 
   /** U+FFFD is how an invalid byte was shown. Writing it back in that byte's place would lose the byte. */
   #refuseInvalid(replaced: Uint8Array): void {
-    try {
-      new TextDecoder(this.encoding.name, { fatal: true }).decode(replaced);
-    } catch (error) {
-      const cause = `The edit would rewrite bytes that are not valid ${this.encoding.name}, shown as U+FFFD.`;
-      throw new ToolError("unencodable_text", `${cause} Edit on each side of them.`, { cause: error });
-    }
+    if (isValid(replaced, this.encoding.name)) return;
+    const cause = `The edit would rewrite bytes that are not valid ${this.encoding.name}, shown as U+FFFD.`;
+    throw new ToolError("unencodable_text", `${cause} Edit on each side of them.`);
   }
 
   /** Where the bytes of a stretch of the text end, given where they start. */
   #endOf(stretch: string, start: number): number {
     const { bytes, encoding: { name } } = this;
     if (name.startsWith("utf-16")) return start + 2 * stretch.length;
-    if (name === "utf-8" && !stretch.includes("\ufffd")) return start + new TextEncoder().encode(stretch).length;
+    if (name === "utf-8" && !stretch.includes("\ufffd")) return start + byteLength(stretch);
+    // Each character is one byte, in the whole file or in this stretch.
+    if (bytes.length === this.text.length || (name !== "iso-2022-jp" && !/[^\0-\x7f]/.test(stretch))) {
+      return start + stretch.length;
+    }
     // The most bytes that give no more text. Only the decoder knows how it groups invalid ones.
     let [low, high] = [start, Math.min(bytes.length, start + 4 * stretch.length)];
     while (low < high) {
@@ -81,6 +121,48 @@ export class TextFile {
     }
     return low;
   }
+}
+
+class ByteBuilder {
+  #buffer = new Uint8Array();
+  #length = 0;
+
+  constructor(start: Uint8Array) {
+    this.add(start);
+  }
+
+  get bytes(): Uint8Array {
+    return this.#buffer.subarray(0, this.#length);
+  }
+
+  add(more: Uint8Array): this {
+    const length = this.#length + more.length;
+    if (length > this.#buffer.length) {
+      this.#buffer = new Uint8Array(this.#buffer.buffer.transfer(length + (length >> 1)));
+    }
+    this.#buffer.set(more, this.#length);
+    this.#length = length;
+    return this;
+  }
+}
+
+function isValid(bytes: Uint8Array, encoding: string): boolean {
+  try {
+    new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return true;
+  } catch (error) {
+    if (error instanceof TypeError) return false;
+    throw error;
+  }
+}
+
+function splitsPair(text: string, at: number): boolean {
+  return text.codePointAt(at - 1)! > 0xffff;
+}
+
+function splitCharacter(encoding: string): ToolError {
+  const cause = `The edit would split a character, or join bytes that are not valid ${encoding}.`;
+  return new ToolError("unencodable_text", `${cause} Include more of the text around it.`);
 }
 
 /** A lone CR ends lines only in a text that has no LF. */

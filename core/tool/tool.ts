@@ -21,6 +21,8 @@ export interface CliShape {
   omit?: string[];
   /** A text input that is read from stdin when it is missing or `-`. */
   stdin?: string;
+  /** `prepare` reads that input itself, so that it is never decoded. */
+  stdinAsBytes?: boolean;
   examples?: string[];
 }
 

@@ -12,7 +12,7 @@ export function parseBeginPatch(patch: string): FilePatch[] {
     const heading = /^\*\*\* (Add|Update|Delete) File: (.+)$/.exec(line.trimEnd());
     if (heading) {
       const action = heading[1].toLowerCase() as FilePatch["action"];
-      files.push({ action, path: heading[2].trim(), hunks: action === "delete" ? undefined : [] });
+      files.push({ action, path: heading[2].trim(), hunks: action === "delete" ? undefined : [], leniencies: [] });
     } else if (!isPadding(lines, at) && !addLine(files.at(-1), line)) {
       const expected = "Each line of a file's section starts with a space, - or + (only + in a new file).";
       throw invalidPatch(`Line ${at + 1} of the patch is not understood: ${line.slice(0, 200)}\n${expected}`);

@@ -1,8 +1,9 @@
 import { type Change, type ChangedFile, previewChanges, type Transfer } from "../../core/kit/files.ts";
 import { nameOf } from "../../core/kit/system.ts";
-import type { Access, Scope } from "../../core/kit/tool.ts";
+import { type Access, type Scope, ToolError } from "../../core/kit/tool.ts";
 import { printable } from "./page.ts";
 
+const NAMED_FILES = 3;
 const VERBS = {
   created: "Created",
   overwritten: "Changed",
@@ -30,6 +31,21 @@ export function transferOf(kind: Transfer["kind"], input: Omit<Transfer, "kind">
 
 export function describeFile({ operation, path, destination }: ChangedFile): string {
   return `${VERBS[operation]} ${printable(path)}${destination === undefined ? "" : ` to ${printable(destination)}`}`;
+}
+
+/** The first few, and how many more there are. */
+export function namesOf(paths: readonly string[]): string {
+  const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : "";
+  return paths.slice(0, NAMED_FILES).map(printable).join(", ") + more;
+}
+
+export function fromBase64(content: string): Uint8Array {
+  try {
+    return Uint8Array.fromBase64(content);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new ToolError("invalid_input", `The content is not base64: ${error.message}`);
+  }
 }
 
 export const PREVIEW_SUMMARY = "Preview: nothing was changed.";

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { Edit } from "../../core/kit/files.ts";
-import { changeResult, counted, defineTool, ToolError } from "../../core/kit/tool.ts";
+import type { Edit, EditPass } from "../../core/kit/files.ts";
+import { changeResult, counted, defineTool, Pace, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 import { printable } from "./page.ts";
-import { findReplacements, type Replacement } from "./replace.ts";
+import { findReplacements, type Replacement } from "./find_replacements.ts";
 
 const MAX_EDITS = 1000;
 
@@ -52,7 +52,8 @@ export const EditTool = defineTool({
   access: (input, scope) => accessFor(changesOf(input), scope, input.preview),
   async call({ files }, input) {
     let replacements = 0;
-    const changed = await files.change(changesOf(input, (count) => replacements += count), { preview: input.preview });
+    const changes = changesOf(input, (count) => replacements += count, files.signal);
+    const changed = await files.change(changes, { preview: input.preview });
     const { files: [file], diff } = changed;
     const done = counted(replacements, "replacement");
     const summary = input.preview ? PREVIEW_SUMMARY : `Edited ${printable(file.path)}: ${done}, sha256 ${file.sha256}`;
@@ -60,23 +61,17 @@ export const EditTool = defineTool({
   },
 });
 
-function changesOf(input: Input, onMatch?: (count: number) => void): Edit[] {
-  const { path, encoding } = input;
-  return replacementsOf(input).map((wanted, index, all) => ({
-    kind: "edit",
-    path,
-    encoding,
-    expectedSha256: index === 0 ? input.expected_sha256 : undefined,
-    edit(text) {
-      const edits = findReplacements(
-        text,
-        wanted,
-        all.length > 1 ? `${path} (edit ${index + 1} of ${all.length})` : path,
-      );
-      onMatch?.(edits.length);
-      return edits;
-    },
-  }));
+function changesOf(input: Input, onMatch?: (count: number) => void, signal?: AbortSignal): Edit[] {
+  const { path, encoding, expected_sha256: expectedSha256 } = input;
+  const all = replacementsOf(input);
+  const pace = new Pace(signal);
+  const from = (index: number) => async (text: string): Promise<EditPass> => {
+    const where = all.length > 1 ? `${path} (edit ${index + 1} of ${all.length})` : path;
+    const { edits, places, taken } = await findReplacements(text, all.slice(index), where, pace);
+    onMatch?.(places);
+    return { edits, next: index + taken < all.length ? from(index + taken) : undefined };
+  };
+  return [{ kind: "edit", path, encoding, expectedSha256, edit: from(0) }];
 }
 
 function replacementsOf({ old_string, new_string, replace_all, edits = [] }: Input): Replacement[] {

@@ -1,6 +1,7 @@
 import { splitLines, type TextEdit, withoutEnding } from "../../core/kit/files.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import { describeNearest, describePlaces } from "./nearest_lines.ts";
+import type { DiffHunk } from "./unified_diff.ts";
 
 export interface Hunk {
   /** Each starts with a space, `-` or `+`. */
@@ -19,18 +20,40 @@ export interface FilePatch {
   action: "add" | "update" | "delete" | "copy";
   path: string;
   destination?: string;
-  /** Absent for a deletion that does not state the content. */
+  /** Of the `*** Begin Patch` format, as text. */
   hunks?: Hunk[];
-  mode?: number;
+  /** Of a unified diff, as bytes. */
+  diff?: DiffHunk[];
+  executable?: boolean;
+  /** A program made the diff from real files, so its bytes are meant as they are. */
+  verbatim?: boolean;
+  /** The start of git's id for the result. */
+  newBlob?: string;
+  /** Those that it has needed so far. */
+  leniencies: string[];
+}
+
+/** Every way in which a unified diff may apply where `git apply` refuses it or reads it otherwise. */
+export const LENIENCIES = {
+  crlf: "the patch was saved with CRLF, and was read with LF",
+  unprefixed: "names without a/ and b/ were taken whole",
+  otherName: "of two names, the one that exists was taken",
+  link: "a symbolic link was followed",
+  unnumbered: "hunks without line numbers were placed by their text",
+  miscounted: "wrong line counts were corrected",
+  noContext: "a hunk that lacks context on one side, or shares it, was placed by its line number or text",
+  inexact: "lines differ from the file's in line endings, trailing whitespace, byte order mark or encoding",
+  transcoded: "new text was written in the file's encoding",
+  unstated: "deleted although the patch does not state the content",
+};
+
+export function ambiguousHunk(name: string, lines: readonly string[], places: readonly number[]): ToolError {
+  const cause = `${name} fits in ${Math.max(2, places.length)} places. Give it more context.`;
+  return new ToolError("patch_conflict", `${cause}\n${describePlaces(lines, places)}`);
 }
 
 export function invalidPatch(message: string): ToolError {
   return new ToolError("invalid_patch", message);
-}
-
-export function addedText(hunks: readonly Hunk[]): string {
-  const text = hunks.flatMap(({ lines }) => lines.map((line) => `${line.slice(1)}\n`)).join("");
-  return hunks.at(-1)?.finalNewline === false ? text.slice(0, -1) : text;
 }
 
 /** The edits that the hunks come to. Context lines are never rewritten. */
@@ -97,9 +120,7 @@ function locate(lines: string[], hunk: Hunk, cursor: number, drift: number, name
     if (hunk.anchors?.length && later.length > 0) return later[0];
     const places = later.length > 0 || hunk.anchors?.length ? later : all;
     if (places.length === 1) return places[0];
-    if (places.length === 0) continue;
-    const cause = `${name} fits in ${places.length} places. Give it more context.`;
-    throw new ToolError("patch_conflict", `${cause}\n${describePlaces(lines, places)}`);
+    if (places.length > 1) throw ambiguousHunk(name, lines, places);
   }
   throw new ToolError("patch_conflict", `${name} does not fit, so nothing was changed. ${describeNearest(lines, old)}`);
 }

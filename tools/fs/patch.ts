@@ -1,11 +1,25 @@
+import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import type { Change } from "../../core/kit/files.ts";
-import { changeResult, defineTool, ToolError } from "../../core/kit/tool.ts";
+import { type Change, decode, decodeDocument, encode, encodingName } from "../../core/kit/files.ts";
+import { childOf, lstatIfPresent } from "../../core/kit/system.ts";
+import { changeResult, type CliInput, type Data, defineTool, type Scope, ToolError } from "../../core/kit/tool.ts";
+import { applyDiff, type Reading } from "./apply_diff.ts";
 import { parseBeginPatch } from "./begin_patch.ts";
-import { accessFor, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
+import { fromByteString, toByteString } from "./byte_string.ts";
+import { accessFor, describeFile, fromBase64, namesOf, PREVIEW_SUMMARY } from "./changing.ts";
+import { sideOf } from "./exact_hunks.ts";
 import { preview } from "./fields.ts";
-import { addedText, editsOf, type FilePatch, type Hunk, invalidPatch } from "./hunks.ts";
+import { editsOf, type FilePatch, invalidPatch, LENIENCIES } from "./hunks.ts";
 import { parseUnifiedDiff } from "./unified_diff.ts";
+
+const input = z.strictObject({
+  patch: z.string().describe("A unified diff, or the `*** Begin Patch` format."),
+  strip: z.int().min(0).optional().describe("Leading folders to drop from names. a/ and b/ go by default."),
+  encoding: z.string().optional().describe("The files', as for read. base64: the patch's."),
+  preview,
+});
+
+type Input = z.output<typeof input>;
 
 /** The `patch` tool: apply a patch that adds, changes, moves or deletes any number of files, all or none. */
 export const PatchTool = defineTool({
@@ -16,58 +30,126 @@ export const PatchTool = defineTool({
   title: "Apply patch",
   keywords: "diff, hunk, git apply, change several files",
   joinsKeeper: true,
-  input: z.strictObject({
-    patch: z.string().describe("A unified diff, or the `*** Begin Patch` format."),
-    strip: z.int().min(0).optional().describe("Leading folders to drop from names. a/ and b/ go by default."),
-    preview,
-  }),
+  input,
   cli: {
     positionals: ["patch"],
     stdin: "patch",
+    stdinAsBytes: true,
     aliases: { p: "strip" },
+    prepare,
     examples: ["hanzo fs patch < fix.diff", "git diff main topic | hanzo fs patch --preview"],
   },
-  access: ({ patch, strip, preview }, scope) => accessFor(changesOf(patch, strip), scope, preview),
-  async call({ files }, { patch, strip, preview }) {
-    const changed = await files.change(changesOf(patch, strip), { preview });
+  access: async (input, scope) => accessFor((await readPatch(input, scope)).changes, scope, input.preview),
+  async call({ files, scope }, input) {
+    const { preview } = input;
+    const { changes, patches } = await readPatch(input, scope);
+    const changed = await files.change(changes, { preview });
     const touched = new Set(changed.files.filter((file) => file.operation !== "unchanged").map((file) => file.path));
     const listed = changed.files.filter((file) => file.operation !== "unchanged" || !touched.has(file.path));
     const data = { files: listed, diff: preview ? changed.diff : undefined };
+    changed.notes.unshift(...leniencyNotes(patches));
     if (preview) return changeResult(changed, PREVIEW_SUMMARY, data, changed.diff);
     return changeResult(changed, "Applied the patch", data, listed.map(describeFile).join("\n"));
   },
 });
 
-function changesOf(given: string, strip?: number): Change[] {
-  // A CR on the headings too means that the patch itself was saved with CRLF.
-  const patch =
-    (/^(@@|\*\*\* ).*\r\n/m.test(given) && !/^\+\+\+ .*[^\r]\n@@/m.test(given) ? given.replaceAll("\r\n", "\n") : given)
-      .replace(/^\ufeff/, "");
-  const first = /^(?:\s*(\*\*\* Begin Patch)\s*$|@@|diff )/m.exec(patch);
-  const files = first?.[1] ? parseBeginPatch(patch) : parseUnifiedDiff(patch, strip);
-  if (files.length === 0) throw invalidPatch("The patch changes nothing. Give a unified diff, or `*** Begin Patch`.");
-  // git writes a copy against its source as it was before the patch.
-  return files.toSorted((a, b) => Number(b.action === "copy") - Number(a.action === "copy")).flatMap(changesOfFile);
+async function prepare(typed: Data, _flags: Data, terminal: CliInput): Promise<Data> {
+  if (typed.patch !== "-" && (typed.patch !== undefined || terminal.stdinIsTerminal)) return typed;
+  const bytes = await terminal.readBytes?.("-");
+  if (!bytes) return { ...typed, patch: await terminal.readText("-") };
+  // No diff program writes UTF-16, but PowerShell saves their output in it.
+  if (bytes[0] >= 0xfe || bytes[0] === 0 || bytes[1] === 0) return { ...typed, patch: decodeDocument(bytes) };
+  if (isUtf8(bytes)) return { ...typed, patch: decode(bytes, "utf-8") };
+  if (typed.encoding !== undefined) throw invalidPatch("A patch that is not UTF-8 applies as bytes. Drop --encoding.");
+  return { ...typed, patch: bytes.toBase64(), encoding: "base64" };
 }
 
-function changesOfFile({ action, path, destination = path, hunks, mode }: FilePatch): Change[] {
-  if (action === "add") return [{ kind: "write", path, content: addedText(hunks!), expectedSha256: null, mode }];
-  if (action === "delete") return [...hunks ? [checkContent(path, hunks)] : [], { kind: "remove", path }];
-  const edit = (target: string): Change[] =>
-    hunks!.length > 0 || mode !== undefined
-      ? [{ kind: "edit", path: target, mode, edit: (text) => editsOf(path, text, hunks!) }]
-      : [];
-  if (action === "copy") return [{ kind: "copy", path, destination }, ...edit(destination)];
-  return destination === path ? edit(path) : [{ kind: "move", path, destination }, ...edit(destination)];
+async function readPatch(input: Input, scope: Scope): Promise<{ changes: Change[]; patches: FilePatch[] }> {
+  const isBase64 = input.encoding === "base64";
+  const bytes = isBase64 ? fromBase64(input.patch) : await encode(input.patch, "utf-8");
+  const reading = { isText: isUtf8(bytes), encoding: isBase64 ? undefined : input.encoding };
+  let lines = toByteString(bytes).replace(/^\xef\xbb\xbf/, "").replace(/\n$/, "").split("\n");
+  // A CR on the headings too means that the patch itself was saved with CRLF.
+  const hasCrlf = lines.some((line) => /^(@@|\*\*\* |diff --git )/.test(line) && line.endsWith("\r")) &&
+    !lines.some((line, at) => line.startsWith("+++ ") && !line.endsWith("\r") && lines[at + 1]?.startsWith("@@"));
+  if (hasCrlf) lines = lines.map((line) => line.replace(/\r$/, ""));
+  const first = lines.find((line) => /^(@@|diff )/.test(line) || line.trim() === "*** Begin Patch");
+  const exists = (path: string): boolean =>
+    scope.permissions.isPathAllowed(path) && lstatIfPresent(scope.permissions.resolveEntry(path)) !== undefined;
+  const patches = first?.trim() === "*** Begin Patch"
+    ? parseBeginPatch(decodeDocument(fromByteString(lines.join("\n")), "The patch"))
+    : parseUnifiedDiff(lines, exists, input.strip);
+  if (patches.length === 0) throw invalidPatch("The patch changes nothing. Give a unified diff, or `*** Begin Patch`.");
+  for (const { diff, path, leniencies } of patches) {
+    if (diff && hasCrlf) leniencies.push(LENIENCIES.crlf);
+    if (diff && isBehindLink(path, scope)) leniencies.push(LENIENCIES.link);
+  }
+  const changes: Change[][] = [];
+  for (const patch of inOrder(patches)) changes.push(await changesOf(patch, reading));
+  return { changes: changes.flat(), patches };
+}
+
+function isBehindLink(path: string, { permissions, workspace }: Scope): boolean {
+  const isPlain = !/^~?\/|(^|\/)\.\.?\//.test(path);
+  return isPlain && permissions.isPathAllowed(path) && permissions.resolve(path) !== childOf(workspace, path);
+}
+
+/** git writes a copy against its source as it was, and frees names before it uses them. A series keeps its order. */
+function inOrder(patches: FilePatch[]): FilePatch[] {
+  const seen = new Set<string>();
+  const isSeries = patches.some(({ action, path, destination, diff }) => {
+    const again = !diff || (seen.has(path) && action !== "copy") || seen.has(destination ?? "");
+    if (action !== "copy") seen.add(path);
+    if (destination !== undefined) seen.add(destination);
+    return again;
+  });
+  const rank = ({ action, destination }: FilePatch): number =>
+    action === "copy" ? 0 : isSeries ? 3 : action === "delete" ? 1 : destination ? 2 : 3;
+  return patches.toSorted((a, b) => rank(a) - rank(b));
+}
+
+async function changesOf(file: FilePatch, reading: Reading): Promise<Change[]> {
+  const { action, path, destination = path, hunks = [], diff, executable } = file;
+  const { encoding } = reading;
+  if (action === "add") {
+    const text = hunks.flatMap(({ lines }) => lines.map((line) => `${line.slice(1)}\n`)).join("");
+    const bytes = diff ? fromByteString(diff.flatMap((it) => sideOf(it, "+")).join("")) : await encode(text, "utf-8");
+    const content = encoding === undefined ? bytes : await encode(decode(bytes, "utf-8"), encodingName(encoding));
+    return [{ kind: "write", path, content, expectedSha256: null, executable: executable || undefined }];
+  }
+  // As in git, a folder goes with its last file.
+  const prune: Change[] = diff ? [{ kind: "prune", path }] : [];
+  if (action === "delete") return [...checkContent(file, reading), { kind: "remove", path, fileOnly: true }, ...prune];
+  const rewrite = (bytes: Uint8Array): Promise<Uint8Array> | Uint8Array =>
+    diff!.length > 0 ? applyDiff(file, bytes, reading) : bytes;
+  const edit: Change[] = hunks.length > 0
+    ? [{ kind: "edit", path: destination, encoding, edit: (text) => editsOf(path, text, hunks) }]
+    : diff?.length || executable !== undefined
+    ? [{ kind: "rewrite", path: destination, encoding, executable, rewrite }]
+    : [];
+  if (destination === path) return edit;
+  if (action === "copy") return [{ kind: "copy", path, destination, fileOnly: true }, ...edit];
+  return [{ kind: "move", path, destination, fileOnly: true }, ...edit, ...prune];
 }
 
 /** A deletion goes ahead only if the file holds just what the patch says. */
-function checkContent(path: string, hunks: Hunk[]): Change {
-  const edit = (text: string): [] => {
-    if (editsOf(path, text, hunks).reduce((removed, { start, end }) => removed + end - start, 0) === text.length) {
-      return [];
-    }
+function checkContent(file: FilePatch, reading: Reading): Change[] {
+  const { path, diff, verbatim, leniencies } = file;
+  if (!diff) return [];
+  if (diff.length === 0 && !verbatim) return leniencies.push(LENIENCIES.unstated), [];
+  const rewrite = async (bytes: Uint8Array): Promise<Uint8Array> => {
+    const rest = diff.length === 0 ? bytes : await applyDiff(file, bytes, reading);
+    // What is read as text leaves its byte order mark behind.
+    const isMark = leniencies.includes(LENIENCIES.inexact) && /^(efbbbf|fffe|feff)$/.test(rest.subarray(0, 4).toHex());
+    if (rest.length === 0 || isMark) return bytes;
     throw new ToolError("patch_conflict", `${path} holds more than the patch deletes, so nothing was changed.`);
   };
-  return { kind: "edit", path, edit };
+  return [{ kind: "rewrite", path, rewrite }];
+}
+
+function leniencyNotes(patches: FilePatch[]): string[] {
+  return Object.values(LENIENCIES).flatMap((leniency) => {
+    const paths = patches.filter(({ leniencies }) => leniencies.includes(leniency)).map(({ path }) => path);
+    return paths.length > 0 ? `Leniency for ${namesOf(paths)}: ${leniency}.` : [];
+  });
 }

@@ -1,48 +1,90 @@
-import { parsePatch, type StructuredPatch, type StructuredPatchHunk } from "diff";
-import { messageOf } from "../../core/kit/tool.ts";
-import { type FilePatch, type Hunk, invalidPatch } from "./hunks.ts";
+// Splits a unified diff into files and hunks. Its lines are byte strings.
+import { textOf } from "./byte_string.ts";
+import { diffHeaderOf, type Exists } from "./diff_header.ts";
+import { type FilePatch, invalidPatch, LENIENCIES } from "./hunks.ts";
 
-/** Stands for the line number of a hunk whose heading is a bare `@@`. */
-const UNSTATED = 999_999_999;
-const NO_FILE = "/dev/null";
-
-export function parseUnifiedDiff(patch: string, strip?: number): FilePatch[] {
-  if (/^(GIT binary patch|Binary files .* differ)$/m.test(patch)) {
-    throw invalidPatch("The patch changes a binary file, which only `git apply` can do.");
-  }
-  const counted = recount(patch.replace(/\n$/, "").split("\n"));
-  let sections: StructuredPatch[];
-  try {
-    sections = parsePatch(`${counted.join("\n")}\n`);
-  } catch (error) {
-    throw invalidPatch(`The patch is not a valid unified diff: ${messageOf(error)}`);
-  }
-  return sections.filter(({ hunks, isGit }) => hunks.length > 0 || isGit).map((section) => filePatchOf(section, strip));
+/** A hunk as the diff has it. */
+export interface DiffHunk {
+  /** Each starts with a space, `-`, `+` or the `\` of a missing newline. */
+  lines: string[];
+  /** The index of its first line, before and after the patch. A bare `@@` states neither. */
+  starts?: [old: number, current: number];
+  miscounted: boolean;
 }
 
-/** Models and hands miscount lines, so each heading is given the counts of the lines that follow it. */
-function recount(lines: string[]): string[] {
-  const counted: string[] = [];
+interface Section {
+  header: string[];
+  hunks: DiffHunk[];
+}
+
+const HEADING = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
+const IN_HUNK = /^([ +\\-]|$)/;
+const GIT_HEADER = /^((old|new|deleted file|new file) mode|(rename|copy) (from|to)|((dis)?similarity )?index) /;
+
+export function parseUnifiedDiff(lines: string[], exists: Exists, strip?: number): FilePatch[] {
+  if (lines.some((line) => /^(GIT binary patch|Binary files .* differ)$/s.test(line))) {
+    throw invalidPatch("The patch changes a binary file, which only `git apply` can do.");
+  }
+  return sectionsOf(lines).filter(({ header, hunks }) => hunks.length > 0 || header[0].startsWith("diff --git "))
+    .map(({ header, hunks }) => {
+      const file = diffHeaderOf(header, hunks, exists, strip);
+      if (hunks.some(({ starts }) => !starts)) file.leniencies.push(LENIENCIES.unnumbered);
+      if (hunks.some(({ miscounted }) => miscounted)) file.leniencies.push(LENIENCIES.miscounted);
+      return { ...file, diff: hunks };
+    });
+}
+
+function sectionsOf(lines: string[]): Section[] {
+  const sections: Section[] = [];
+  const namesAt = (at: number): boolean => lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ");
   for (let at = 0; at < lines.length;) {
-    if (!lines[at].startsWith("@@")) {
-      counted.push(lines[at++]);
+    const first = at;
+    if (lines[at].startsWith("@@")) {
+      if (sections.length === 0) throw invalidPatch("A hunk has no `--- old` and `+++ new` lines to name its file.");
+      at = readHunk(lines, at, sections.at(-1)!.hunks);
       continue;
     }
-    const heading = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(lines[at]);
-    const stated = heading && [Number(heading[2] ?? 1), Number(heading[4] ?? 1)];
-    const first = ++at;
-    while (at < lines.length && /^([ +\\-]|$)/.test(lines[at]) && !isHeading(lines, at)) at++;
-    const body = lines.slice(first, at);
-    // What follows a hunk may be blank lines, or the signature of `git format-patch`.
-    const isSpare = (line?: string): boolean => line === "" || (line === "-- " && stated !== null);
-    while (isSpare(body.at(-1)) && (!stated || sizeOf(body)[0] > stated[0])) body.pop();
-    const [old, added] = sizeOf(body);
-    if (stated?.join() !== [old, added].join()) refuseIfBroken(lines, at, body, stated);
-    const start = heading ? Number(heading[1]) : UNSTATED;
-    counted.push(`@@ -${start},${old} +${heading?.[3] ?? 1},${added} @@`);
-    for (const line of body) counted.push(line || " ");
+    if (lines[at].startsWith("diff --git ")) { for (at++; GIT_HEADER.test(lines[at] ?? "");) at++; }
+    if (namesAt(at)) at += 2;
+    if (at > first) sections.push({ header: lines.slice(first, at), hunks: [] });
+    else if (/^(---|\+\+\+) /.test(lines[at++]) && lines[at]?.startsWith("@@")) {
+      throw invalidPatch(`The hunk at line ${at + 1} needs both a \`--- old\` and a \`+++ new\` line before it.`);
+    }
   }
-  return counted;
+  return sections;
+}
+
+/** Adds the hunk whose heading is at that line, and says where it ends. Models and hands miscount lines. */
+function readHunk(lines: string[], at: number, hunks: DiffHunk[]): number {
+  const heading = HEADING.exec(lines[at]);
+  const stated = heading && [Number(heading[2] ?? 1), Number(heading[4] ?? 1)];
+  const first = at + 1;
+  let end = (stated && countedEnd(lines, first, stated)) ?? first;
+  while (end < lines.length && IN_HUNK.test(lines[end]) && !isHeading(lines, end)) end++;
+  const body = lines.slice(first, end);
+  let [old, added] = sizeOf(body);
+  // What follows a hunk may be blank lines, or the signature of `git format-patch`.
+  const isSpare = (line?: string): boolean => line === "" || (line === "-- " && stated !== null);
+  for (; isSpare(body.at(-1)) && (!stated || old > stated[0]); old--) added -= Number(body.pop() === "");
+  const miscounted = stated !== null && (stated[0] !== old || stated[1] !== added);
+  if (miscounted || !stated) refuseIfBroken(lines, end, body, stated);
+  const index = (line: string, count: number): number => Math.max(0, Number(line) - Number(count > 0));
+  hunks.push({
+    lines: body.map((line) => line || " "),
+    starts: heading ? [index(heading[1], old), index(heading[3], added)] : undefined,
+    miscounted,
+  });
+  return end;
+}
+
+/** Where the hunk ends if its counts are right. Only they tell a removed `-- x` and an added `++ y` from two names. */
+function countedEnd(lines: string[], at: number, [old, added]: number[]): number | undefined {
+  for (; old > 0 || added > 0; at++) {
+    if (at === lines.length || !IN_HUNK.test(lines[at])) return undefined;
+    old -= Number(!/^[+\\]/.test(lines[at]));
+    added -= Number(!/^[-\\]/.test(lines[at]));
+  }
+  return old === 0 && added === 0 && !(lines[at]?.startsWith("+++ ") && isHeading(lines, at - 1)) ? at : undefined;
 }
 
 function isHeading(lines: string[], at: number): boolean {
@@ -58,9 +100,8 @@ function sizeOf(body: string[]): number[] {
 function refuseIfBroken(lines: string[], end: number, body: string[], stated: number[] | null): void {
   for (let at = end; at < lines.length && !isHeading(lines, at); at++) {
     if (!/^[+-]/.test(lines[at])) continue;
-    throw invalidPatch(
-      `Line ${end + 1} of the patch is in a hunk, but starts with none of space, - and +: ${lines[end].slice(0, 200)}`,
-    );
+    const line = textOf(lines[end]).slice(0, 200);
+    throw invalidPatch(`Line ${end + 1} of the patch is in a hunk, but starts with none of space, - and +: ${line}`);
   }
   const short = stated && sizeOf(body).some((size, side) => size < stated[side]);
   if (body.length === 0 || (short && end === lines.length && body.at(-1)![0] !== " ")) {
@@ -68,51 +109,4 @@ function refuseIfBroken(lines: string[], end: number, body: string[], stated: nu
       `The hunk that ends at line ${end} has fewer lines than its heading says, so it may be cut short.`,
     );
   }
-}
-
-function filePatchOf(section: StructuredPatch, strip?: number): FilePatch {
-  const { oldFileName, newFileName, oldMode, newMode } = section;
-  if (!oldFileName || !newFileName) throw invalidPatch("A hunk has no `--- old` and `+++ new` lines to name its file.");
-  if ([oldMode, newMode].some((mode) => mode && !mode.startsWith("100"))) {
-    throw invalidPatch(`The patch changes the link or submodule ${newFileName}, which only \`git apply\` can do.`);
-  }
-  const depth = strip ?? (hasPrefixes(oldFileName, newFileName) ? 1 : 0);
-  const [from, to] = [oldFileName, newFileName].map((name) => name.split("/").slice(depth).join("/"));
-  const hunks = section.hunks.map(hunkOf);
-  const mode = newMode === undefined ? undefined : parseInt(newMode, 8) & 0o777;
-  if (section.isCreate || oldFileName === NO_FILE || isEpoch(section.oldHeader, hunks, "+")) {
-    if (!hunks.every(({ lines }) => lines.every((line) => line[0] === "+"))) {
-      throw invalidPatch(`${to} is a new file, so each of its lines must start with +.`);
-    }
-    return { action: "add", path: to, hunks, mode: mode === 0o644 ? undefined : mode };
-  }
-  if (section.isDelete || newFileName === NO_FILE || isEpoch(section.newHeader, hunks, "-")) {
-    return { action: "delete", path: from, hunks: hunks.length > 0 ? hunks : undefined };
-  }
-  if (section.isCopy) return { action: "copy", path: from, destination: to, hunks, mode };
-  if (section.isRename) return { action: "update", path: from, destination: to, hunks, mode };
-  // `diff -u a.orig a` names one file twice, and patch(1) takes the shorter name too.
-  return { action: "update", path: to.length < from.length ? to : from, hunks, mode };
-}
-
-/** git's `a/` and `b/`, or the other letters of diff.mnemonicPrefix. */
-function hasPrefixes(from: string, to: string): boolean {
-  const [old, current] = [/^[acio]\//.test(from), /^[biw]\//.test(to)];
-  return from === NO_FILE ? current : to === NO_FILE ? old : old && current && from[0] !== to[0];
-}
-
-/** `diff -N` dates an absent file to 1970, in the local time zone. */
-function isEpoch(time: string | undefined, hunks: Hunk[], mark: string): boolean {
-  return /^(1970-01-01|1969-12-31) /.test(time ?? "") &&
-    hunks.every(({ lines }) => lines.every((it) => it[0] === mark));
-}
-
-function hunkOf({ lines, oldStart }: StructuredPatchHunk): Hunk {
-  const unterminated = lines.filter((_, index) => lines[index + 1]?.[0] === "\\").map((line) => line[0]);
-  return {
-    lines: lines.filter((line) => line[0] !== "\\"),
-    start: oldStart >= UNSTATED ? undefined : Math.max(0, oldStart - 1),
-    atEnd: unterminated.length > 0,
-    finalNewline: unterminated.length > 0 ? unterminated.every((mark) => mark === "-") : undefined,
-  };
 }

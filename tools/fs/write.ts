@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { encode, encodingName, type Write } from "../../core/kit/files.ts";
 import { changeResult, type CliInput, type Data, defineTool, ToolError } from "../../core/kit/tool.ts";
-import { accessFor, describeFile, PREVIEW_SUMMARY } from "./changing.ts";
+import { accessFor, describeFile, fromBase64, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 
 /** The `encoding` by which the command line says that the content is its standard input. */
@@ -68,14 +68,7 @@ async function writeOf({ path, content, encoding = "utf-8", expected_sha256 }: I
 }
 
 async function bytesOf(content: string, encoding: string): Promise<Uint8Array> {
-  if (encoding !== "base64") {
-    const name = encodingName(encoding);
-    return await encode(name.startsWith("utf-16") ? content.replace(/^\ufeff?/, "\ufeff") : content, name);
-  }
-  try {
-    return Uint8Array.fromBase64(content);
-  } catch (error) {
-    if (!(error instanceof SyntaxError)) throw error;
-    throw new ToolError("invalid_input", `The content is not base64: ${error.message}`);
-  }
+  if (encoding === "base64") return fromBase64(content);
+  const name = encodingName(encoding);
+  return await encode(name.startsWith("utf-16") ? content.replace(/^\ufeff?/, "\ufeff") : content, name);
 }

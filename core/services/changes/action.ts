@@ -1,7 +1,10 @@
+import { parentOf } from "../../os/paths.ts";
+
 /** One action on the disk, as the journal records it. Paths are real. `before` and `after` are fingerprints. */
 export type DiskAction =
-  | { kind: "mkdir"; path: string; implied: boolean }
-  | { kind: "rmdir"; path: string }
+  | { kind: "mkdir"; path: string; implied: boolean; mode?: number }
+  /** `mode` is what the folder had. */
+  | { kind: "rmdir"; path: string; implied?: boolean; mode?: number }
   | Put
   /** `replaced`: the next step renames a file over this one, so the name is never empty. */
   | { kind: "remove"; path: string; replaced?: boolean }
@@ -36,6 +39,13 @@ export type PlannedAction = DiskAction & {
   /** How much it adds to the journal. */
   saved?: number;
 };
+
+/** A real path and every folder above it. */
+export function lineage(path: string): string[] {
+  const paths = [path];
+  while (path !== "/") paths.push(path = parentOf(path));
+  return paths;
+}
 
 export function pathsOf(step: DiskAction): string[] {
   return step.kind === "move" ? [step.path, step.destination] : [step.path];

@@ -14,29 +14,58 @@ export interface Write extends Guarded {
   kind: "write";
   content: string | Uint8Array;
   mode?: number;
+  /** Lets whoever may read the file run it, or nobody. */
+  executable?: boolean;
 }
 
 /** `edit` runs under the lock, on the current text. The encoding, and all that it leaves alone, are kept. */
 export interface Edit extends Guarded {
   kind: "edit";
-  edit(text: string): string | readonly TextEdit[] | Promise<string | readonly TextEdit[]>;
+  edit(text: string): EditResult | Promise<EditResult>;
   encoding?: string;
   mode?: number;
+}
+
+/** The new text, or edits to the old. */
+export type EditResult = string | readonly TextEdit[] | EditPass;
+
+export interface EditPass {
+  /** Unless they are a list, they must come in order. They are then never all held at once. */
+  edits: string | Iterable<TextEdit>;
+  /** Runs on the text that they make. */
+  next?: Edit["edit"];
+}
+
+/** Like an edit, of the bytes themselves. `encoding` is how the diff reads them. */
+export interface Rewrite extends Guarded, Pick<Write, "executable"> {
+  kind: "rewrite";
+  rewrite(bytes: Uint8Array): Uint8Array | Promise<Uint8Array>;
+  encoding?: string;
 }
 
 /** Removes a file, a link or a whole folder. */
 export interface Remove extends Guarded {
   kind: "remove";
+  /** Refuse a folder. */
+  fileOnly?: boolean;
 }
 
 export interface Transfer extends Guarded {
   kind: "move" | "copy";
   destination: string;
   overwrite?: boolean;
+  /** Refuse a folder. */
+  fileOnly?: boolean;
+}
+
+/** Removes the folders above a path that have become empty. */
+export interface Prune {
+  kind: "prune";
+  path: string;
 }
 
 /** Each change sees what those before it did. */
-export type Change = Write | Edit | Remove | Transfer | { kind: "mkdir"; path: string };
+export type Change = Write | Edit | Rewrite | Remove | Transfer | Prune | { kind: "mkdir"; path: string };
 
 export interface ChangeOptions {
   /** Work out the result, and write nothing. */

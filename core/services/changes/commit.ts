@@ -1,6 +1,6 @@
 import { messageOf, ToolError } from "../../base/error.ts";
-import { isWithin, lstatIfPresent, parentOf } from "../../os/paths.ts";
-import { type DiskAction, pathsOf, type PlannedAction, type Put } from "./action.ts";
+import { lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { type DiskAction, lineage, pathsOf, type PlannedAction, type Put } from "./action.ts";
 import { sha256 } from "./fingerprint.ts";
 import type { Entry, Journal } from "./journal.ts";
 import { rollBack, scratchOf } from "./roll_back.ts";
@@ -61,11 +61,11 @@ class Commit {
   async run(steps: readonly PlannedAction[]): Promise<void> {
     // The slow part, which is also what a full disk stops, comes before any file is touched.
     const ready = new Map<number, Prepared>();
-    const earlier: string[] = [];
+    const earlier = new Set<string>();
     for (const [index, step] of steps.entries()) {
-      const independent = !earlier.some((path) => isWithin(path, step.path));
+      const independent = !lineage(step.path).some((path) => earlier.has(path));
       if (step.kind === "put" && independent) ready.set(index, await this.#prepare(step, index));
-      earlier.push(...pathsOf(step));
+      for (const path of pathsOf(step)) earlier.add(path);
     }
     for (const [index, step] of steps.entries()) {
       this.signal.throwIfAborted();
@@ -74,14 +74,13 @@ class Commit {
       if (step.kind === "put") await this.#install(step, index, prepared!);
       else await this.#apply(step, index, steps[index - 1]);
     }
-    const folders = new Set([this.journal.folder.pathOf(String(this.entry.id)), ...earlier.map(parentOf)]);
-    await Promise.all([...folders].map(disk.flush));
+    await disk.flushAll([this.journal.folder.pathOf(String(this.entry.id)), ...[...earlier].map(parentOf)]);
   }
 
   async #apply(step: Exclude<DiskAction, Put>, index: number, before?: DiskAction): Promise<void> {
     const { saved, token, crossing } = scratchOf(this.journal, this.entry, index);
     const copied = (): void => Deno.writeTextFileSync(crossing, "");
-    if (step.kind === "mkdir") return Deno.mkdirSync(step.path);
+    if (step.kind === "mkdir") return disk.makeFolder(step.path, step.mode);
     if (step.kind === "rmdir") return Deno.removeSync(step.path);
     if (step.kind === "remove") {
       if (!step.replaced) return await disk.relocate(step.path, saved, token, copied);

@@ -6,6 +6,7 @@ import type { Content } from "./action.ts";
 import { type TreeEntry, walkTree } from "./fingerprint.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
+const FLUSHED_AT_ONCE = 16;
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(error.code as string);
@@ -51,6 +52,20 @@ export async function flush(path: string): Promise<void> {
   } catch (error) {
     if (!hasCode(error, "EINVAL", "ENOTSUP", "EOPNOTSUPP", "EACCES")) throw error;
   }
+}
+
+/** A few at a time, since a process may have as few as 256 open files. */
+export async function flushAll(paths: Iterable<string>): Promise<void> {
+  const waiting = new Set(paths).values();
+  const results = await Promise.allSettled(Array.from({ length: FLUSHED_AT_ONCE }, async () => {
+    for (const path of waiting) await flush(path);
+  }));
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+}
+
+export function makeFolder(path: string, mode?: number): void {
+  Deno.mkdirSync(path, { mode: mode === undefined ? 0o777 : 0o700 });
+  if (mode !== undefined) setMode(path, mode);
 }
 
 /** Writes content where nothing is yet, and flushes it. A path is copied whole, with its modes, times and links. */

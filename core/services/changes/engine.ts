@@ -135,7 +135,7 @@ export function pathsToUndo(files: Files, id?: number): string[] {
   const journal = Journal.open(files.scope);
   // What comes next is known only once that change has ended or been taken back.
   if (id === undefined && journal.pending() !== undefined) return [files.scope.workspace];
-  const steps = journal.choose(id).steps.filter((step) => step.kind !== "mkdir" || !step.implied);
+  const steps = journal.choose(id).steps.filter((step) => !("implied" in step && step.implied));
   const paths = steps.flatMap(pathsOf);
   return paths.length > 0 ? paths : [files.scope.workspace];
 }
@@ -181,6 +181,7 @@ async function explainingFullDisk<T>(work: () => Promise<T>): Promise<T> {
 
 function lockedPaths(plan: Plan, change: Change | StagedWrite | Placement): string[] {
   if (change.kind === "move") return [plan.entry(change.path), plan.entry(change.destination)];
+  if (change.kind === "prune") return [];
   if (change.kind === "copy") return [plan.target(change.destination)];
   return [change.kind === "remove" || change.kind === "place" ? plan.entry(change.path) : plan.target(change.path)];
 }
@@ -221,9 +222,9 @@ function isIdle(step: DiskAction): boolean {
 function summarize(steps: readonly PlannedAction[], files: Files): ChangedFile[] {
   return steps.flatMap((step): ChangedFile[] => {
     const path = files.display(step.path);
+    if ("implied" in step && step.implied) return [];
     if (step.kind === "rmdir" || step.kind === "remove") return [{ path, operation: "removed" }];
     if (step.kind === "move") return [{ path, operation: "moved", destination: files.display(step.destination) }];
-    if (step.kind === "mkdir" && step.implied) return [];
     if (step.kind !== "put" || !isSha256(step.after)) return [{ path, operation: "created" }];
     const operation = step.before === null ? "created" : isIdle(step) ? "unchanged" : "overwritten";
     return [{ path, operation, sha256: step.after, previous_sha256: step.before, bytes_written: step.size }];

@@ -3,6 +3,8 @@ import { hasCode, nearestFolder } from "./disk.ts";
 import type { Journal } from "./journal.ts";
 
 const LONGEST_PAUSE_MS = 40;
+/** Each lock holds a descriptor, and a process may have as few as 256. */
+const LOCKED_FOLDERS = 32;
 
 /** The last in line for each journal, so that the calls of one process take turns in order, without polling. */
 const queues = new Map<string, Promise<unknown>>();
@@ -23,12 +25,15 @@ export async function withJournalLock<T>(journal: Journal, signal: AbortSignal, 
   }
 }
 
-/** Locks the folders that hold these paths, which also keeps out a hanzo with another workspace or home. */
+/**
+ * Locks the folders that hold these paths, which also keeps out a hanzo with another workspace or home.
+ * In the folders past the limit, such a hanzo is caught as any other program is, by the check before each rename.
+ */
 export async function lockFolders(paths: readonly string[], signal: AbortSignal): Promise<Disposable> {
   using held = new DisposableStack();
   const seen = new Set<string>();
   // One order for everyone rules out deadlock.
-  for (const folder of [...new Set(paths.map(nearestFolder))].sort()) {
+  for (const folder of [...new Set(paths.map(nearestFolder))].sort().slice(0, LOCKED_FOLDERS)) {
     try {
       const file = held.use(Deno.openSync(folder));
       const { dev, ino } = file.statSync();

@@ -1,7 +1,7 @@
 import { passedOn, ToolError } from "../../base/error.ts";
-import { isWithin, lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { childOf, isWithin, lstatIfPresent, parentOf } from "../../os/paths.ts";
 import type { Files } from "../files.ts";
-import { type Content, pathsOf, type PlannedAction } from "./action.ts";
+import { type Content, lineage, pathsOf, type PlannedAction } from "./action.ts";
 import { isSha256, sizeOf, type TreeEntry, walkTree } from "./fingerprint.ts";
 
 /** What a path will hold once the steps so far have run. `info` describes content that is on disk. */
@@ -10,11 +10,17 @@ export interface Found {
   /** Absent for a folder that is yet to be made. */
   content?: Content;
   info?: Deno.FileInfo;
+  /** The permission bits, unless they are those of any new file. */
+  mode?: number;
 }
 
 /** The steps of one change, and a view of the disk as they will leave it. It writes nothing. */
 export class Plan {
+  /** It only ever grows. */
   readonly steps: PlannedAction[] = [];
+  readonly #stepsAt = new Map<string, number[]>();
+  readonly #namedIn = new Map<string, Set<string>>();
+  #indexed = 0;
 
   constructor(readonly files: Files, readonly preview: boolean) {}
 
@@ -31,42 +37,63 @@ export class Plan {
 
   find(real: string): Found | undefined {
     let path = real;
-    for (let index = this.steps.length - 1; index >= 0; index--) {
+    for (let index = this.steps.length; (index = this.lastStepAt(path, index)) >= 0;) {
       const step = this.steps[index];
       if (step.kind === "move" && isWithin(step.destination, path)) {
         path = step.path + path.slice(step.destination.length);
-      } else if (!isWithin(step.path, path)) {
-        continue;
       } else if (typeof step.content === "string") {
         return onDisk(step.content + path.slice(step.path.length));
       } else if (step.path !== path) {
         return undefined;
+      } else if (step.kind === "put") {
+        return { kind: "file", content: step.content, mode: step.mode ?? step.previous_mode };
       } else {
-        return step.content
-          ? { kind: "file", content: step.content }
-          : step.kind === "mkdir"
-          ? { kind: "folder" }
-          : undefined;
+        return step.kind === "mkdir" ? { kind: "folder" } : undefined;
       }
     }
     return onDisk(path);
   }
 
-  /** A folder's fingerprint comes from the disk, so it cannot stand beside steps that may change what is in it. */
-  dropUnsureFingerprints(): void {
-    for (const step of this.steps) {
-      if ((step.kind !== "move" && step.kind !== "restore") || isSha256(step.after ?? "")) continue;
-      const encloses = (path: string): boolean => pathsOf(step).some((own) => isWithin(path, own));
-      if (!this.steps.flatMap(pathsOf).every(encloses)) delete step.after;
+  /** The index of the last step before `end` that touches the path or a folder above it, or -1. */
+  lastStepAt(path: string, end = this.steps.length): number {
+    this.#index();
+    return Math.max(...lineage(path).map((it) => this.#stepsAt.get(it)?.findLast((index) => index < end) ?? -1));
+  }
+
+  /** Whether a folder will hold nothing. */
+  isEmpty(folder: string, { content }: Found): boolean {
+    this.#index();
+    const isAbsent = (path: string): boolean => !this.find(path);
+    if (![...this.#namedIn.get(folder) ?? []].every(isAbsent)) return false;
+    if (typeof content !== "string") return true;
+    return [...Deno.readDirSync(content)].every(({ name }) => isAbsent(childOf(folder, name)));
+  }
+
+  #index(): void {
+    for (; this.#indexed < this.steps.length; this.#indexed++) {
+      for (const path of pathsOf(this.steps[this.#indexed])) {
+        this.#stepsAt.getOrInsert(path, []).push(this.#indexed);
+        this.#namedIn.getOrInsert(parentOf(path), new Set()).add(path);
+      }
     }
   }
 
-  addFolder(path: string, implied: boolean): void {
+  /** A folder's fingerprint comes from the disk, so it cannot stand beside steps that may change what is in it. */
+  dropUnsureFingerprints(): void {
+    const paths = this.steps.flatMap(pathsOf);
+    for (const step of this.steps) {
+      if ((step.kind !== "move" && step.kind !== "restore") || isSha256(step.after ?? "")) continue;
+      const encloses = (path: string): boolean => pathsOf(step).some((own) => isWithin(path, own));
+      if (!paths.every(encloses)) delete step.after;
+    }
+  }
+
+  addFolder(path: string, implied: boolean, mode?: number): void {
     const found = this.find(path);
     if (found?.kind === "folder") return;
     if (found) throw new ToolError("not_a_directory", `${this.files.display(path)} exists and is not a folder.`);
     this.addFolder(parentOf(path), true);
-    this.steps.push({ kind: "mkdir", path, implied });
+    this.steps.push({ kind: "mkdir", path, implied, mode });
   }
 
   /** Checks every path of a tree under each name that it will be written by, and returns its size. */
@@ -98,5 +125,6 @@ export class Plan {
 
 function onDisk(path: string): Found | undefined {
   const info = lstatIfPresent(path);
-  return info && { kind: info.isFile ? "file" : info.isDirectory ? "folder" : "other", content: path, info };
+  const kind = info?.isFile ? "file" : info?.isDirectory ? "folder" : "other";
+  return info && { kind, content: path, info, mode: info.mode! & 0o7777 };
 }

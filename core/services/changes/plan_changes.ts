@@ -1,10 +1,11 @@
 import { ToolError } from "../../base/error.ts";
+import { Pace } from "../../base/sleep.ts";
 import { encode } from "../../os/encoding.ts";
 import { isWithin, parentOf } from "../../os/paths.ts";
 import { TextFile } from "../../os/text_file.ts";
 import { kindOf, MAX_WHOLE_FILE_BYTES } from "../files.ts";
-import { type Content, pathsOf, type PlannedAction, type Put } from "./action.ts";
-import type { Change, Edit, Remove, Transfer, Write } from "./change.ts";
+import type { Content, PlannedAction, Put } from "./action.ts";
+import type { Change, Edit, EditPass, EditResult, Remove, Rewrite, Transfer, Write } from "./change.ts";
 import { fingerprint, isSha256, sha256 } from "./fingerprint.ts";
 import type { Found, Plan } from "./plan.ts";
 
@@ -24,14 +25,23 @@ export interface Placement {
 export async function planChanges(plan: Plan, changes: readonly (Change | StagedWrite | Placement)[]): Promise<void> {
   // An edit may take away the very bytes that showed a file's encoding to the next.
   const encodings = new Map<string, string>();
+  const pace = new Pace(plan.files.signal);
+  const pruned: string[] = [];
   for (const change of changes) {
-    if (change.kind === "mkdir") plan.addFolder(plan.target(change.path), false);
+    if (pace.due) await pace.rest();
+    // A file may take the name of a folder that has just been emptied.
+    const taken = change.kind === "write" ? change.path : "destination" in change ? change.destination : undefined;
+    if (pruned.length > 0 && taken && plan.find(plan.entry(taken))?.kind === "folder") planPruning(plan, pruned);
+    if (change.kind === "prune") pruned.push(parentOf(plan.entry(change.path)));
+    else if (change.kind === "mkdir") plan.addFolder(plan.target(change.path), false);
     else if (change.kind === "write" || change.kind === "staged") await planWrite(plan, change);
     else if (change.kind === "place") await planPlacement(plan, change);
     else if (change.kind === "edit") await planEdit(plan, change, encodings);
+    else if (change.kind === "rewrite") await planRewrite(plan, change);
     else if (change.kind === "remove") await planRemove(plan, change);
     else await planTransfer(plan, change);
   }
+  planPruning(plan, pruned);
   plan.dropUnsureFingerprints();
   if (changes.length > 1 && plan.steps.some((step) => step.kind === "put" && !step.staged && !isSha256(step.after))) {
     throw new ToolError("invalid_input", "A folder must be copied in a change of its own.");
@@ -49,22 +59,24 @@ export async function planPut(
   const found = plan.find(path);
   const after = await sha256(content, signal);
   const size = typeof content === "string" ? Deno.statSync(content).size : content.length;
-  const last = plan.steps.findLast((step) => pathsOf(step).some((it) => isWithin(it, path)));
+  const last = plan.steps[plan.lastStepAt(path)];
   if (last?.kind === "put" && last.path === path) {
+    // A new file that was to be a copy still gets its source's mode.
+    const copied = last.before === null && !last.staged && typeof last.content === "string" ? found?.mode : undefined;
     Object.assign(last, {
       content,
       after,
       size,
       staged: extra.staged,
       encoding: extra.encoding,
-      mode: extra.mode ?? last.mode,
+      mode: extra.mode ?? last.mode ?? copied,
     });
     return;
   }
   plan.addFolder(parentOf(path), true);
   const previous = extra.previous ?? found?.content;
   const before = previous === undefined ? null : await sha256(previous, signal);
-  const previous_mode = found?.info ? found.info.mode! & 0o7777 : undefined;
+  const previous_mode = found?.mode;
   const saved = found?.info?.size;
   plan.steps.push({ kind: "put", path, before, after, previous_mode, content, size, saved, ...extra, previous });
 }
@@ -83,7 +95,28 @@ async function planWrite(plan: Plan, change: Write | StagedWrite): Promise<void>
   const path = await checkWrite(plan, change);
   if (change.kind === "staged") return await planPut(plan, path, change.draft, { staged: true });
   const content = typeof change.content === "string" ? await encode(change.content, "utf-8") : change.content;
-  await planPut(plan, path, content, { mode: change.mode });
+  await planPut(plan, path, content, { mode: change.mode ?? modeFor(change, plan.find(path)) });
+}
+
+/** Only those who may read a file come to run it, so that nobody gains access to it. */
+function modeFor({ executable }: Pick<Write, "executable">, found?: Found): number | undefined {
+  if (executable === undefined) return undefined;
+  const mode = found?.mode ?? 0o666 & ~Deno.umask();
+  return executable ? mode | (mode & 0o444) >> 2 : mode & ~0o111;
+}
+
+function planPruning(plan: Plan, folders: string[]): void {
+  const { workspace, permissions } = plan.files.scope;
+  const isKept = (path: string): boolean =>
+    !isWithin(workspace, path) || [workspace, ...permissions.allowedPaths].includes(path) ||
+    !permissions.isPathAllowed(path, "write") || !permissions.isPathAllowed(parentOf(path), "write");
+  for (let path of [...new Set(folders.splice(0))].sort().reverse()) {
+    for (; !isKept(path); path = parentOf(path)) {
+      const found = plan.find(path);
+      if (found?.kind !== "folder" || !plan.isEmpty(path, found)) break;
+      plan.steps.push({ kind: "rmdir", path, implied: true, mode: found.mode });
+    }
+  }
 }
 
 async function planPlacement(plan: Plan, { path: given, draft }: Placement): Promise<void> {
@@ -95,7 +128,8 @@ async function planPlacement(plan: Plan, { path: given, draft }: Placement): Pro
   plan.steps.push({ kind: "put", path, before: null, after, content: draft, size, staged: true });
 }
 
-async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>): Promise<void> {
+/** The real path and the bytes of a file that is to be changed in part. */
+async function readWhole(plan: Plan, change: Edit | Rewrite): Promise<[path: string, bytes: Uint8Array]> {
   const path = plan.target(change.path);
   const found = existing(plan, change.path, path);
   requireFile(change.path, found);
@@ -107,13 +141,27 @@ async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>
   }
   const previous = typeof found.content === "string" ? Deno.readFileSync(found.content) : found.content!;
   await checkDigest(plan, change, previous);
-  const file = await TextFile.orRefuse(change.path, previous, change.encoding ?? encodings.get(path));
-  encodings.set(path, file.encoding.name);
-  await planPut(plan, path, await file.edited(await change.edit(file.text)), {
-    previous,
-    mode: change.mode,
-    encoding: file.encoding.name,
-  });
+  return [path, previous];
+}
+
+async function planRewrite(plan: Plan, change: Rewrite): Promise<void> {
+  const [path, previous] = await readWhole(plan, change);
+  const mode = modeFor(change, plan.find(path));
+  await planPut(plan, path, await change.rewrite(previous), { previous, mode, encoding: change.encoding });
+}
+
+async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>): Promise<void> {
+  const [path, previous] = await readWhole(plan, change);
+  const given = change.encoding;
+  let [bytes, edit]: [Uint8Array, Edit["edit"] | undefined] = [previous, change.edit.bind(change)];
+  for (const pace = new Pace(plan.files.signal); edit; pace.due && await pace.rest()) {
+    const file = await TextFile.orRefuse(change.path, bytes, given ?? encodings.get(path));
+    encodings.set(path, file.encoding.name);
+    const result: EditResult = await edit(file.text);
+    const pass: EditPass = typeof result === "object" && "edits" in result ? result : { edits: result };
+    [bytes, edit] = [await file.edited(pass.edits, { isGuess: given === undefined, pace }), pass.next];
+  }
+  await planPut(plan, path, bytes, { previous, mode: change.mode, encoding: encodings.get(path) });
 }
 
 async function planRemove(plan: Plan, change: Remove): Promise<void> {
@@ -194,6 +242,7 @@ function refuseRoot({ files: { scope } }: Plan, given: string, real: string): vo
 }
 
 async function checkEntryDigest(plan: Plan, change: Remove | Transfer, found: Found): Promise<void> {
+  if (change.fileOnly && found.kind === "folder") requireFile(change.path, found);
   if (change.expectedSha256 === undefined) return;
   requireFile(change.path, found);
   await checkDigest(plan, change, found.content);

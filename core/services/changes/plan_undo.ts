@@ -1,5 +1,5 @@
 import { ToolError } from "../../base/error.ts";
-import { childOf, lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { type DiskAction, pathsOf } from "./action.ts";
 import { fingerprint, hasFingerprint } from "./fingerprint.ts";
 import type { Entry, Journal } from "./journal.ts";
@@ -22,7 +22,7 @@ class UndoPlanner {
     if (step.kind === "mkdir" && step.implied && !plan.files.scope.permissions.isPathAllowed(path)) return;
     for (const touched of pathsOf(step)) if (plan.entry(touched) !== touched) throw this.#stale(touched);
     if (step.kind === "mkdir") return this.#removeFolder(path, step.implied);
-    if (step.kind === "rmdir") return plan.addFolder(path, true);
+    if (step.kind === "rmdir") return plan.addFolder(path, true, step.mode);
     if (step.kind === "remove") return await this.#restore(path, index);
     if (step.kind === "move") {
       const found = await this.#unchanged(step.destination, step.after);
@@ -44,9 +44,8 @@ class UndoPlanner {
   #removeFolder(path: string, implied: boolean): void {
     const found = this.plan.find(path);
     if (!found) return;
-    const empty = found.kind === "folder" &&
-      [...Deno.readDirSync(found.content as string)].every(({ name }) => !this.plan.find(childOf(path, name)));
-    if (empty) this.plan.steps.push({ kind: "rmdir", path });
+    const empty = found.kind === "folder" && this.plan.isEmpty(path, found);
+    if (empty) this.plan.steps.push({ kind: "rmdir", path, mode: found.mode });
     else if (!implied) throw this.#stale(path);
   }
 

@@ -38,7 +38,7 @@ export async function rollBack(journal: Journal): Promise<Entry | undefined> {
       journal.setProgress(id, index);
     }
     removeDrafts(journal, entry);
-    await Promise.all([...new Set(entry.steps.flatMap(pathsOf).map(parentOf))].map(disk.flush));
+    await disk.flushAll(entry.steps.flatMap(pathsOf).map(parentOf));
   }
   // What someone has changed since is left alone, and the journal keeps the older content.
   if (complete) journal.forget(id);
@@ -60,7 +60,7 @@ async function revert(step: DiskAction, scratch: Scratch, journal: Journal): Pro
       if (lstatIfPresent(path)?.isDirectory && [...Deno.readDirSync(path)].length === 0) Deno.removeSync(path);
       return true;
     case "rmdir":
-      if (!lstatIfPresent(path)) Deno.mkdirSync(path);
+      if (!lstatIfPresent(path)) disk.makeFolder(path, step.mode);
       return true;
     case "put":
       return await revertPut(step, scratch);
