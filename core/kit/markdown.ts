@@ -1,2 +1,2 @@
-// HTML as Markdown. This loads an HTML parser, so import it lazily.
-export { htmlToMarkdown } from "../syntax/markdown.ts";
+// HTML as Markdown.
+export { pageAsMarkdown } from "../services/markdown.ts";

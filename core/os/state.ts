@@ -67,6 +67,15 @@ export class StateFolder {
     ifPresent(() => Deno.removeSync(this.pathOf(name), { recursive: true }));
   }
 
+  /** Removes what merely takes up room, so that a failure to do so is none of the call's. */
+  discard(name: string): void {
+    try {
+      this.remove(name);
+    } catch (error) {
+      if (!isUnwritable(error)) throw error;
+    }
+  }
+
   /** Reads a versioned JSON record. One that is newer, damaged or not of this shape is an error, and is left as it is. */
   readRecord<T extends object>(name: string, version: number, shape: Shape<T> = {}): (T & Versioned) | undefined {
     const path = this.pathOf(name);

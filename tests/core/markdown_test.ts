@@ -18,3 +18,11 @@ Deno.test("preformatted text is fenced and unescaped, unless it lists links", ()
   assert.equal(htmlToMarkdown('<pre><code class="language-js">a_b</code></pre>'), "```js\na_b\n```");
   assert.equal(htmlToMarkdown('<pre><a href="a.txt">a.txt</a> 12</pre>'), "[a.txt](a.txt) 12");
 });
+
+Deno.test("a cell keeps each of its bars, a head has one rule, and a span is no wider than in a browser", () => {
+  const html = "<table><tr><th>Sign<th>Use<tr><td>||<td><code>a || b</code></table>";
+  assert.match(htmlToMarkdown(html), /^\| \\\|\\\| \| `a \\\|\\\| b` \|$/m);
+  const twoHeads = "<table><thead><tr><th>a<th>b<tr><th>c<th>d<tbody><tr><td>e<td>f</table>";
+  assert.equal(htmlToMarkdown(twoHeads), "| a   | b   |\n| --- | --- |\n| c   | d   |\n| e   | f   |");
+  assert.ok(htmlToMarkdown("<table><tr><th>a<th>b<tr><td colspan=200000>c<td>d</table>").length < 10_000);
+});

@@ -1,6 +1,7 @@
 import type { Frame, Locator } from "playwright-core";
 import * as z from "zod";
-import { defineTool } from "../../core/kit/tool.ts";
+import { pageAsMarkdown } from "../../core/kit/markdown.ts";
+import { defineTool, type ToolContext } from "../../core/kit/tool.ts";
 import { withBrowser, withPage } from "./engine/session.ts";
 import { pageOfText } from "./page/paging.ts";
 import { placeOf } from "./page/report.ts";
@@ -36,7 +37,7 @@ export const BrowserReadTool = defineTool({
     }
     return withPage(context, async (tab) => {
       const element = await locateIfNamed(tab, target, patienceOf(context));
-      const whole = element ? await readElement(element, format) : await readPage(tab, format);
+      const whole = element ? await readElement(context, element, format) : await readPage(context, tab, format);
       const { text, content, next } = pageOfText(context, whole, offset);
       return {
         text,
@@ -46,12 +47,12 @@ export const BrowserReadTool = defineTool({
   },
 });
 
-async function readPage(tab: Tab, format: Format): Promise<string> {
+async function readPage(context: ToolContext, tab: Tab, format: Format): Promise<string> {
   if (format === "html") return await tab.page.content();
   const parts: string[] = [];
   for (const frame of framesOf(tab)) {
     if (!await isShown(frame)) continue;
-    const content = await readElement(frame.locator(":root"), format);
+    const content = await readElement(context, frame.locator(":root"), format);
     if (content) parts.push(frame.parentFrame() ? `[Frame: ${frame.url().slice(0, 200)}]\n\n${content}` : content);
   }
   return parts.join("\n\n");
@@ -64,10 +65,9 @@ async function isShown(frame: Frame): Promise<boolean> {
   return await element.isVisible();
 }
 
-async function readElement(element: Locator, format: Format): Promise<string> {
+async function readElement(context: ToolContext, element: Locator, format: Format): Promise<string> {
   if (format === "html") return await element.evaluate(outerHtml);
   if (format === "text" || !await element.evaluate(isHtmlDocument)) return await element.evaluate(visibleText);
-  const { htmlToMarkdown } = await import("../../core/kit/markdown.ts");
   const { html, base } = await element.evaluate(visibleHtml);
-  return htmlToMarkdown(html, base);
+  return await pageAsMarkdown(context, html, base);
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { pageAsMarkdown } from "../../core/kit/markdown.ts";
 import { concatBytes } from "../../core/kit/system.ts";
-import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
+import { defineTool, Pace, passedOn, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { bodyText, exactText, isHtml, mediaType } from "./body_text.ts";
 import { jsonInput } from "./json_input.ts";
 import { bodyOf, type HttpReply, parseUrl, send } from "./request.ts";
@@ -66,7 +67,11 @@ export const CurlTool = defineTool({
     const reply = await send(context.network, request);
     const { status, statusText } = reply.response;
     if (changes && status < 400) context.commits.mark();
-    const result = await present(context, reply, given);
+    const result = await present(context, reply, given).catch((error) => {
+      if (!context.commits.made || !(error instanceof ToolError)) throw error;
+      const done = `The request itself was carried out (${status} ${statusText}), so look before you repeat it.`;
+      throw passedOn(error, `${error.message} ${done}`, { data: { status }, cause: error });
+    });
     if (status < 400) return result;
     const message = `${reply.url.host} answered ${status} ${statusText}.`;
     if (given.fail) throw new ToolError("http_error", message, { text: result.text, data: { ...result.data } });
@@ -140,8 +145,10 @@ async function present(context: ToolContext, reply: HttpReply, { markdown, verbo
   }
 
   const bytes = await wholeBody(reply, context.signal);
-  let body = bodyText(bytes, headers);
-  if (body === undefined) {
+  const pace = new Pace(context.signal);
+  const decoded = bodyText(bytes, headers);
+  if (pace.due && !context.commits.made) await pace.rest();
+  if (decoded === undefined) {
     const mimeType = mediaType(headers);
     const viewable = /^image\/(png|jpeg|gif|webp)$/.test(mimeType) && bytes.length > 0 &&
       bytes.length <= MAX_IMAGE_BYTES;
@@ -151,10 +158,14 @@ async function present(context: ToolContext, reply: HttpReply, { markdown, verbo
       images: viewable ? [{ data: bytes.toBase64(), mimeType }] : undefined,
     };
   }
-  if (convert) body = (await import("../../core/kit/markdown.ts")).htmlToMarkdown(body, reply.url.href);
+  const body = convert ? await pageAsMarkdown(context, decoded.text, reply.url.href) : decoded.text;
   // Text in another charset, or with bytes that fit none, cannot be turned back into what the server sent.
-  const original = convert || exactText(bytes) === body ? {} : { body_base64: bytes.toBase64() };
-  return { text: output ? body : `${heading}\n\n${body}`, data: { ...data, body, ...original } };
+  const original = convert || decoded.isExact ? {} : { body_base64: bytes.toBase64() };
+  const note = decoded.unfit &&
+    `Some bytes are not ${decoded.unfit}, and stand as \ufffd. wget saves them as they are.`;
+  if (note && output) context.warning(note);
+  const text = output ? body : `${heading}${note ? `\n[${note}]` : ""}\n\n${body}`;
+  return { text, data: { ...data, body, ...original } };
 }
 
 async function wholeBody(reply: HttpReply, signal: AbortSignal): Promise<Uint8Array> {

@@ -37,7 +37,7 @@ export async function download(
   using partial = folder.open(name, { read: true, write: true, create: true });
   if (!partial.tryLockSync(true)) throw new ToolError("busy", `Another wget is already saving ${path}.`);
   const when = (error: unknown) => error instanceof ToolError && error.code === "network_error";
-  const tidy = () => [`${name}.json`, name].forEach((file) => folder.remove(file));
+  const tidy = () => [`${name}.json`, name].forEach((file) => folder.discard(file));
   try {
     const options = { delay: 0.5, signal: context.signal, when };
     await withRetries(() => fetchRest(context, request, partial, folder, name), options);
@@ -131,6 +131,6 @@ function validatorOf(headers: Headers, otherwise?: string): string | undefined {
 
 function removeStale(folder: StateFolder): void {
   for (const name of folder.list()) {
-    if (Date.now() - (folder.stat(name)?.mtime?.getTime() ?? Infinity) > KEEP_PARTIAL_MS) folder.remove(name);
+    if (Date.now() - (folder.stat(name)?.mtime?.getTime() ?? Infinity) > KEEP_PARTIAL_MS) folder.discard(name);
   }
 }

@@ -1,5 +1,6 @@
 import domino from "@mixmark-io/domino";
 import { fingerprint } from "../../core/kit/system.ts";
+import type { Pace } from "../../core/kit/tool.ts";
 import { decodePercents } from "./request.ts";
 
 export interface Link {
@@ -8,32 +9,62 @@ export interface Link {
   asset: boolean;
 }
 
-interface Element {
-  localName: string;
+interface Node {
+  /** An element's. */
+  localName?: string;
   textContent: string;
+  firstChild: Node | null;
+  nextSibling: Node | null;
+  parentNode: Node | null;
   getAttribute(name: string): string | null;
 }
 
 const MAX_NAME_BYTES = 200;
 
-export function linksInHtml(html: string, page: URL): Link[] {
-  const document = domino.createDocument(html);
-  const all = (selector: string): Element[] => Array.from(document.querySelectorAll(selector));
-  const base = URL.parse(all("base[href]")[0]?.getAttribute("href") ?? "", page) ?? page;
-  const isAsset = (it: Element) =>
-    /stylesheet|icon|preload/i.test(it.getAttribute("rel") ?? "") && it.localName === "link";
+export async function linksInHtml(html: string, page: URL, pace: Pace): Promise<Link[]> {
+  const parser = domino.createIncrementalHTMLParser();
+  parser.end(html);
+  while (parser.process(() => pace.due)) await pace.rest();
+  const elements: Node[] = [];
+  for (let node: Node | null = parser.document(); node; node = following(node)) {
+    if (node.localName) elements.push(node);
+    if (pace.due) await pace.rest();
+  }
+  const written = elements.find((it) => it.localName === "base" && it.getAttribute("href") !== null);
+  const base = URL.parse(written?.getAttribute("href") ?? "", page) ?? page;
+  const links: Link[] = [];
+  for (const element of elements) {
+    const found = element.localName === "style"
+      ? await linksInCss(element.textContent, base, pace)
+      : linksOf(element, base);
+    for (const link of found) links.push(link);
+    if (pace.due) await pace.rest();
+  }
+  return links;
+}
+
+/** The next node in document order. */
+function following(node: Node): Node | null {
+  if (node.firstChild) return node.firstChild;
+  let last: Node | null = node;
+  while (last && !last.nextSibling) last = last.parentNode;
+  return last && last.nextSibling;
+}
+
+function linksOf(element: Node, base: URL): Link[] {
+  const name = element.localName!;
+  const [href, src, srcset, rel] = ["href", "src", "srcset", "rel"].map((it) => element.getAttribute(it));
+  const isAsset = name === "link" && /stylesheet|icon|preload/i.test(rel ?? "");
   return [
-    ...all("a[href], area[href], link[href]").flatMap((it) => linkTo(it.getAttribute("href")!, base, isAsset(it))),
-    ...all("[src]").flatMap((it) => linkTo(it.getAttribute("src")!, base, !it.localName.endsWith("frame"))),
-    ...all("[srcset]").flatMap((it) => it.getAttribute("srcset")!.split(","))
-      .flatMap((choice) => linkTo(choice.trim().split(/\s/)[0], base, true)),
-    ...all("style").flatMap((it) => linksInCss(it.textContent, base)),
+    ...href !== null && ["a", "area", "link"].includes(name) ? linkTo(href, base, isAsset) : [],
+    ...src !== null ? linkTo(src, base, !name.endsWith("frame")) : [],
+    ...srcset?.split(",").flatMap((choice) => linkTo(choice.trim().split(/\s/)[0], base, true)) ?? [],
   ];
 }
 
-export function linksInCss(css: string, base: URL): Link[] {
+export async function linksInCss(css: string, base: URL, pace: Pace): Promise<Link[]> {
   const references = css.matchAll(/url\(\s*["']?([^"')]{1,2000})|@import\s+["']([^"']{1,2000})/g);
-  return [...references].flatMap((match) => linkTo((match[1] ?? match[2]).trim(), base, true));
+  return (await pace.map(references, (match) => linkTo((match[1] ?? match[2]).trim(), base, true))).flat();
 }
 
 export function linkTo(written: string, base: URL, asset: boolean): Link[] {

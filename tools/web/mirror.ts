@@ -1,5 +1,5 @@
 import { childOf, isWithin } from "../../core/kit/system.ts";
-import { type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
+import { Pace, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
 import { bodyText, isHtml, mediaType } from "./body_text.ts";
 import { MAX_FILE_BYTES, refuseStatus, save, type Saved, UNCOMPRESSED } from "./download.ts";
 import { type Link, linksInCss, linksInHtml, linkTo, pathFor } from "./links.ts";
@@ -8,6 +8,8 @@ import { bodyWithin, type HttpReply, type HttpRequest, parseUrl, send } from "./
 export interface Mirrored {
   files: Saved[];
   failed: { url: string; error: string }[];
+  /** How many addresses were linked to and not fetched. */
+  skipped: { too_deep: number; outside: number };
 }
 
 const MAX_URLS = 20_000;
@@ -34,7 +36,9 @@ export async function mirror(
     return send(context.network, { url: target.href, headers, followRedirects: false });
   };
 
-  const result: Mirrored = { files: [], failed: [] };
+  const result: Omit<Mirrored, "skipped"> = { files: [], failed: [] };
+  const passed = new Map<string, keyof Mirrored["skipped"]>();
+  const pace = new Pace(context.signal);
   const queue = [{ url: first.url, asset: false, level: 0 }];
   const seen = new Set([first.url.href]);
   for (const [index, { url, asset, level }] of queue.entries()) {
@@ -44,12 +48,17 @@ export async function mirror(
       const moved = !reply.response.ok && reply.response.status < 400 && reply.response.headers.get("location");
       if (moved) await reply.response.body?.cancel();
       else if (!reply.response.ok) await refuseStatus(reply);
-      const links = moved ? linkTo(moved, url, asset) : await saveInto(context, folder, reply, result.files);
+      const links = moved ? linkTo(moved, url, asset) : await saveInto(context, folder, reply, result.files, pace);
       for (const link of links) {
         const next = moved ? level : level + 1;
-        const wanted = link.url.origin === origin &&
-          (link.asset || (next <= depth && link.url.pathname.startsWith(below)));
-        if (!wanted || seen.has(link.url.href)) continue;
+        if (pace.due) await pace.rest();
+        if (seen.has(link.url.href) || !/^https?:$/.test(link.url.protocol)) continue;
+        const isInside = link.url.origin === origin && (link.asset || link.url.pathname.startsWith(below));
+        if (!isInside || (next > depth && !link.asset)) {
+          passed.set(link.url.href, isInside ? "too_deep" : "outside");
+          continue;
+        }
+        passed.delete(link.url.href);
         if (seen.size >= MAX_URLS) {
           throw new ToolError("too_many_files", `A mirror takes at most ${MAX_URLS} addresses.`);
         }
@@ -61,12 +70,20 @@ export async function mirror(
       result.failed.push({ url: url.href, error: toToolError(thrown).message });
     }
   }
+  const skipped = { too_deep: 0, outside: 0 };
+  for (const reason of passed.values()) skipped[reason]++;
   // `/docs/` and `/docs/index.html` are one file.
-  return { ...result, files: [...new Map(result.files.map((file) => [file.path, file])).values()] };
+  return { ...result, skipped, files: [...new Map(result.files.map((file) => [file.path, file])).values()] };
 }
 
 /** Saves one response, and returns the links in it. */
-async function saveInto(context: ToolContext, folder: string, reply: HttpReply, saved: Saved[]): Promise<Link[]> {
+async function saveInto(
+  context: ToolContext,
+  folder: string,
+  reply: HttpReply,
+  saved: Saved[],
+  pace: Pace,
+): Promise<Link[]> {
   const { response: { headers }, url } = reply;
   const page = isHtml(headers);
   const hasLinks = page || mediaType(headers) === "text/css";
@@ -76,6 +93,6 @@ async function saveInto(context: ToolContext, folder: string, reply: HttpReply, 
     throw new ToolError("permission_denied", `${pathFor(url, page)} leads out of the folder by a link.`);
   }
   saved.push(await save(context, url.href, path, bodyWithin(limit, reply, context.signal), true));
-  const text = hasLinks && bodyText(context.files.readBytes(path), headers);
-  return !text ? [] : page ? linksInHtml(text, url) : linksInCss(text, url);
+  const text = hasLinks && bodyText(context.files.readBytes(path), headers)?.text;
+  return !text ? [] : await (page ? linksInHtml : linksInCss)(text, url, pace);
 }

@@ -3,7 +3,7 @@ import { nameOf } from "../../core/kit/system.ts";
 import { counted, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { download, type Saved } from "./download.ts";
 import { pathFor } from "./links.ts";
-import { mirror } from "./mirror.ts";
+import { mirror, type Mirrored } from "./mirror.ts";
 import { parseUrl } from "./request.ts";
 
 const input = z.strictObject({
@@ -44,13 +44,14 @@ export const WgetTool = defineTool({
     const { url, headers, overwrite = false } = given;
     const output = outputOf(given);
     if (given.recursive) {
-      const { files, failed } = await mirror(context, { url, headers }, output, given.depth);
-      const text = [...failed.map((it) => `Failed ${it.url}: ${it.error}`), ...files.map(describe)].join("\n");
-      if (failed.length === 0) return { text, data: { files } };
+      const { files, failed, skipped } = await mirror(context, { url, headers }, output, given.depth);
+      const failures = failed.map((it) => `Failed ${it.url}: ${it.error}`);
+      const text = [...failures, ...files.map(describe), ...describeSkipped(skipped)].join("\n");
+      if (failed.length === 0) return { text, data: { files, skipped } };
       const message = `${counted(failed.length, "address", "addresses")} failed. Saved ${
         counted(files.length, "file")
       }.`;
-      throw new ToolError("incomplete", message, { text, data: { files, failed } });
+      throw new ToolError("incomplete", message, { text, data: { files, failed, skipped } });
     }
     const intoFolder = output.endsWith("/") || context.files.stat(output)?.isDirectory;
     const path = intoFolder ? `${output}/${defaultName(url)}` : output;
@@ -64,4 +65,12 @@ export const WgetTool = defineTool({
 
 function describe({ path, bytes }: Saved): string {
   return `Saved ${path} (${bytes} bytes)`;
+}
+
+function describeSkipped({ too_deep, outside }: Mirrored["skipped"]): string[] {
+  const parts = [
+    too_deep && `${counted(too_deep, "address", "addresses")} beyond depth`,
+    outside && `${counted(outside, "address", "addresses")} on other sites or above the start`,
+  ].filter(Boolean);
+  return parts.length ? [`Not fetched: ${parts.join(", and ")}.`] : [];
 }

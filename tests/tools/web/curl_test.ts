@@ -98,3 +98,22 @@ Deno.test("curl sends a file's bytes as they are, and keeps a reply's", async ()
   assert.equal(data.body_base64, "Y+k=");
   assert.equal((await project.call("curl", { url: site.url, data: "é", data_encoding: "base64" })).code, 2);
 });
+
+Deno.test("curl converts a long page as it does a short one, and says which bytes fit no text", async () => {
+  using project = new Project();
+  const long = `<table><tr><th>A<th>B${'<tr><td>é<td><a href="/b">b</a>'.repeat(4000)}</table>`;
+  const pages = { "/long": long, "/stray": Uint8Array.of(0x63, 0xe9) };
+  const headers = { "content-type": "text/html; charset=utf-8" };
+  await using site = serve((_, { pathname }) => new Response(pages[pathname], { headers }));
+  await using server = await connect(project);
+  const get = async (path) => (await server.call("curl", { url: site.url + path, markdown: true })).text;
+  assert.ok((await get("/long")).endsWith(`\n| é   | [b](${site.url}/b) |`.repeat(100)));
+  assert.match(await get("/stray"), /Some bytes are not utf-8/);
+});
+
+Deno.test("a reply that cannot be read does not hide that the request was carried out", async () => {
+  using project = new Project();
+  await using site = serve(() => new Response(new Uint8Array(32_000_001), { status: 201 }));
+  const { error } = await project.call("curl", { url: site.url, data: "a" });
+  assert.match(error.message, /The request itself was carried out \(201/);
+});

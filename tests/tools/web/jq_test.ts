@@ -17,3 +17,12 @@ Deno.test("jq reports a bad filter and a failure on any input, and stops at its 
   const env = { HANZO_TIMEOUT_JQ: "1" };
   assert.equal((await project.call("jq", { filter: "last(repeat(1))", null_input: true }, [], { env })).code, 124);
 });
+
+Deno.test("an array too large for jq's memory is refused with a way out that works", async () => {
+  using project = new Project({ "a.json": `[${'{"a":1},'.repeat(700_000)}{"a":2}]` });
+  const { error } = await project.call("jq", { filter: "length", file: "a.json" });
+  assert.match(error.message, /256 MB of memory.*fromstream/);
+  project.write("b.json", '[{"a":1},{"a":2}]');
+  const filter = `[${/fromstream\(.*\)/.exec(error.message)[0]}.a]`;
+  assert.equal((await project.run(["jq", "-nc", "--stream", filter, "b.json"])).stdout, "[1,2]\n");
+});

@@ -103,6 +103,7 @@ Deno.test("a mirror takes the pages below its start with their assets, and stays
     "site.css",
   ]);
   assert.deepEqual([error.code, data.failed.map(({ url }) => url)], ["incomplete", [`${site.url}/docs/linked/x`]]);
+  assert.deepEqual(data.skipped, { too_deep: 1, outside: 2 });
   assert.deepEqual([readdirSync(project.path("elsewhere")), strayed], [["keep"], 0]);
 });
 
