@@ -4,6 +4,7 @@ import { globSync } from "node:fs";
 import { serve } from "../support/http.ts";
 import { connect } from "../support/mcp.ts";
 import { Project } from "../support/project.ts";
+import { until } from "../support/wait.ts";
 
 Deno.test("in a home that cannot be written, what needs no stored state works", async () => {
   using project = new Project({ "../blocked": "a file" });
@@ -31,15 +32,21 @@ Deno.test("a damaged history is moved aside, and the next call starts afresh", a
   assert.equal(project.read(globSync(`${path}.damaged-*`)[0]), "not a database".repeat(100));
 });
 
-Deno.test("a job's record of the wrong shape hides no other job", async () => {
+Deno.test("a damaged record is counted if its job has ended, and repaired if it runs", async () => {
   using project = new Project();
   await using server = await connect(project);
-  for (const word of ["first", "second"]) {
-    await server.call("bash", { command: `sleep 600 #${word}`, background: true });
-  }
-  const path = globSync(`${project.home}/**/job.json`).find((it) => project.read(it).includes("#first"));
-  project.write(path, '{"version": 1}');
-  const { text, isError } = await server.call("ps");
-  assert.equal(isError, false);
-  assert.match(text, /#second/);
+  const start = async (command) => /bash_\w+/.exec((await server.call("bash", { command, background: true })).text)[0];
+  const [ended, running] = [await start("sleep 600"), await start("sleep 600")];
+  await server.call("ps", { kill: ended });
+  for (const id of [ended, running]) project.write(`${project.home}/jobs/${id}/job.json`, '{"version": 1}');
+  await until("the repair", async () => (await server.call("ps")).text.includes(`\n${running}`));
+  assert.match((await server.call("ps")).text, /Not listed: 1 job whose record cannot be read/);
+});
+
+Deno.test("a job can be stopped when no request can be written for it", async () => {
+  using project = new Project();
+  await using server = await connect(project);
+  const [id] = /bash_\w+/.exec((await server.call("bash", { command: "sleep 600", background: true })).text);
+  project.write(`${project.home}/jobs/${id}/requests`, "a file");
+  assert.match((await server.call("ps", { kill: id })).text, /cancelled/);
 });

@@ -1,6 +1,14 @@
 import * as z from "zod";
 import { plainText } from "../../core/kit/processes.ts";
-import { type Data, defineTool, sleep, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
+import {
+  counted,
+  type Data,
+  defineTool,
+  sleep,
+  type ToolContext,
+  ToolError,
+  type ToolResult,
+} from "../../core/kit/tool.ts";
 import { findJob, isLooser, jobsFor, type KnownJob, sendInput, sendSignal, waitForEnd } from "./jobs/control.ts";
 import { LogReader, type Page } from "./jobs/log.ts";
 import { defaultTimeout, STILL_RUNNING } from "./jobs/run_work.ts";
@@ -85,7 +93,8 @@ function requestOf({ id, kill, logs, wait, ...rest }: Input): { id?: string; wai
 }
 
 function list(context: ToolContext): ToolResult {
-  const records = jobsFor(context.scope, (error) => context.warning(error.message));
+  const unreadable: string[] = [];
+  const records = jobsFor(context.scope, (error) => unreadable.push(error.message));
   const rows = records.map((
     it,
   ) => [it.id, String(it.pid ?? "-"), stateOf(it), `${secondsOf(it)}s`, briefly(it.command)]);
@@ -93,7 +102,12 @@ function list(context: ToolContext): ToolResult {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
   const table = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join("  ").trimEnd());
   const processes = records.map((record) => ({ ...publicPart(record), nodes: undefined }));
-  return { text: records.length ? table.join("\n") : "No background jobs.", data: { processes } };
+  const text = records.length ? table.join("\n") : "No background jobs.";
+  if (unreadable.length === 0) return { text, data: { processes } };
+  const note = `Not listed: ${counted(unreadable.length, "job")} whose record cannot be read. ${unreadable[0]}`;
+  if (context.scope.driver === "person") context.warning(note);
+  const shown = context.scope.driver === "person" ? text : `${text}\n[${note}]`;
+  return { text: shown, data: { processes, skipped: unreadable.length } };
 }
 
 function show(context: ToolContext, record: JobRecord, log: LogReader, given: Input): ToolResult {

@@ -89,10 +89,12 @@ export async function sendInput(context: ToolContext, job: KnownJob, text: strin
 /** False if the job ended first. */
 async function deliver(context: ToolContext, job: KnownJob, request: JobRequest): Promise<boolean> {
   const taken = job.folder.send(request);
+  context.commits.markInDoubt();
   for (const end = Date.now() + ANSWER_SECONDS * 1000; !taken();) {
     if ((await waitForEnd(context, job, POLL_MS / 1000)).status !== "running") return taken();
     if (Date.now() > end) throw unanswered(job);
   }
+  context.commits.mark();
   return true;
 }
 

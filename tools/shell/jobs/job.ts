@@ -26,6 +26,7 @@ export interface Work {
 export const SUPERVISED = "supervised";
 const POLL_MS = 50;
 const SAVE_EVERY_MS = 250;
+const CHECK_EVERY_MS = 1000;
 const END_OF_INPUT = "\x04";
 
 /** One run of some work. It belongs to its call until it moves to the background, and then to the runtime. */
@@ -52,6 +53,7 @@ export class Job {
   #lock?: Deno.FsFile;
   #poll?: ReturnType<typeof setInterval>;
   #savedAt = 0;
+  #checkedAt = 0;
   #changed = false;
 
   constructor(readonly call: ToolContext, readonly options: RunOptions, readonly work: Work) {
@@ -103,6 +105,7 @@ export class Job {
     this.#lock = this.#folder.claim();
     this.#log.flush();
     this.#save({ status: "running" });
+    this.call.commits.mark();
     this.#poll = setInterval(() => this.#attend(), POLL_MS);
     this.call.signal.removeEventListener("abort", this.#followCall);
     for (const key of Object.keys(this.caller)) delete this.caller[key as keyof Caller];
@@ -173,6 +176,11 @@ export class Job {
     try {
       if (!this.#folder.exists) return this.stop(new ToolError("cancelled", "The job's folder was deleted."));
       for (const request of this.#folder.takeRequests()) this.#obey(request);
+      if (Date.now() - this.#checkedAt >= CHECK_EVERY_MS) {
+        this.#checkedAt = Date.now();
+        // With a damaged record, nobody could find the job to stop it.
+        this.#changed ||= !this.#folder.isWhole;
+      }
       if (this.#changed && Date.now() - this.#savedAt >= SAVE_EVERY_MS) this.#save({ status: "running" });
     } catch (error) {
       this.#log.problem ??= messageOf(error);

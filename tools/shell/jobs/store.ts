@@ -1,4 +1,4 @@
-import { ifPresent, StateFolder } from "../../../core/kit/system.ts";
+import { ifPresent, isUnwritable, StateFolder, writeAll } from "../../../core/kit/system.ts";
 import { messageOf, type Settings, ToolError } from "../../../core/kit/tool.ts";
 
 export interface JobRecord {
@@ -62,7 +62,18 @@ export class JobFolder {
   }
 
   save(record: JobRecord): void {
-    this.files.writeRecord(RECORD, VERSION, record);
+    try {
+      this.files.writeRecord(RECORD, VERSION, record);
+    } catch (error) {
+      if (!isUnwritable(error) || !this.files.stat(RECORD)) throw error;
+      // A job may have filled the disk. The block that its record has is still there to write over.
+      using file = this.files.open(RECORD, { write: true });
+      writeAll(file, JSON.stringify({ ...record, version: VERSION }).padEnd(file.statSync().size));
+    }
+  }
+
+  get isWhole(): boolean {
+    return this.files.readCache<JobRecord>(RECORD, VERSION, SHAPE) !== undefined;
   }
 
   read(): JobRecord | undefined {
@@ -76,18 +87,28 @@ export class JobFolder {
   /** Returns a check of whether the request has been taken. */
   send(request: JobRequest): () => boolean {
     const name = `${Date.now()}-${crypto.randomUUID()}.json`;
-    this.#requests.writeRecord(name, VERSION, request);
-    return () => !this.#requests.stat(name);
+    try {
+      this.#requests.writeRecord(name, VERSION, request);
+      return () => !this.#requests.stat(name);
+    } catch (error) {
+      if (!isUnwritable(error) || !("signal" in request)) throw error;
+      // An empty file fits on a full disk, where stopping a job matters most.
+      this.files.open(request.signal, { write: true, create: true }).close();
+      return () => !this.files.stat(request.signal);
+    }
   }
 
   takeRequests(): JobRequest[] {
-    return this.#requests.list().filter((name) => name.endsWith(".json")).sort().flatMap((name) => {
+    const signals = this.files.list().filter((name) => name.startsWith("SIG")) as Deno.Signal[];
+    for (const name of signals) this.files.remove(name);
+    const written = this.#requests.list().filter((name) => name.endsWith(".json")).sort().flatMap((name) => {
       try {
         return this.#requests.readCache<JobRequest>(name, VERSION, {}) ?? [];
       } finally {
         this.#requests.remove(name);
       }
     });
+    return [...written, ...signals.map((signal) => ({ signal }))];
   }
 
   #claimed(): boolean {
@@ -134,7 +155,7 @@ export function pruneJobs(home: string): void {
   for (const { id, status } of records) if (status === "running") keep.add(id);
   const surplus = new Set(ended.slice(KEPT_JOBS).map(({ id }) => id));
   for (const id of jobs.list().filter((name) => isJobId(name) && !keep.has(name))) {
-    if (surplus.has(id) || Date.now() - (jobs.stat(id)?.mtime?.getTime() ?? Date.now()) > KEPT_MS) jobs.remove(id);
+    if (surplus.has(id) || Date.now() - (jobs.stat(id)?.mtime?.getTime() ?? Date.now()) > KEPT_MS) jobs.discard(id);
   }
 }
 
