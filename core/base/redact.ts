@@ -12,8 +12,18 @@ const SECRET_FORMS: [RegExp, string][] = [
 const MAX_ITEMS = 20;
 const MAX_DEPTH = 4;
 
+/** The values that the guard has found in this process. */
+export const knownSecrets: Set<string> = new Set();
+
+/** The text with those values hidden. */
+export function withoutKnownSecrets(text: string): string {
+  for (const value of knownSecrets) text = text.replaceAll(value, HIDDEN);
+  return text;
+}
+
 /** Hides what looks like a secret, and shortens the text. */
 export function redactText(text: string, maxLength = 300): string {
+  text = withoutKnownSecrets(text);
   // Most inputs are short names, and compiling the patterns is a noticeable part of a start.
   if (text.length <= maxLength && !/[\s:=]|[\w-]{15}/.test(text)) return text;
   // Cutting first bounds the work; the margin keeps a secret at the cut recognisable.

@@ -56,6 +56,8 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
     const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth });
     return success(await deadline.run(() => tool.call(context, input), caller.waiting));
   };
-  if (!access?.commands?.length || !isConfined(scope)) return await attempt(scope, caller);
-  return await (await import("./denial.ts")).runConfined({ ...request, scope }, attempt);
+  if (!access?.commands?.length) return await attempt(scope, caller);
+  const guarded = scope.settings.guard ? (await import("./masking.ts")).masking(attempt) : attempt;
+  if (!isConfined(scope)) return await guarded(scope, caller);
+  return await (await import("./denial.ts")).runConfined({ ...request, scope }, guarded);
 }

@@ -41,6 +41,7 @@ async function findingsFor(call: Call, scope: Scope): Promise<Findings> {
     rule: rules && matchingRule(rules, call),
     doubt: approval_policy === "untrusted" ? doubtAbout(call, rules) : undefined,
     noSandbox: status?.missing,
+    protectedFiles: call.protectedFiles,
   };
 }
 
@@ -56,7 +57,9 @@ async function foresee(name: string, raw: unknown, { runtime, scope }: Request):
   try {
     const { tool, declaration } = await runtime.tools.resolve(name, scope);
     const input = await parseInput(tool, declaration, raw);
-    return { tool: declaration, input, access: await tool.access?.(input, scope) };
+    const access = await tool.access?.(input, scope);
+    const guard = scope.settings.guard ? new (await import("./file_guard.ts")).FileGuard(scope) : undefined;
+    return { tool: declaration, input, access, protectedFiles: guard?.needingApproval(access?.write) };
   } catch (error) {
     // It may need what an earlier step makes. Its own call decides again, and reports the error if that remains.
     if (!(error instanceof ToolError)) throw error;

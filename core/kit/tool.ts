@@ -3,7 +3,7 @@ export { coerce, parseJson } from "../base/coerce.ts";
 export { messageOf, newerFormat, NoPreview, passedOn, ToolError, toToolError } from "../base/error.ts";
 export type { ErrorCode } from "../base/error_codes.ts";
 export { type JsonSchema, typesOf } from "../base/json_schema.ts";
-export { HIDDEN, redactText } from "../base/redact.ts";
+export { HIDDEN, redactText, withoutKnownSecrets } from "../base/redact.ts";
 export {
   type Attachment,
   type Data,
@@ -21,7 +21,7 @@ export type { Service } from "../base/service.ts";
 export { abortable, LONGEST_TIMER_MS, Pace, settlesWithin, sleep } from "../base/sleep.ts";
 export { byteLength, characterStart } from "../base/utf8.ts";
 export { VERSION } from "../base/version.ts";
-export { type Config, mergeConfig, type Settings } from "../config/settings.ts";
+export { type Config, mergeConfig, needsSandbox, type Settings } from "../config/settings.ts";
 export { drivenByModel, isConfined, type Scope } from "../policy/scope.ts";
 export type { Access } from "../protocol/access.ts";
 export type { Answer, Ask, AskRequest } from "../protocol/ask.ts";

@@ -12,6 +12,10 @@ export interface Launch {
   stdin: "null" | "piped" | "inherit";
   stdout: "null" | "piped" | "inherit";
   stderr: "null" | "piped" | "inherit";
+  /** Values to mask in its output. */
+  secrets?: readonly string[];
+  /** To be called once it has exited, or could not start. It gives what the sandbox has to say about the run. */
+  ended?(): string | void;
 }
 
 const GRACE_MS = 1500;
@@ -22,7 +26,7 @@ const HELPER_MS = 200;
 const LINGER_POLL_MS = 1000;
 
 /** Starts a program as the leader of a new process group. */
-export function spawn({ program, args, ...options }: Launch): Deno.ChildProcess {
+export function spawn({ program, args, secrets: _secrets, ended: _ended, ...options }: Launch): Deno.ChildProcess {
   return new Deno.Command(program, { ...options, args: [...args], clearEnv: true, detached: true }).spawn();
 }
 
@@ -60,14 +64,20 @@ export async function stopTree(leader: number, signal: Deno.Signal = "SIGTERM"):
 export class Child {
   /** The exit code, or 128 plus the number of the signal that ended it. */
   readonly exitCode: Promise<number>;
+  /** Values to mask in its output, which `followChild` does. */
+  readonly secrets: readonly string[];
+  /** Lines from the sandbox, such as about a refused host, once it has exited. */
+  note = "";
   readonly #process: Deno.ChildProcess;
   #stopping?: Promise<void>;
   #exited = false;
 
-  constructor(process: Deno.ChildProcess) {
+  constructor(process: Deno.ChildProcess, { secrets = [], ended }: Pick<Launch, "secrets" | "ended"> = {}) {
     this.#process = process;
+    this.secrets = secrets;
     this.exitCode = process.status.then((status) => {
       this.#exited = true;
+      this.note = ended?.() ?? "";
       return status.code;
     });
   }

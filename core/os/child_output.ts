@@ -1,3 +1,4 @@
+import { Masker } from "../base/mask.ts";
 import { settlesWithin } from "../base/sleep.ts";
 import type { Child } from "./child.ts";
 
@@ -5,6 +6,7 @@ export type Stream = "stdout" | "stderr";
 /** The bytes are valid only during the call. */
 export type OutputSink = (stream: Stream, bytes: Uint8Array) => void;
 
+const STREAMS = ["stdout", "stderr"] as const;
 const BUFFER_BYTES = 65_536;
 const DRAIN_ROUND_MS = 100;
 const MAX_DRAIN_ROUNDS = 10;
@@ -37,9 +39,24 @@ export async function pump(
  * running may hold the pipes: that output is read and dropped until `lifetime` aborts, so that the writer lives on.
  */
 export async function followChild(child: Child, sink: OutputSink, lifetime: AbortSignal): Promise<number> {
+  const maskers = child.secrets.length
+    ? { stdout: new Masker(child.secrets), stderr: new Masker(child.secrets) }
+    : undefined;
+  const pass: OutputSink = (stream, bytes) => bytes.length ? sink(stream, bytes) : undefined;
+  const exitCode = await drain(
+    child,
+    maskers ? (stream, bytes) => pass(stream, maskers[stream].push(bytes)) : sink,
+    lifetime,
+  );
+  for (const stream of maskers ? STREAMS : []) pass(stream, maskers![stream].flush());
+  if (child.note) sink("stderr", new TextEncoder().encode(child.note));
+  return exitCode;
+}
+
+async function drain(child: Child, sink: OutputSink, lifetime: AbortSignal): Promise<number> {
   let chunks = 0;
   let following = true;
-  const ended = Promise.all((["stdout", "stderr"] as const).map((stream) =>
+  const ended = Promise.all(STREAMS.map((stream) =>
     pump(child[stream], (bytes) => {
       chunks++;
       if (following) sink(stream, bytes);

@@ -1,4 +1,4 @@
-import { allowsNetwork, type Settings } from "../config/settings.ts";
+import { allowsNetwork, needsSandbox, type Settings } from "../config/settings.ts";
 import type { Access } from "../protocol/access.ts";
 import type { Scope } from "./scope.ts";
 
@@ -26,6 +26,8 @@ export interface Findings {
   doubt?: string;
   /** Why no sandbox works here. */
   noSandbox?: string;
+  /** What it would change that the guard protects. */
+  protectedFiles?: readonly string[];
 }
 
 /** Whether a call may run. It is pure: it looks at nothing but its arguments. */
@@ -63,7 +65,7 @@ function refusal(settings: Settings, access: Access, { rule }: Findings): string
 function questions(
   { settings, driver }: Pick<Scope, "settings" | "driver">,
   access: Access,
-  { rule, doubt, noSandbox }: Findings,
+  { rule, doubt, noSandbox, protectedFiles }: Findings,
 ): Omit<Question, "verdict">[] {
   const { approval_policy: approval, sandbox_policy: { mode } } = settings;
   const confined = mode !== "danger-full-access";
@@ -77,6 +79,10 @@ function questions(
       once: true,
     });
   }
+  if (protectedFiles?.length) {
+    const reason = `The guard protects ${protectedFiles.join(", ")}, since that later runs outside the sandbox`;
+    ask(reason, "The user can make the change themselves.", { once: true });
+  }
   if (driver === "model" && access.unconfined && !allowed) {
     ask(access.unconfined, "The user can add the tool to rules.allow in the config.");
   }
@@ -86,8 +92,11 @@ function questions(
     ask(`It asks to run outside the sandbox, saying: ${access.escalate}`, remedy, { unconfined: true });
   }
   if (confined && access.commands?.length && noSandbox) {
-    const remedy = "The user can fix that, or pass --sandbox danger-full-access.";
-    ask(`It would run unconfined, since ${noSandbox}`, remedy, { unconfined: true });
+    const [how, wayOut] = needsSandbox(settings)
+      ? ["unconfined, with no guard, deny_read or network_hosts", "drop those settings"]
+      : ["unconfined", "pass --sandbox danger-full-access"];
+    const remedy = `The user can fix that, or ${wayOut}.`;
+    ask(`It would run ${how}, since ${noSandbox}`, remedy, { unconfined: true });
   }
   if (rule?.verdict === "ask") ask(`${rule.text} is in rules.ask`, "The user can remove that rule.");
   if (approval === "untrusted" && doubt && !allowed) {

@@ -21,6 +21,8 @@ export type PathUse = "read" | "write";
 export interface Guard {
   hidden: readonly string[];
   readOnly: readonly string[];
+  /** Why the guard or `deny_read` keeps a real path from this use, if it does. */
+  refuses?(real: string, use: PathUse): string | undefined;
 }
 
 /** Decides which paths may be touched, by real path and whole segments. */
@@ -57,11 +59,11 @@ export class PermissionManager {
   }
 
   /** A view of these permissions that also keeps to the guard. */
-  guarding(guard: Guard): PermissionManager {
+  guarding(guard: Partial<Guard>): PermissionManager {
     const view = new PermissionManager({ base: this.base, allowedPaths: [], readablePaths: this.#readable });
     view.#allowed = this.#allowed;
     view.#deny = this.#deny;
-    view.#guard = guard;
+    view.#guard = { ...this.#guard, ...guard };
     return view;
   }
 
@@ -101,7 +103,7 @@ export class PermissionManager {
 
   /** Whether a deny pattern covers a real path. Saying whether it is a folder saves a look at the disk. */
   isDenied(real: string, isDirectory?: boolean): boolean {
-    if (this.#isGuarded(this.#guard.hidden, real)) return true;
+    if (this.#isGuarded(this.#guard.hidden, real) || this.#guard.refuses?.(real, "read")) return true;
     // A pattern is read from each enclosing root, so allowing a folder inside `.git` does not open it.
     return this.#allowed.some((root) => {
       if (root === real || !isWithin(root, real)) return false;
@@ -114,6 +116,8 @@ export class PermissionManager {
   #check(given: string, real: string, use: PathUse): void {
     const allowed = this.#allowed.some((root) => isWithin(root, real));
     if (allowed && use === "write" && this.#isGuarded(this.#guard.readOnly, real)) throw guarded(given);
+    const refusal = allowed && this.#guard.refuses?.(real, use);
+    if (refusal) throw new ToolError("permission_denied", `${given} ${refusal}`);
     if (allowed && !this.isDenied(real)) return;
     if (use === "read" && this.#readable.some((root) => isWithin(realPath(root, this.base), real))) return;
     if (!allowed) throw outside(given, real, this.#allowed);

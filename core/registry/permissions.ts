@@ -1,4 +1,4 @@
-import { allowsNetwork } from "../config/settings.ts";
+import { allowsNetwork, needsSandbox } from "../config/settings.ts";
 import { PERMISSION_KINDS, type PermissionKind } from "../os/deno_permissions.ts";
 import type { Scope } from "../policy/scope.ts";
 import { type PermissionNeed, USUAL_PERMISSIONS } from "../tool/package.ts";
@@ -16,6 +16,8 @@ export function neededPermissions(tools: ToolSet, scope: Scope): Set<PermissionK
       for (const need of toolPermissions?.[name] ?? permissions) needs.add(need);
     }
   }
+  // The guard reads /proc and watches folders, and network_hosts runs a proxy. Deno opens /proc only to full access.
+  if (needs.has("run") && needsSandbox(settings)) return new Set(PERMISSION_KINDS);
   if (needs.has("write?") && settings.sandbox_policy.mode !== "read-only") needs.add("write");
   if (needs.has("net?") && allowsNetwork(settings)) needs.add("net");
   return new Set(PERMISSION_KINDS.filter((kind) => needs.has(kind)));

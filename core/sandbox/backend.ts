@@ -8,6 +8,8 @@ export interface Backend {
   readonly name: BackendName;
   /** Whether it can keep a path read-only below a writable one. */
   readonly protectsInsideRoots: boolean;
+  /** Whether it works by mounts, which need something to stand on and can put one file in another's place. */
+  readonly mounts: boolean;
   /** Whether a program without the network still has a loopback of its own. */
   readonly privateLoopback: boolean;
   /** What it leaves open on this machine, whatever the plan. */

@@ -1,8 +1,7 @@
-import { isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
 import type { Backend } from "./backend.ts";
 import { type Kernel, kernelLimits, localFamilies, restrictionScript, SINCE } from "./landlock.ts";
 import { intactLauncher, Script } from "./launcher.ts";
-import type { Plan } from "./plan.ts";
+import { mounts } from "./mounts.ts";
 import { FAMILIES } from "./seccomp.ts";
 
 /** What the loader and libc would obey while bubblewrap itself starts, outside the sandbox. */
@@ -25,6 +24,7 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
   return {
     name: "bubblewrap",
     protectsInsideRoots: true,
+    mounts: true,
     privateLoopback: true,
     limits: kernelLimits(abi),
     confine(launch, plan) {
@@ -51,47 +51,4 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
       return { ...launch, program: intactLauncher(launcher), args, env: Object.fromEntries(variables.out ?? []) };
     },
   };
-}
-
-/** bubblewrap reads the whole mount table again for each of these, which is most of what it costs. */
-function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): string[] {
-  const terminals = plan.writable.some((path) => isWithin("/dev/pts", path));
-  const writable = plan.writable.filter((path) => !isWithin("/dev/pts", path));
-  const kinds = new Map<string, string>(writable.map((path) => [path, "--bind"]));
-  const nearest = (path: string): string => kinds.get(path) ?? (path === "/" ? "--ro-bind" : nearest(parentOf(path)));
-  const missing: string[] = [];
-  const isMountable = (path: string): boolean => {
-    const info = missing.some((above) => isWithin(above, path)) ? undefined : lstatIfPresent(path);
-    if (!info) missing.push(path);
-    return info?.isSymlink === false;
-  };
-  for (const path of plan.readOnly.toSorted()) {
-    if (nearest(path) === "--bind" && isMountable(path)) kinds.set(path, "--ro-bind");
-  }
-  const isOpen = (path: string): boolean =>
-    abi < SINCE.sockets || [...plan.writable, ...plan.sockets].some((it) => isWithin(it, path) || isWithin(path, it));
-  for (const path of plan.hidden.filter(isOpen).filter(isMountable)) kinds.set(path, "--tmpfs");
-  for (const path of [...kinds.keys()].filter((it) => kinds.get(it) !== "--bind")) {
-    // A mount point cannot be renamed, so no folder above a protected path can be swapped for another.
-    for (let above = parentOf(path); above !== "/" && nearest(above) === "--bind"; above = parentOf(above)) {
-      kinds.set(above, "--bind");
-    }
-  }
-  // hanzo may have unpacked itself beside the keepers' sockets.
-  if (nearest(launcher) === "--tmpfs") {
-    const cache = parentOf(launcher);
-    for (const { name } of Deno.readDirSync(cache)) {
-      if (!/^(keeper-|unpack\.)|\.tmp$/.test(name)) kinds.set(`${cache}/${name}`, "--ro-bind");
-    }
-  }
-  const paths = [...kinds.keys()].filter((path) => path !== "/").sort();
-  return [
-    ...[nearest("/"), "/", "/", "--dev", "/dev"],
-    // Others write there to make user namespaces. Root could also set up the kernel, so for root it stays read-only.
-    ...capabilities && nearest("/") === "--ro-bind" ? [] : ["--proc", "/proc"],
-    ...terminals ? ["--dev-bind", "/dev/pts", "/dev/pts"] : [],
-    ...paths.flatMap((path) => kinds.get(path) === "--tmpfs" ? ["--tmpfs", path] : [kinds.get(path)!, path, path]),
-    ...plan.unreadable.flatMap((path) => ["--ro-bind", "/dev/null", path]),
-    ...paths.flatMap((path) => kinds.get(path) === "--tmpfs" ? ["--remount-ro", path] : []),
-  ];
 }

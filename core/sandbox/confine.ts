@@ -1,5 +1,6 @@
 import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
+import { needsSandbox } from "../config/settings.ts";
 import { logCall } from "../os/log.ts";
 import { isWithin, lstatIfPresent, parentOf, realPath, statIfPresent } from "../os/paths.ts";
 import { runningProgram } from "../os/self.ts";
@@ -59,19 +60,32 @@ export async function confine(launch: Launch, scope: Scope, options: SandboxOpti
   const caches = packageCacheVariables(plan, launch.env);
   // hanzo's own children keep the folder in which Deno has compiled them.
   if (launch.program === runningProgram()) delete caches.DENO_DIR;
-  return backend.confine({ ...launch, env: { ...launch.env, ...caches } }, plan);
+  const confined = { ...launch, env: { ...launch.env, ...caches } };
+  if (!needsSandbox(scope.settings)) return backend.confine(confined, plan);
+  return await (await import("./guarded_launch.ts")).confineGuarded(confined, scope, plan, backend);
 }
 
 function whyMissing({ rejected }: Probed): string {
   return `no sandbox works here (${Object.entries(rejected).map(([name, why]) => `${name}: ${why}`).join("; ")})`;
 }
 
-function problemWith(probed: Probed, { settings: { sandbox_policy: policy } }: Scope): string | undefined {
+function problemWith(probed: Probed, { settings: { guard, sandbox_policy: policy } }: Scope): string | undefined {
   const { backend } = probed;
-  if (!backend) return `${whyMissing(probed)}. The user can fix that, or pass --sandbox danger-full-access.`;
-  if (policy.mode === "workspace-write" && !policy.allow_git_writes && !backend.protectsInsideRoots) {
-    return `${backend.name} cannot enforce sandbox_policy.allow_git_writes: false. ` +
-      "The user can install bubblewrap, or drop that setting.";
+  const promises = {
+    "guard (hiding secrets, and protecting hooks and config)": guard,
+    "sandbox_policy.deny_read": policy.deny_read?.length,
+    "sandbox_policy.network_hosts": policy.network_hosts,
+    "sandbox_policy.allow_git_writes: false": policy.mode === "workspace-write" && !policy.allow_git_writes,
+  };
+  const unkept = Object.entries(promises).filter(([, made]) => made).map(([name]) => name).join(" or ");
+  if (!backend) {
+    const remedy = needsSandbox({ guard, sandbox_policy: policy })
+      ? `drop ${unkept}`
+      : "pass --sandbox danger-full-access";
+    return `${whyMissing(probed)}. The user can fix that, or ${remedy}.`;
+  }
+  if (unkept && !backend.protectsInsideRoots) {
+    return `${backend.name} cannot enforce ${unkept}. The user can install bubblewrap, or drop that setting.`;
   }
 }
 

@@ -124,6 +124,7 @@ export function landlock(kernel: Kernel): Backend {
   return {
     name: "landlock",
     protectsInsideRoots: false,
+    mounts: false,
     privateLoopback: false,
     limits: [
       "A command can change the mode, owner and times of files outside the writable folders.",

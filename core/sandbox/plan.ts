@@ -1,11 +1,12 @@
 import { allowsNetwork } from "../config/settings.ts";
 import { type Environment, variable } from "../os/environment.ts";
-import { childOf, lstatIfPresent, nameOf, parentOf, realEntryPath, realPath } from "../os/paths.ts";
+import { childOf, realEntryPath, realPath } from "../os/paths.ts";
 import { sharedTemporaryFolder } from "../os/state.ts";
 import { guardedPaths } from "../policy/guarded_paths.ts";
 import type { Scope } from "../policy/scope.ts";
+import { linkedGitFolder } from "./git_files.ts";
 import { packageCache } from "./package_cache.ts";
-import { writableRoots } from "./roots.ts";
+import { type Roots, writableRoots } from "./roots.ts";
 
 /** What one program may do, as real paths. Where they nest, the deeper one decides. */
 export interface Plan {
@@ -16,6 +17,10 @@ export interface Plan {
   hidden: readonly string[];
   /** Files and folders that cannot be read. */
   unreadable: readonly string[];
+  /** What can be read all the same, below those. */
+  readable: readonly string[];
+  /** Files that are seen with another file's content, where the back end has mounts. */
+  substitutes: ReadonlyMap<string, string>;
   /** Where sockets that were made outside the sandbox may be connected to. */
   sockets: readonly string[];
   network: boolean;
@@ -58,7 +63,9 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
   const { mode, allow_git_writes } = scope.settings.sandbox_policy;
   const { guarded, hidden, cache } = fixedPartsOf(scope);
   const writes = mode !== "read-only";
-  const { project: roots, temporary } = writes ? writableRoots(scope) : { project: [], temporary: [] };
+  const { project: roots, temporary }: Omit<Roots, "ignored"> = writes
+    ? writableRoots(scope)
+    : { project: [], temporary: [] };
   const linked = roots.flatMap((root) => linkedGitFolder(root) ?? []);
   const shared = writes ? [...roots, ...temporary, ...cache ? [cache] : [], ...linked] : [];
   const own = (options.writable ?? []).map((path) => realPath(path, scope.workspace));
@@ -66,41 +73,19 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
   const network = allowsNetwork(scope.settings);
   const agent = variable("SSH_AUTH_SOCK");
   const services = [...SERVICE_SOCKETS, ...agent && env.SSH_AUTH_SOCK === agent ? [realEntryPath(agent, "/")] : []];
+  // An SSH agent, tmux and the desktop have their sockets in /tmp.
+  const reachable = scope.settings.guard ? shared.filter((path) => !temporary.includes(path)) : shared;
   return {
     writable: [...new Set([...shared.filter((path) => !git.includes(path)), ...own])],
     readOnly: [...guarded, ...git],
     hidden,
     unreadable: [],
-    sockets: network ? [...shared, ...own, ...services] : options.unixSockets ? own : [],
+    readable: [],
+    substitutes: new Map(),
+    sockets: network ? [...reachable, ...own, ...services] : options.unixSockets ? own : [],
     network,
     unixSockets: options.unixSockets ?? false,
     sharedMemory: writes,
     packageCache: writes ? cache : undefined,
   };
-}
-
-const MAX_POINTER_BYTES = 65_536;
-
-/**
- * Where git keeps a linked worktree's or a submodule's data, outside the root.
- * A command can rewrite the root's `.git` file, so only a repository that points back at the root counts.
- */
-function linkedGitFolder(root: string): string | undefined {
-  const pointer = childOf(root, ".git");
-  const named = smallFile(pointer)?.match(/^gitdir: ([^\0\r\n]{1,4000})/)?.[1];
-  if (!named) return undefined;
-  const folder = realPath(named, root);
-  const leadsTo = (path: string | undefined, target: string): boolean =>
-    !!path && !path.includes("\0") && realPath(path, folder) === target;
-  if (nameOf(parentOf(folder)) === "worktrees" && leadsTo(smallFile(`${folder}/gitdir`)?.trim(), pointer)) {
-    const common = parentOf(parentOf(folder));
-    return smallFile(`${common}/HEAD`) && lstatIfPresent(`${common}/objects`) ? common : undefined;
-  }
-  const worktree = smallFile(`${folder}/config`)?.match(/^\s*worktree = (.+)$/m)?.[1];
-  return leadsTo(worktree, root) ? folder : undefined;
-}
-
-function smallFile(path: string): string | undefined {
-  const info = lstatIfPresent(path);
-  return info?.isFile && info.size <= MAX_POINTER_BYTES ? Deno.readTextFileSync(path) : undefined;
 }

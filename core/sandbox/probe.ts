@@ -26,6 +26,8 @@ export const NOTHING: Plan = {
   readOnly: [],
   hidden: [],
   unreadable: [],
+  readable: [],
+  substitutes: new Map(),
   sockets: [],
   network: false,
   unixSockets: false,

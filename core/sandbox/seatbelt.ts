@@ -15,9 +15,16 @@ const BASE = `(version 1)
 export function seatbeltArguments(plan: Plan): string[] {
   const parameters: string[] = [];
   const parameter = (path: string): string => `(param "P${parameters.push(path) - 1}")`;
-  const guarded = [...plan.readOnly, ...plan.hidden];
+  const guarded = [...plan.readOnly, ...plan.hidden, ...plan.unreadable];
   const writes = [...plan.writable.map((it) => [it, "allow"]), ...guarded.map((it) => [it, "deny"])]
     .sort(([a], [b]) => a.length - b.length);
+  const reads = [
+    ...plan.unreadable.map((it) => [it, "deny"]),
+    ...[...plan.readable, ...plan.writable].filter((path) =>
+      plan.unreadable.some((it) => it !== path && isWithin(it, path))
+    )
+      .map((it) => [it, "allow"]),
+  ].sort(([a], [b]) => a.length - b.length);
   const above = new Set<string>();
   for (const path of guarded) {
     for (let folder = parentOf(path); folder !== "/"; folder = parentOf(folder)) {
@@ -26,6 +33,8 @@ export function seatbeltArguments(plan: Plan): string[] {
   }
   const rules = [
     ...writes.map(([path, verdict]) => `(${verdict} file-write* (subpath ${parameter(path)}))`),
+    // A folder's metadata stays readable, since paths through it must still resolve.
+    ...reads.map(([path, verdict]) => `(${verdict} file-read-data file-read-xattr (subpath ${parameter(path)}))`),
     ...[...above].map((folder) => `(deny file-write-unlink (literal ${parameter(folder)}))`),
     ...plan.network
       ? ['(allow network* (local ip "*:*") (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))']
@@ -39,6 +48,7 @@ export function seatbeltArguments(plan: Plan): string[] {
 export const seatbelt: Backend = {
   name: "seatbelt",
   protectsInsideRoots: true,
+  mounts: false,
   privateLoopback: false,
   limits: ["A command can still talk to the system's services through Mach ports."],
   confine: (launch, plan) => ({

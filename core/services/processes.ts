@@ -33,6 +33,8 @@ export interface RunOptions extends Omit<StartOptions, "stdin" | "stdout" | "std
   trickles?: boolean;
   /** It may hold off a stop in order to commit. How it ended is then returned, stopped or not. */
   commits?: boolean;
+  /** Its output is text for a person or a model, so the guard masks it and adds the sandbox's notes. */
+  masks?: boolean;
 }
 
 export interface Finished {
@@ -73,15 +75,21 @@ export class Processes {
   async start(options: StartOptions): Promise<Child> {
     const { lifetime = "call" } = options;
     const launch = await this.prepare(options);
-    this.signal.throwIfAborted();
-    const child = new Child(spawn(launch));
+    let child: Child;
+    try {
+      this.signal.throwIfAborted();
+      child = new Child(spawn(launch), launch);
+    } catch (error) {
+      launch.ended?.();
+      throw error;
+    }
     if (lifetime !== "detached") {
       this.children.track(child, lifetime === "call" ? this.signal : undefined, options.trusted);
     }
     return child;
   }
 
-  /** Exactly what `start` would run. The sandbox is only a prefix to the command line, and a few variables. */
+  /** Exactly what `start` would run. Whoever runs it calls its `ended` afterwards. */
   async prepare(options: StartOptions): Promise<Launch> {
     const { args = [], cwd = this.scope.workspace } = options;
     const { stdin = "null", stdout = "piped", stderr = "piped" } = options;
@@ -98,8 +106,13 @@ export class Processes {
       throw new ToolError("unavailable", `The program ${options.program} was not found. ${remedy}`);
     }
     const launch = { program, args, cwd, env, stdin, stdout, stderr };
-    if (options.trusted || !isConfined(this.scope)) return launch;
-    return await (await import("../sandbox/confine.ts")).confine(launch, this.scope, options);
+    if (options.trusted) return launch;
+    if (isConfined(this.scope)) {
+      return await (await import("../sandbox/confine.ts")).confine(launch, this.scope, options);
+    }
+    // Leaving the sandbox does not turn masking off.
+    if (!this.scope.settings.guard) return launch;
+    return await (await import("../sandbox/guarded_launch.ts")).masked(launch, this.scope);
   }
 
   /** Runs a helper program to its end. A non-zero exit is for the caller to judge. */
@@ -114,7 +127,10 @@ export class Processes {
     if (out.length > maxBytes || error.length > maxBytes) {
       throw new ToolError("output_budget_exceeded", `${options.program} printed over ${maxBytes} bytes. Ask for less.`);
     }
-    return { exitCode, stdout: out, stderr: new TextDecoder().decode(error) };
+    if (!options.masks) return { exitCode, stdout: out, stderr: new TextDecoder().decode(error) };
+    const { maskText } = await import("../base/mask.ts");
+    const [shown, complaints] = [out, error].map((bytes) => maskText(new TextDecoder().decode(bytes), child.secrets));
+    return { exitCode, stdout: new TextEncoder().encode(shown), stderr: complaints + child.note };
   }
 }
 

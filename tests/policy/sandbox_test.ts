@@ -1,23 +1,12 @@
 // The same real attempts on both Linux back ends, as this user and, when that is root, as an ordinary one too.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { lacks } from "../support/needs.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { lacksBackend, NO_TEMPORARY } from "../support/sandbox.ts";
+import { NOBODY, sharedWithNobody, USERS } from "../support/user.ts";
 
-const NOBODY = 65534;
 const perl = (code: string) => `perl -MIO::Socket::INET -MIO::Socket::UNIX -e '${code} or exit 1'`;
-
-/** One executable and one unpack cache for every run as the ordinary user, who may be unable to enter the checkout. */
-let shared: string | undefined;
-function sharedWithNobody() {
-  if (shared) return shared;
-  shared = Deno.makeTempDirSync({ dir: "/var/tmp", prefix: "hanzo-nobody-" });
-  cpSync(HANZO, `${shared}/hanzo`);
-  Deno.chownSync(shared, NOBODY, NOBODY);
-  addEventListener("unload", () => rmSync(shared, { recursive: true, force: true }));
-  return shared;
-}
 
 class Trial extends Project {
   readonly outside = `${this.root}/outside`;
@@ -55,7 +44,7 @@ class Trial extends Project {
 for (const backend of ["bubblewrap", "landlock"]) {
   const ignore = lacks(`${backend} attempts`, "perl") || await lacksBackend(`${backend} attempts`, backend);
   const mounts = backend === "bubblewrap";
-  for (const uid of Deno.uid() === 0 ? [0, NOBODY] : [Deno.uid()]) {
+  for (const uid of USERS) {
     const test = (name: string, run: (trial: Trial) => Promise<void>) =>
       Deno.test(`${backend}, uid ${uid}: ${name}`, { ignore }, async () => {
         using trial = new Trial(backend, uid);

@@ -1,6 +1,6 @@
 import { chosenShell } from "../../core/kit/package.ts";
 import type { Child } from "../../core/kit/processes.ts";
-import { passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { needsSandbox, passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Job, Report, Work } from "../shell/jobs/job.ts";
 import { findShell } from "../shell/run/launch.ts";
 import { captureLimit } from "../shell/run/output.ts";
@@ -51,7 +51,7 @@ export class Graph implements Work {
     for (const task of tasks) if (task.run !== undefined && !task.shell?.includes("/")) this.shellFor(task);
     // `sh` would drop a variable whose name it cannot hold, such as an exported bash function.
     const names = Object.keys({ ...call.processes.environment(), ...input.env });
-    this.#useLaunchers = tasks.length >= LAUNCHERS_FROM_TASKS && !input.pty &&
+    this.#useLaunchers = tasks.length >= LAUNCHERS_FROM_TASKS && !input.pty && !needsSandbox(call.settings) &&
       names.every((name) => /^[A-Za-z_]\w*$/.test(name));
   }
 

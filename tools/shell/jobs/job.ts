@@ -1,5 +1,13 @@
 import { type Child, processIdentity, signalGroup, type StartOptions } from "../../../core/kit/processes.ts";
-import { type Caller, type Data, messageOf, type ToolContext, ToolError, toToolError } from "../../../core/kit/tool.ts";
+import {
+  type Caller,
+  type Data,
+  messageOf,
+  type ToolContext,
+  ToolError,
+  toToolError,
+  withoutKnownSecrets,
+} from "../../../core/kit/tool.ts";
 import type { RunOptions } from "../run/options.ts";
 import { probeOf, Readiness } from "../run/ready.ts";
 import { afterSeconds } from "../run/timer.ts";
@@ -209,7 +217,7 @@ export class Job {
     this.#folder.save({
       id: this.id,
       tool: call.tool.name,
-      command: this.work.title,
+      command: withoutKnownSecrets(this.work.title),
       workspace: scope.workspace,
       pid: this.#pid,
       started_at: this.#startedAt,

@@ -1,0 +1,125 @@
+// Which part of the sandbox a command ran into, as far as its words tell, and the setting that would allow it.
+import { variable } from "../os/environment.ts";
+import { isWithin, nameOf, relativeWithin } from "../os/paths.ts";
+import { needsSandbox } from "../config/settings.ts";
+import type { Scope } from "../policy/scope.ts";
+import { findingsIn, guardOf } from "../sandbox/guard.ts";
+import { dotenvVariables } from "../sandbox/secret_values.ts";
+
+export interface Evidence {
+  /** The text of its commands. */
+  command: string;
+  /** What it printed last. */
+  lines: readonly string[];
+  failed: boolean;
+}
+
+export interface Cause {
+  /** The line that shows it. */
+  line: string;
+  /** A sentence for the cause, and one for the setting. */
+  text: string;
+}
+
+const UNREADABLE =
+  /permission denied|not permitted|no such file|not found|not exist|unable to|can(no|')t|\bE(ACCES|NOENT)\b/i;
+const UNWRITABLE = /read-only file system|resource busy|is a directory|not permitted|\bE(ROFS|BUSY|ISDIR|PERM)\b/i;
+const GIT_CONFIG = /could not (write|lock|commit) config file|update of config-file failed|could not (un)?set '/i;
+const GIT_ADD = /can only add regular files|unsupported file type/;
+const SSH_LOGIN =
+  /permission denied \(publickey|could not open a connection to your authentication agent|error connecting to agent/i;
+const SSH_SIGNING = /couldn't (get agent socket|find key in agent|load public key)|no private key found|^Load key /i;
+const GPG = /gpg failed to sign|can't connect to the (gpg-)?agent|no gpg-agent running/i;
+const SIGNAL = /\bp?kill(all)?\b.*not permitted/i;
+const PNPM_STORE = /ERR_PNPM_UNEXPECTED_STORE/;
+const LACKING = /missing|not |n't |unset|unbound|required|undefined|invalid|empty|error/i;
+const NO_LOGIN = /unable to locate credentials|gh auth login|\b(ENEEDAUTH|E401)\b|could not read Username/i;
+
+export async function causeOf(scope: Scope, evidence: Evidence): Promise<Cause | undefined> {
+  return (needsSandbox(scope.settings) ? await guardCause(scope, evidence) : undefined) ?? knownCause(scope, evidence);
+}
+
+function knownCause({ settings: { guard } }: Scope, { lines }: Evidence): Cause | undefined {
+  const agent = 'The user can let an SSH agent in with pass_env: ["SSH_AUTH_SOCK"].';
+  const keys = guard ? "The guard hides SSH keys" : "The sandbox keeps commands from the user's SSH agent";
+  const known: [RegExp, string][] = [
+    [SSH_SIGNING, `${keys}, which signing needs. ${agent}`],
+    [SSH_LOGIN, `${keys}, which is the likely cause. ${agent}`],
+    [
+      GPG,
+      "The sandbox keeps commands from GnuPG's agent, which signing needs. The user can add the folders that " +
+      `\`gpgconf --list-dirs homedir socketdir\` prints to sandbox_policy.writable_roots${
+        guard ? " and allow_read" : ""
+      }.`,
+    ],
+    [
+      SIGNAL,
+      "The sandbox keeps a command from signalling what it did not start. For a process that an earlier call " +
+      "started, use ps with `kill`, or a command that begins with `kill PID`.",
+    ],
+    [
+      PNPM_STORE,
+      "The sandbox gives pnpm a store of its own. The user can add theirs to sandbox_policy.writable_roots.",
+    ],
+  ];
+  for (const [pattern, text] of known) {
+    const line = lines.find((it) => pattern.test(it));
+    if (line) return { line, text };
+  }
+}
+
+async function guardCause(scope: Scope, { command, lines, failed }: Evidence): Promise<Cause | undefined> {
+  const suspects = lines.filter((it) => [UNREADABLE, UNWRITABLE, GIT_CONFIG, GIT_ADD].some((sign) => sign.test(it)));
+  if (!failed && !suspects.length) return undefined;
+  const { guard, sandbox_policy: { deny_read = [] } } = scope.settings;
+  const findings = findingsIn(scope);
+  const { unreadable, protect } = guardOf(scope, findings);
+  const hidden = (path: string, line: string): Cause => ({
+    line,
+    text: guard
+      ? `The guard hides ${shown(scope, path)}. The user can list it in sandbox_policy.allow_read${
+        deny_read.length ? ", unless deny_read names it" : ""
+      }.`
+      : `The sandbox hides ${shown(scope, path)}. The user can take it out of sandbox_policy.deny_read.`,
+  });
+  const kept = (what: string, line: string): Cause => ({
+    line,
+    text: `The guard keeps commands from changing ${what}, since that later runs outside the sandbox. ` +
+      "The user can make the change themselves.",
+  });
+  for (const line of suspects) {
+    if (guard && GIT_CONFIG.test(line)) return kept("git's config", line);
+    const changed = UNWRITABLE.test(line) && namedIn(line, protect, scope);
+    if (changed) return kept(shown(scope, changed), line);
+    const read = namedIn(line, unreadable, scope);
+    if (read) return hidden(read, line);
+  }
+  if (!failed) return undefined;
+  // As in `test -f .env`, which prints nothing.
+  const named = namedIn(command, unreadable, scope);
+  if (named) return hidden(named, command);
+  // Libraries pass over a dotenv file that they cannot read, and the program then misses a variable.
+  for (const [path, variables] of await dotenvVariables(findings.filter(({ path }) => unreadable.includes(path)))) {
+    const names = Object.keys(variables).filter((name) => /^[A-Z][A-Z\d_]{3,}$/.test(name));
+    const line = lines.find((it) => LACKING.test(it) && it.match(/\w+/g)?.some((word) => names.includes(word)));
+    if (line) return hidden(path, line);
+  }
+  const line = guard && lines.find((it) => NO_LOGIN.test(it));
+  return line ? hidden("the credentials in the user's home", line) : undefined;
+}
+
+/** The first of the paths that the text names: by its place in the home or the project, or by a name with a dot. */
+function namedIn(text: string, paths: readonly string[], scope: Scope): string | undefined {
+  const mentions = (name: string): boolean =>
+    text.includes(name) && new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w-]|\\.\\w)`).test(text);
+  // Package caches and saved output lie in hanzo's home, and errors name those for other reasons.
+  if (/\/(package-cache|outputs)\//.test(text)) paths = paths.filter((it) => !isWithin(it, scope.home));
+  return paths.find((path) => mentions(path) || mentions(shown(scope, path).replace(/^~\//, ""))) ??
+    paths.find((path) => isWithin(scope.workspace, path) && nameOf(path).includes(".") && mentions(nameOf(path)));
+}
+
+function shown({ workspace }: Scope, path: string): string {
+  const home = variable("HOME");
+  if (path !== workspace && isWithin(workspace, path)) return relativeWithin(workspace, path);
+  return home && path !== home && isWithin(home, path) ? `~/${relativeWithin(home, path)}` : path;
+}

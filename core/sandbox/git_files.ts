@@ -1,0 +1,110 @@
+// Where git keeps a repository, and which of its files make git run a program.
+import { variable } from "../os/environment.ts";
+import { childOf, ifPresent, lstatIfPresent, nameOf, parentOf, realPath, statIfPresent } from "../os/paths.ts";
+
+const MAX_SMALL_BYTES = 1024 * 1024;
+const MAX_INCLUDES = 32;
+
+/** The text of a file of settings. A command may have put anything in its place, such as a pipe. */
+export function smallFile(path: string): string | undefined {
+  try {
+    const info = statIfPresent(path);
+    return info?.isFile && info.size <= MAX_SMALL_BYTES ? Deno.readTextFileSync(path) : undefined;
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.FilesystemLoop)) throw error;
+  }
+}
+
+/** The folder that a work tree's `.git` file names. */
+function pointedAt(root: string): string | undefined {
+  const pointer = childOf(root, ".git");
+  const named = lstatIfPresent(pointer)?.isFile && smallFile(pointer)?.match(/^gitdir: ([^\0\r\n]{1,4000})/)?.[1];
+  return named ? realPath(named, root) : undefined;
+}
+
+/**
+ * Where git keeps a linked worktree's or a submodule's data, outside the root.
+ * A command can rewrite the root's `.git` file, so only a repository that points back at the root counts.
+ */
+export function linkedGitFolder(root: string): string | undefined {
+  const folder = pointedAt(root);
+  if (!folder) return undefined;
+  const leadsTo = (path: string | undefined, target: string): boolean =>
+    !!path && !path.includes("\0") && realPath(path, folder) === target;
+  if (
+    nameOf(parentOf(folder)) === "worktrees" && leadsTo(smallFile(`${folder}/gitdir`)?.trim(), childOf(root, ".git"))
+  ) {
+    const common = parentOf(parentOf(folder));
+    return smallFile(`${common}/HEAD`) && lstatIfPresent(`${common}/objects`) ? common : undefined;
+  }
+  const worktree = smallFile(`${folder}/config`)?.match(/^\s*worktree = (.+)$/m)?.[1];
+  return leadsTo(worktree, root) ? folder : undefined;
+}
+
+/** The nearest folder above that has a `.git`, if any. */
+export function enclosingWorkTree(folder: string): string[] {
+  if (folder === "/") return [];
+  const above = parentOf(folder);
+  return lstatIfPresent(childOf(above, ".git")) ? [above] : enclosingWorkTree(above);
+}
+
+export interface Repository {
+  /** What all of its work trees share. */
+  folder: string;
+  /** What must not change, each with what stands in for it while it is missing: a file's text, or a folder. */
+  reserved: Map<string, string | undefined>;
+  /** What must not change, if it exists. */
+  protect: string[];
+}
+
+/** The repository of the work tree at this real path. */
+export function repositoryAt(root: string): Repository | undefined {
+  const pointer = childOf(root, ".git");
+  const own = pointedAt(root) ?? realPath(pointer, "/");
+  const folder = nameOf(parentOf(own)) === "worktrees" ? parentOf(parentOf(own)) : own;
+  if (!lstatIfPresent(`${folder}/objects`)) return undefined;
+  const worktrees = namesIn(`${folder}/worktrees`).map((name) => `${folder}/worktrees/${name}`);
+  // `commondir` would send git to another folder for its config and hooks. `.` is this one.
+  const reserved = new Map([[`${folder}/hooks`, undefined], [`${folder}/config`, ""], [`${folder}/commondir`, ".\n"]]);
+  const protect = [...own === pointer ? [] : [pointer], ...worktrees.map((it) => `${it}/commondir`)];
+  const configs = [`${folder}/config`, `${own}/config.worktree`, ...globalConfigs()];
+  const hooks = [`${folder}/hooks`];
+  for (const file of configs) {
+    const text = smallFile(file) ?? "";
+    if (/^\s*worktreeConfig\b/im.test(text)) {
+      for (const it of [folder, ...worktrees]) reserved.set(`${it}/config.worktree`, "");
+    }
+    hooks.push(...valuesOf(text, "core", "hooksPath").map((path) => realPath(path, root)));
+    for (const included of valuesOf(text, "include(?:If)?", "path").map((path) => realPath(path, parentOf(file)))) {
+      if (configs.length < MAX_INCLUDES && !configs.includes(included)) configs.push(included);
+      reserved.set(included, "");
+    }
+  }
+  for (const path of hooks.filter((it) => it !== root)) {
+    reserved.set(path, undefined);
+    // A hook is often a link to a script in the project.
+    for (const { name, isSymlink } of entriesIn(path)) if (isSymlink) protect.push(`${path}/${name}`);
+  }
+  return { folder, reserved, protect: [...protect, ...globalConfigs()] };
+}
+
+function globalConfigs(): string[] {
+  const home = variable("HOME");
+  return home ? [`${home}/.gitconfig`, `${variable("XDG_CONFIG_HOME") || `${home}/.config`}/git/config`] : [];
+}
+
+/** Asking git would take longer than the command. This errs towards too much, as with a condition that is false. */
+function valuesOf(config: string, section: string, key: string): string[] {
+  const setting = new RegExp(`(?:^|\\])[ \\t]*${key}[ \\t]*=[ \\t]*(?:"([^"\\0\\n]+)"|([^#;\\0\\r\\n]+))`, "gim");
+  return config.split(/^[ \t]*\[/m).filter((part) => new RegExp(`^${section}\\b`, "i").test(part))
+    .flatMap((part) => [...part.matchAll(setting)].map(([, quoted, plain]) => (quoted ?? plain).trim()))
+    .filter((path) => path && path.length < 4000 && !path.startsWith("/dev/"));
+}
+
+function entriesIn(folder: string): Deno.DirEntry[] {
+  return statIfPresent(folder)?.isDirectory && ifPresent(() => [...Deno.readDirSync(folder)]) || [];
+}
+
+function namesIn(folder: string): string[] {
+  return entriesIn(folder).map(({ name }) => name);
+}

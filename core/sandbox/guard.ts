@@ -1,0 +1,216 @@
+// What `guard` and `deny_read` come to on this disk, at this moment.
+import { ToolError } from "../base/error.ts";
+import { SECRET_NAME } from "../base/redact.ts";
+import { installedPaths } from "../os/assets.ts";
+import { variable } from "../os/environment.ts";
+import {
+  absolutePath,
+  childOf,
+  ifPresent,
+  isWithin,
+  linksOnTheWay,
+  lstatIfPresent,
+  nameOf,
+  parentOf,
+  realEntryPath,
+  realPath,
+  relativeWithin,
+  statIfPresent,
+} from "../os/paths.ts";
+import { outputFolder } from "../os/state.ts";
+import type { Scope } from "../policy/scope.ts";
+import { enclosingWorkTree, repositoryAt, smallFile } from "./git_files.ts";
+import { credentialStores, PUBLIC_SSH_FILES, reservedNames } from "./guarded_names.ts";
+import { writableRoots } from "./roots.ts";
+import { type Finding, hardLinksTo, scanTree } from "./tree_scan.ts";
+
+/** Real paths. Where they nest, the deeper one decides. */
+export interface Hidden {
+  unreadable: string[];
+  readable: string[];
+  /** Files that commands see with another text, where the back end can do that. */
+  edited: Map<string, string>;
+}
+
+export interface Guarded extends Hidden {
+  /** What later runs unconfined. A link is here along with its target. */
+  protect: string[];
+  /** Those that cannot be created either, each with what stands in for it: a file's text, or else a folder. */
+  reserved: Map<string, string | undefined>;
+}
+
+/** bubblewrap takes 9,000 arguments, and a path needs three, as does each folder above it. */
+const MAX_PATHS = 1000;
+const MAX_EXCLUDE_BYTES = 65_536;
+const MAX_STORE_ENTRIES = 200;
+const HOLDS_SECRET = /passw|passphrase|secret|token|_auth|authIdent|api[-_]?key|\/\/[^\s/]*@/i;
+
+export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(scope)): Guarded {
+  const hidden = hiddenPaths(scope, findings);
+  if (!scope.settings.guard) return { ...hidden, protect: [], reserved: new Map() };
+  const roots = findings.filter(({ kind }) => kind === "git").map(({ path }) => parentOf(path));
+  if (!roots.includes(scope.workspace)) roots.push(...enclosingWorkTree(scope.workspace));
+  const names = scope.hasWorkspace ? reservedNames().map((name) => childOf(scope.workspace, name)) : [];
+  const reserved = new Map<string, string | undefined>(names.map((path) => [path, undefined]));
+  const protect = findings.filter(({ kind }) => kind === "protected").map(({ path }) => path);
+  for (const root of roots) {
+    const repository = ifOpen(() => repositoryAt(root));
+    if (!repository) continue;
+    protect.push(...repository.protect);
+    for (const [path, text] of repository.reserved) reserved.set(path, text);
+    // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
+    const ignored = [...hidden.unreadable, ...[...reserved.keys()].filter(isVacant)]
+      .filter((path) =>
+        path !== root && isWithin(root, path) && !isWithin(repository.folder, path) && !path.includes("\n")
+      )
+      .map((path) => `/${relativeWithin(root, path).replace(/[\\*?[ ]/g, "\\$&")}\n`);
+    const exclude = `${repository.folder}/info/exclude`;
+    const before = hidden.edited.get(exclude) ?? ifOpen(() => plainText(exclude));
+    if (ignored.length && before !== undefined) hidden.edited.set(exclude, `${before}\n${ignored.join("")}`);
+  }
+  const all = [...protect, ...reserved.keys()];
+  const targets = all.filter((path) => ifOpen(() => lstatIfPresent(path))?.isSymlink).flatMap(resolved);
+  const guarded = { ...hidden, protect: [...new Set([...all, ...targets])], reserved };
+  if (guarded.protect.length + hidden.unreadable.length <= MAX_PATHS) return guarded;
+  const message = `The guard covers at most ${MAX_PATHS} files and folders, and ${scope.workspace} has more, such as ` +
+    `${hidden.unreadable.at(-1)} and ${
+      protect.at(-1)
+    }. Name whole folders in deny_patterns, or use a smaller workspace.`;
+  throw new ToolError("permission_denied", message);
+}
+
+/** The entries in the project that the guard covers. */
+export function findingsIn(scope: Scope): Finding[] {
+  const { settings, permissions } = scope;
+  if (!settings.guard) return [];
+  const more = settings.sandbox_policy.writable_roots.length ? writableRoots(scope).project : [];
+  return [...new Set([...permissions.allowedPaths, ...more])].flatMap((root) =>
+    scanTree(root, permissions.denyPatterns)
+  );
+}
+
+/** What cannot be read. */
+export function hiddenPaths(scope: Scope, findings: readonly Finding[]): Hidden {
+  const { settings: { guard, sandbox_policy: { deny_read = [], allow_read = [] } }, workspace } = scope;
+  const real = (paths: readonly string[]): string[] =>
+    paths.flatMap((path) => ifOpen(() => realPath(path, workspace)) ?? []);
+  // A command could have made a link in the project, so such a one opens nothing beyond itself.
+  const allowed = allow_read.flatMap((path) =>
+    linksOnTheWay(path, workspace).some((link) => isWithin(workspace, link))
+      ? [absolutePath(path, workspace)]
+      : [realEntryPath(path, workspace), realPath(path, workspace)]
+  );
+  const isAllowed = (path: string): boolean => allowed.some((it) => isWithin(it, path));
+  const stores = guard ? storesInHome(scope) : { unreadable: [], readable: [], edited: new Map() };
+  const denied = findings.filter(({ kind, path }) => kind === "denied" && !isAllowed(path))
+    .flatMap(({ path }) => deniedTarget(path, workspace));
+  const asked = real(deny_read);
+  const unreadable = [...[...stores.unreadable, ...denied].filter((path) => !isAllowed(path)), ...asked];
+  const linked = unreadable.flatMap((path) => ifOpen(() => lstatIfPresent(path)) ?? [])
+    .filter(({ isFile, nlink }) => isFile && nlink! > 1);
+  return {
+    unreadable: [...new Set([...unreadable, ...scope.hasWorkspace ? hardLinksTo(linked, workspace) : []])],
+    readable: [...stores.readable.filter((path) => !asked.some((it) => isWithin(it, path))), ...allowed],
+    edited: new Map([...stores.edited].filter(([path]) => !isAllowed(path) && !asked.some((it) => isWithin(it, path)))),
+  };
+}
+
+/** What to hide for a denied name: its target, or a folder above that cannot be entered. */
+function deniedTarget(path: string, workspace: string): string[] {
+  const info = ifOpen(() => lstatIfPresent(path) ?? null);
+  if (info === undefined) return deniedTarget(parentOf(path), workspace);
+  if (!info?.isSymlink) return info ? [path] : [];
+  // Projects link `.env` to its template, which stays what it is. And a link must not take the system away.
+  return resolved(path).filter((target) =>
+    !/\.(example|sample|template)$/.test(target) && !isWithin(target, workspace) && !/^\/(dev|proc)\//.test(target)
+  );
+}
+
+/** The credential stores that exist, and hanzo's own home. */
+function storesInHome(scope: Scope): Hidden {
+  const own = realPath(scope.home, "/");
+  const installed = installedPaths().map((path) => realPath(path, "/"));
+  const hidden: Hidden = {
+    unreadable: [own, ...resolved(`${own}/config.json`)],
+    readable: [outputFolder(own, scope.workspace).path, ...installed],
+    edited: new Map(),
+  };
+  const home = variable("HOME");
+  if (!home?.startsWith("/")) return hidden;
+  const { always, mixed } = credentialStores(home);
+  const present = existing([...always, ...mixed, `${home}/.npmrc`]);
+  for (const store of present) {
+    const [path] = resolved(store);
+    if (!path || isWithin(path, scope.workspace)) continue;
+    const text = always.includes(store) ? undefined : smallFile(path) ?? "";
+    if (text !== undefined && !HOLDS_SECRET.test(text)) continue;
+    hidden.unreadable.push(path);
+    if (text !== undefined && nameOf(store) === ".npmrc") hidden.edited.set(path, withoutLogins(text));
+    // Managers of dotfiles fill a store with links.
+    const entries = statIfPresent(path)?.isDirectory && ifOpen(() => [...Deno.readDirSync(path)]) || [];
+    for (const { name, isSymlink } of entries.slice(0, MAX_STORE_ENTRIES)) {
+      if (store === `${home}/.ssh` && PUBLIC_SSH_FILES.test(name)) hidden.readable.push(`${path}/${name}`);
+      else if (isSymlink) {
+        hidden.unreadable.push(...resolved(`${path}/${name}`).filter((it) => statIfPresent(it)?.isFile));
+      }
+    }
+  }
+  return hidden;
+}
+
+/** Those that exist. A look-up that fails is slow, and most would, so their folders are listed instead. */
+function existing(paths: readonly string[]): string[] {
+  const listings = new Map<string, Set<string> | undefined>();
+  const home = variable("HOME")!;
+  const exists = (path: string): boolean => {
+    const folder = parentOf(path);
+    if (path === home || !isWithin(home, path)) return !!ifOpen(() => lstatIfPresent(path));
+    if (!listings.has(folder)) {
+      const entries = exists(folder) ? ifOpen(() => ifPresent(() => [...Deno.readDirSync(folder)]) ?? []) : [];
+      listings.set(folder, entries && new Set(entries.map(({ name }) => name)));
+    }
+    return listings.get(folder)?.has(nameOf(path)) ?? !!ifOpen(() => lstatIfPresent(path));
+  };
+  return paths.filter(exists);
+}
+
+/** An `.npmrc` also says which registry to use. */
+function withoutLogins(npmrc: string): string {
+  const isHarmless = (line: string): boolean =>
+    /^[\w@:.-]+\s*=/.test(line) && !HOLDS_SECRET.test(line) && !SECRET_NAME.test(line) && !/^key\b/.test(line);
+  return npmrc.split("\n").filter(isHarmless).map((line) => `${line}\n`).join("");
+}
+
+/** The text of a file that is no link. One that a command had made could lead to a secret. */
+function plainText(path: string): string | undefined {
+  if (!lstatIfPresent(path)?.isFile || resolved(path)[0] !== path) return undefined;
+  using file = Deno.openSync(path);
+  const { ino, size } = file.statSync();
+  if (ino !== lstatIfPresent(path)?.ino || size > MAX_EXCLUDE_BYTES) return undefined;
+  const bytes = new Uint8Array(size);
+  return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0));
+}
+
+/** Whether a placeholder stands there, or will. */
+function isVacant(path: string): boolean {
+  const info = ifOpen(() => lstatIfPresent(path));
+  return !info || (info.isDirectory ? !!ifOpen(() => Deno.readDirSync(path).next().done) : info.size === 0);
+}
+
+/** Its real path, if it leads to anything. */
+function resolved(path: string): string[] {
+  const real = ifOpen(() => ifPresent(() => Deno.realPathSync(path)));
+  return real ? [real] : [];
+}
+
+/** `undefined` for a path that this user cannot reach, and so no command can either. */
+function ifOpen<T>(lookUp: () => T): T | undefined {
+  try {
+    return lookUp();
+  } catch (error) {
+    const { PermissionDenied, FilesystemLoop } = Deno.errors;
+    if (!(error instanceof PermissionDenied || error instanceof FilesystemLoop || error instanceof ToolError)) {
+      throw error;
+    }
+  }
+}

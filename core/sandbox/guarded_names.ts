@@ -1,0 +1,69 @@
+// What the guard knows by name.
+import { variable } from "../os/environment.ts";
+import { statIfPresent } from "../os/paths.ts";
+
+/** Project config that an MCP client, an editor or direnv obeys. */
+const PROJECT_CONFIG = ".claude .codex .cursor .envrc .gemini .idea .mcp.json .opencode .vscode .zed".split(" ");
+const OPENCODE_CONFIG = ["opencode.json", "opencode.jsonc"];
+
+/** Those, and what only runs once the user has set it up. */
+const PROTECTED_NAMES = new Set([
+  ...PROJECT_CONFIG,
+  ...OPENCODE_CONFIG,
+  ...".devcontainer .dir-locals.el .direnv .exrc .helix .kiro .nvim.lua .roo .windsurf".split(" "),
+  ...".githooks .husky .lefthook .lefthook.yml .pre-commit-config.yaml lefthook.yml lefthook-local.yml".split(" "),
+  ...".bash_profile .bashrc .gitconfig .profile .zprofile .zshenv .zshrc".split(" "),
+]);
+
+/** What cannot be created in the workspace's root. A placeholder without a dot shows in `ls` and `*.json`. */
+export function reservedNames(): string[] {
+  const usesOpencode = statIfPresent(`${variable("XDG_CONFIG_HOME") || `${variable("HOME")}/.config`}/opencode`);
+  return usesOpencode ? [...PROJECT_CONFIG, ...OPENCODE_CONFIG] : PROJECT_CONFIG;
+}
+
+/** Whether an entry of this name later runs unconfined. */
+export function isProtectedName(name: string): boolean {
+  return PROTECTED_NAMES.has(Deno.build.os === "darwin" ? name.toLowerCase() : name);
+}
+
+/** Published packages often ship an `.env` or a `.vscode`, and must stay removable. */
+export const PACKAGE_FOLDERS: readonly string[] = ["node_modules", "site-packages"];
+
+const IN_HOME = [
+  ".ssh .gnupg .password-store .netrc .git-credentials .pgpass .my.cnf .mylogin.cnf .env .secrets .vault-token",
+  ".aws .azure .kube .oci .docker/config.json .terraform.d/credentials.tfrc.json .terraformrc .pulumi/credentials.json",
+  ".pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .composer/auth.json .m2/settings-security.xml",
+  ".claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .cache/huggingface/token",
+  ".local/share/keyrings .local/share/kwalletd .local/share/opencode/auth.json .mozilla .bash_history .zsh_history",
+  "Library/Keychains Library/Cookies",
+].flatMap((line) => line.split(" "));
+const IN_CONFIG = [
+  "gh glab-cli hub gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json composer/auth.json",
+  "pypoetry/auth.toml google-chrome chromium microsoft-edge BraveSoftware",
+].flatMap((line) => line.split(" "));
+/** Variables that move a store. */
+const MOVED_BY = [
+  "AWS_SHARED_CREDENTIALS_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG GH_CONFIG_DIR GNUPGHOME GOOGLE_APPLICATION_CREDENTIALS",
+  "KUBECONFIG NETRC PASSWORD_STORE_DIR PGPASSFILE",
+].flatMap((line) => line.split(" "));
+/** Settings that a build needs, and that hold a password only for some users. */
+const MIXED = ".yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties .config/pip/pip.conf"
+  .split(" ");
+
+/** Where the user's credentials may lie. Few of these exist. */
+export function credentialStores(home: string): { always: string[]; mixed: string[] } {
+  const configs = new Set([`${home}/.config`, variable("XDG_CONFIG_HOME") || `${home}/.config`]);
+  const cargo = variable("CARGO_HOME");
+  const moved = [
+    ...MOVED_BY.flatMap((name) => variable(name)?.split(":") ?? []),
+    ...cargo ? [`${cargo}/credentials`, `${cargo}/credentials.toml`] : [],
+    ...[...configs].flatMap((folder) => IN_CONFIG.map((name) => `${folder}/${name}`)),
+  ];
+  return {
+    always: [...IN_HOME.map((name) => `${home}/${name}`), ...moved.filter((path) => /^\/(?!dev\/)./.test(path))],
+    mixed: MIXED.map((name) => `${home}/${name}`),
+  };
+}
+
+/** What ssh needs of `~/.ssh` to log in through an agent. */
+export const PUBLIC_SSH_FILES = /^(known_hosts2?|config|conf(ig)?\.d|allowed_signers|.*\.pub)$/;
