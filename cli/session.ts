@@ -1,6 +1,7 @@
 import type { Data, Outcome } from "../core/base/result.ts";
 import { Runtime } from "../core/call/runtime.ts";
 import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
+import { loadAttributeCalls } from "../core/os/attributes.ts";
 import { keepOnly, type PermissionKind } from "../core/os/deno_permissions.ts";
 import { holdLog } from "../core/os/log.ts";
 import { realPath } from "../core/os/paths.ts";
@@ -76,6 +77,7 @@ export class Session {
   narrowPermissions(scope: Scope, own: PermissionKind[] = []): void {
     const needed = new Set([...neededPermissions(this.tools, scope), ...own]);
     if (!needed.has("write")) holdLog(scope.home);
+    else if (!needed.has("ffi")) loadAttributeCalls();
     keepOnly(needed);
   }
 

@@ -24,4 +24,5 @@ export {
 } from "../services/changes/change.ts";
 export type { PastChange } from "../services/changes/engine.ts";
 export type { Replacement } from "../services/changes/replace_paths.ts";
+export { SeenFiles } from "../services/changes/seen.ts";
 export { Files, freeName, previewChanges } from "../services/files.ts";

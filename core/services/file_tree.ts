@@ -14,6 +14,14 @@ export interface TreeOptions {
   includeIgnored?: boolean;
 }
 
+export type SkipReason = "unreadable" | "binary" | "ignored" | "links" | "denied";
+
+/** How ripgrep words each reason, after the name. */
+const EXPLANATIONS: [SkipReason, RegExp][] = [
+  ["binary", /^found binary data/],
+  ["ignored", /^Ignore\(IgnoreMatch\(Gitignore/],
+  ["links", /^failed to pass haystack filter.*?is_symlink: true/],
+];
 const MAX_LISTING_BYTES = 256 * 1024 * 1024;
 
 /** A folder or file as the embedded ripgrep walks it: with dotfiles, without ignored files, and past no link. */
@@ -22,9 +30,15 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
   readonly folder: string;
   /** The one file, if the path named one. */
   readonly file?: string;
-  /** Set once ripgrep has met something that it could not read. */
-  incomplete = false;
-  readonly #flags = ["--no-config", "--no-messages", "--no-ignore-messages", "--hidden"];
+  /** The names that were passed over, by the reason. Binary, ignored and linked ones need a run with `--debug`. */
+  readonly skipped: Record<SkipReason, Set<string>> = {
+    unreadable: new Set(),
+    binary: new Set(),
+    ignored: new Set(),
+    links: new Set(),
+    denied: new Set(),
+  };
+  readonly #flags = ["--no-config", "--no-ignore-messages", "--hidden"];
 
   constructor(readonly context: Context, { path = ".", includeIgnored }: TreeOptions) {
     const { files, scope } = context;
@@ -45,6 +59,11 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
     if (denyPatterns.includes(".git") && !reopened) this.#flags.push("--glob=!.git");
   }
 
+  /** Whether ripgrep has met something that it could not read. */
+  get incomplete(): boolean {
+    return this.skipped.unreadable.size > 0;
+  }
+
   realPath(name: string): string {
     return childOf(this.folder, name);
   }
@@ -58,7 +77,8 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
   /** The names of the files, in order. */
   async list(wanted: (name: string) => boolean = () => true, flags: string[] = []): Promise<string[]> {
     const names = (await this.run(["--files", "--null", ...flags])).split("\0").slice(0, -1).map(withoutDot);
-    return names.filter((name) => wanted(name) && this.allows(name)).sort();
+    const refuse = (name: string): false => (isDraftName(name) || this.skipped.denied.add(name), false);
+    return names.filter((name) => wanted(name) && (this.allows(name) || refuse(name))).sort();
   }
 
   /** Runs ripgrep over the whole tree, and returns what it printed. Each path in it starts with `./`. */
@@ -75,11 +95,19 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
     return this.context.processes.start(this.#launch(flags, names));
   }
 
-  /** ripgrep exits with 1 for no match, and with 2 and no message after a file that it could not read. */
+  /** ripgrep exits with 1 for no match, and with 2 after an error, such as a file that it could not read. */
   judge(exitCode: number, stderr: string): void {
-    if (exitCode <= 1) return;
-    if (exitCode === 2 && stderr === "") return void (this.incomplete = true);
-    const message = stderr.replace(/^rg: /, "").trim() || `ripgrep ended with ${exitCode}.`;
+    const others: string[] = [];
+    for (const line of stderr.split(/^rg: /m)) {
+      const [, name, words] = /^DEBUG\|\S+ ignoring \.\/(.*?): ((?:found|Ignore|failed).*)/s.exec(line) ?? [];
+      const reason = EXPLANATIONS.find(([, wording]) => wording.test(words))?.[0];
+      if (reason) this.skipped[this.allows(name) ? reason : "denied"].add(name);
+      else if (line.startsWith("./")) this.skipped.unreadable.add(line.slice(2, line.lastIndexOf(": ")));
+      else if (!line.startsWith("DEBUG|")) others.push(line);
+    }
+    const said = others.join("").trim();
+    if (exitCode <= 1 || (exitCode === 2 && said === "")) return;
+    const message = said || `ripgrep ended with ${exitCode}.`;
     throw new ToolError(/regex|pattern|PCRE2/i.test(message) ? "invalid_regex" : "command_failed", message);
   }
 

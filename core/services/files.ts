@@ -63,11 +63,13 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   }
 
   /** A folder's entries, without the denied ones. */
-  list(path: string): Deno.DirEntry[] {
+  list(path: string, onDenied?: () => undefined): Deno.DirEntry[] {
     const real = this.folder(path);
     return [...Deno.readDirSync(real)]
       .filter(({ name }) => !isDraftName(name))
-      .filter(({ name, isDirectory }) => !this.scope.permissions.isDenied(childOf(real, name), isDirectory));
+      .filter(({ name, isDirectory }) =>
+        !this.scope.permissions.isDenied(childOf(real, name), isDirectory) || onDenied?.()
+      );
   }
 
   /** Opens a regular file for reading. Anything else is refused first, since opening a FIFO would block. */

@@ -1,6 +1,15 @@
 import { mock } from "node:test";
 
-const NAMESPACE = ["removeSync", "renameSync", "linkSync", "symlinkSync", "mkdirSync", "chmodSync", "copyFile"];
+const NAMESPACE = [
+  "removeSync",
+  "renameSync",
+  "linkSync",
+  "symlinkSync",
+  "mkdirSync",
+  "chmodSync",
+  "copyFile",
+  "copyFileSync",
+];
 const FILE = ["writeSync", "truncateSync"];
 
 /**

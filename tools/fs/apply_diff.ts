@@ -69,7 +69,13 @@ function isApplied({ diff: hunks = [], newBlob }: FilePatch, bytes: Uint8Array, 
     starts: [starts![1], starts![0]],
     miscounted,
   }));
-  return exact.apply(reversed) !== undefined;
+  try {
+    return exact.apply(reversed) !== undefined;
+  } catch (error) {
+    // That the opposite patch is unclear says nothing of this one.
+    if (error instanceof ToolError) return false;
+    throw error;
+  }
 }
 
 /** Whether git would give these bytes an id that starts so. */

@@ -1,5 +1,6 @@
 // Applies hunks byte for byte, where `git apply` would put them. Lines are byte strings that keep their newline.
 import { withoutEnding } from "../../core/kit/files.ts";
+import { ToolError } from "../../core/kit/tool.ts";
 import { textOf } from "./byte_string.ts";
 import { ambiguousHunk } from "./hunks.ts";
 import type { DiffHunk } from "./unified_diff.ts";
@@ -53,7 +54,7 @@ export class ExactFile {
       const joinsLines = (at: number): boolean =>
         lines[at - 1]?.endsWith("\n") === false ||
         (wanted.at(-1)?.endsWith("\n") === false && at + old.length < lines.length);
-      const fits = (at: number): boolean => isFree(at) && (zero || isAnchored(at)) && !joinsLines(at);
+      const fits = (at: number): boolean => isFree(at) && (zero || isAnchored(at));
       // git looks outwards from the new line number, and patch(1) from where the last hunk suggests.
       const [first, expected] = [newStart - growth, start + drift];
       let at = expected;
@@ -68,6 +69,10 @@ export class ExactFile {
           const places = [...new Set([...stated === undefined ? [] : [stated], ...all])].filter((it) => it in lines);
           throw ambiguousHunk(`Hunk ${number + 1} of ${this.path}`, shown, places);
         }
+      }
+      if (joinsLines(at)) {
+        const cause = `Hunk ${number + 1} of ${this.path} would join two lines, for lack of a last newline.`;
+        throw new ToolError("patch_conflict", `${cause} Read the file again.`);
       }
       taken.fill(1, at, at + old.length);
       placed.push({ at, old, wanted });

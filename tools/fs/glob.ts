@@ -4,7 +4,7 @@ import { defineTool, type ToolContext } from "../../core/kit/tool.ts";
 import { FileTree } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
-import { treeNotes } from "./tree_notes.ts";
+import { countSkipped, type Skipped, treeNotes } from "./tree_notes.ts";
 
 const DEFAULT_LIMIT = 200;
 
@@ -31,12 +31,12 @@ export const GlobTool = defineTool({
   },
   access: (input) => ({ read: [splitPattern(input).folder] }),
   async call(context, input) {
-    const { paths, tree } = await findMatches(context, input);
+    const { paths, skipped } = await findMatches(context, input);
     const page = new Page<string>(context, input, DEFAULT_LIMIT);
     paths.values().drop(page.offset).every((path) => page.add(path, path));
     const hint = input.pattern.includes("**") ? "" : " Start the pattern with **/ to look in every folder.";
-    const notes = treeNotes(tree, page, paths.length, input.include_ignored, hint);
-    return page.result(page.items.map(printable), { matches: page.items }, notes, paths.length);
+    const notes = treeNotes(skipped, page, paths.length, hint);
+    return page.result(page.items.map(printable), { matches: page.items, skipped }, notes, paths.length);
   },
 });
 
@@ -47,7 +47,7 @@ function splitPattern({ pattern, path = "." }: Input): { folder: string; rest: s
   return { folder, rest: pattern.slice(named.length) || (named && "*") };
 }
 
-async function findMatches(context: ToolContext, input: Input): Promise<{ paths: string[]; tree?: FileTree }> {
+async function findMatches(context: ToolContext, input: Input): Promise<{ paths: string[]; skipped?: Skipped }> {
   const { files, scope } = context;
   const { folder, rest } = splitPattern(input);
   const matches = globMatcher(rest);
@@ -61,5 +61,6 @@ async function findMatches(context: ToolContext, input: Input): Promise<{ paths:
   if (!names.includes(rest) && scope.permissions.isPathAllowed(literal) && files.stat(literal)?.isFile) {
     names.splice(names.findLastIndex((name) => name < rest) + 1, 0, rest);
   }
-  return { paths: names.map((name) => files.display(tree.realPath(name))), tree };
+  if (names.length === 0) await tree.list(matches, [...depth, "--debug"]);
+  return { paths: names.map((name) => files.display(tree.realPath(name))), skipped: countSkipped(tree, matches) };
 }

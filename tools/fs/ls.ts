@@ -1,12 +1,14 @@
 import * as z from "zod";
 import type { Files } from "../../core/kit/files.ts";
 import { childOf, parentOf } from "../../core/kit/system.ts";
-import { defineTool, toToolError } from "../../core/kit/tool.ts";
+import { counted, defineTool, toToolError } from "../../core/kit/tool.ts";
 import { IgnoreRules } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 
 const DEFAULT_LIMIT = 500;
+
+type Lister = (folder: string) => Deno.DirEntry[];
 
 interface Entry {
   real: string;
@@ -37,21 +39,25 @@ export const LsTool = defineTool({
     const rules = new IgnoreRules(top);
     const takesAll = include_ignored || rules.hiddenFromAbove || (rules.hidesItself && top !== context.workspace);
     const page = new Page<Entry>(context, paging, DEFAULT_LIMIT);
-    for (const entry of walk(files, top, files.list(top), 0, depth, takesAll ? undefined : rules).drop(page.offset)) {
+    let denied = 0;
+    const list = (folder: string): Deno.DirEntry[] => files.list(folder, () => void denied++);
+    for (const entry of walk(files, list, top, list(top), 0, depth, takesAll ? undefined : rules).drop(page.offset)) {
       if (!page.add(entry, entry.line.length > entry.path.length ? entry.line : entry.path)) break;
     }
     const [first] = page.items;
     const notes = !first
-      ? ["No entries."]
+      ? ["No entries.", ...denied ? [`Skipped ${counted(denied, "denied path")}.`] : []]
       : first.level > 0
       ? [`This page starts inside ${files.display(parentOf(first.real))}/.`]
       : [];
-    return page.result(page.items.map(({ line }) => line), { entries: page.items.map(({ path }) => path) }, notes);
+    const data = { entries: page.items.map(({ path }) => path), skipped: denied ? { denied } : undefined };
+    return page.result(page.items.map(({ line }) => line), data, notes);
   },
 });
 
 function* walk(
   files: Files,
+  list: Lister,
   folder: string,
   entries: Deno.DirEntry[],
   level: number,
@@ -67,7 +73,7 @@ function* walk(
       ? []
       : inner && (rules!.ignores(real, true) || inner.hidesItself)
       ? " (ignored)"
-      : listOrExplain(files, real);
+      : listOrExplain(list, real);
     const remark = typeof inside === "string" ? inside : isSymlink ? describeLink(files, real) : "";
     yield {
       real,
@@ -75,13 +81,13 @@ function* walk(
       level,
       line: "  ".repeat(level) + printable(name) + slash + remark,
     };
-    if (typeof inside !== "string") yield* walk(files, real, inside, level + 1, depth, inner);
+    if (typeof inside !== "string") yield* walk(files, list, real, inside, level + 1, depth, inner);
   }
 }
 
-function listOrExplain(files: Files, folder: string): Deno.DirEntry[] | string {
+function listOrExplain(list: Lister, folder: string): Deno.DirEntry[] | string {
   try {
-    return files.list(folder);
+    return list(folder);
   } catch (error) {
     if (!["filesystem_error", "path_not_found"].includes(toToolError(error).code)) throw error;
     return " (unreadable)";

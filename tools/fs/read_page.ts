@@ -1,5 +1,5 @@
 import { checkSelection, documentKind } from "../../core/kit/documents.ts";
-import { binaryFileError, detectEncoding } from "../../core/kit/files.ts";
+import { binaryFileError, detectEncoding, SeenFiles } from "../../core/kit/files.ts";
 import { type ToolContext, ToolError, type ToolResult, type ToolReturn } from "../../core/kit/tool.ts";
 import { LineFile, readHead } from "./line_file.ts";
 import { DEFAULT_LINES, fitLines, numberLines, pageBytes } from "./page.ts";
@@ -37,6 +37,7 @@ export async function readPage(context: ToolContext, input: ReadInput): Promise<
   if (input.encoding === undefined) await lines.detectAgainAt(start.position);
   if (caller.output) return await print(context, lines, start, input);
   const sha256 = lines.isWhole ? await context.files.sha256(head) : null;
+  if (sha256) SeenFiles.of(context.runtime).set(files.resolve(input.path), sha256);
   return await page(context, lines, start, input, sha256);
 }
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { encodingName } from "../../core/kit/files.ts";
-import { globFilter } from "../../core/kit/glob.ts";
 import { defineTool, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
-import { FileTree, withoutDot } from "../../core/kit/tree.ts";
+import { FileTree } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
+import { countMatches, ripgrepPattern } from "./pattern.ts";
 import { type FileCount, fillPage, type Match, showMatches } from "./search_lines.ts";
-import { treeNotes } from "./tree_notes.ts";
+import { type Skipped, treeNotes } from "./tree_notes.ts";
 
 const DEFAULT_LIMIT = 100;
 
@@ -47,17 +47,16 @@ export const GrepTool = defineTool({
     const tree = new FileTree(context, { path: input.path, includeIgnored: input.include_ignored });
     const { multiline, flags: matching } = ripgrepPattern(input.pattern, input.literal, input.multiline);
     const flags = [...readingFlags(input, tree), ...matching];
-    const found = await countMatches(tree, flags, input.glob ?? []);
-    if (input.output_mode !== "content") return listFiles(tree, found, input);
-    // A name that is not UTF-8 cannot be opened again, and counting its matches would shift the pages.
-    const counts = found.filter(({ name }) => !name.includes("\ufffd") || context.files.stat(tree.realPath(name)));
-    tree.incomplete ||= counts.length < found.length;
+    const { found, skipped } = await countMatches(tree, flags, input.glob);
+    if (input.output_mode !== "content") return listFiles(tree, found, input, skipped);
+    // Counting matches that cannot be shown would shift the pages.
+    const counts = found.filter(({ name }) => !tree.skipped.unreadable.has(name));
     const page = new Page<Match>(context, input, DEFAULT_LIMIT);
     await fillPage(page, tree, counts, flags, { context: input.context, multiline });
     // In this mode ripgrep counts matches, and not the lines that they cover.
     const total = multiline ? undefined : counts.reduce((sum, { count }) => sum + count, 0);
-    const notes = treeNotes(tree, page, counts.length, input.include_ignored);
-    return page.result(showMatches(page.items, input.context), { matches: page.items }, notes, total);
+    const notes = treeNotes(skipped, page, counts.length);
+    return page.result(showMatches(page.items, input.context), { matches: page.items, skipped }, notes, total);
   },
 });
 
@@ -71,24 +70,7 @@ function readingFlags({ case_insensitive, encoding }: Input, tree: FileTree<Tool
   ];
 }
 
-async function countMatches(tree: FileTree<ToolContext>, flags: string[], globs: string[]): Promise<FileCount[]> {
-  // ripgrep's own --glob would override .gitignore. A file type does not, and spares it the other files.
-  const wanted = tree.file || globs.length === 0 ? undefined : globFilter(globs);
-  const byName = globs.length > 0 && globs.every((glob) => /^(\*\*\/)?\*\.(\w+|\{\w+(,\w+)+\})$/.test(glob));
-  const types = byName ? [...globs.map((glob) => `--type-add=wanted:${glob.replace("**/", "")}`), "--type=wanted"] : [];
-  const printed = await tree.run([...flags, ...types, "--count"]);
-  // The NUL sorts first, so whole entries fall in the order of their names.
-  return (printed.match(/[^\0]+\0\d+\r?\n/gy) ?? []).sort()
-    .map((entry) => {
-      const end = entry.lastIndexOf("\0");
-      return { name: withoutDot(entry.slice(0, end)), count: Number(entry.slice(end + 1)) };
-    })
-    .filter(({ name }) =>
-      (wanted?.(name, tree.context.files.display(tree.realPath(name))) ?? true) && tree.allows(name)
-    );
-}
-
-function listFiles(tree: FileTree<ToolContext>, counts: FileCount[], input: Input): ToolResult {
+function listFiles(tree: FileTree<ToolContext>, counts: FileCount[], input: Input, skipped?: Skipped): ToolResult {
   const page = new Page<{ path: string; count: number }>(tree.context, input, DEFAULT_LIMIT);
   for (const { name, count } of counts.slice(page.offset)) {
     const file = { path: tree.context.files.display(tree.realPath(name)), count };
@@ -99,29 +81,8 @@ function listFiles(tree: FileTree<ToolContext>, counts: FileCount[], input: Inpu
   );
   return page.result(
     lines,
-    { matches: page.items },
-    treeNotes(tree, page, counts.length, input.include_ignored),
+    { matches: page.items, skipped },
+    treeNotes(skipped, page, counts.length),
     counts.length,
   );
-}
-
-/** An escape, a class, or a line break. */
-const TOKEN = /\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\r?\n/gs;
-
-interface Pattern {
-  flags: string[];
-  multiline: boolean;
-}
-
-/** A pattern that holds a line break could never match one line, so it spans lines, and fits LF and CRLF alike. */
-function ripgrepPattern(pattern: string, literal = false, multiline = false): Pattern {
-  const source = literal ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&") : pattern;
-  const regex = source.replace(TOKEN, (token) => /^(\\n|\r?\n)$/.test(token) ? "(?:\\r?\\n)" : token);
-  multiline ||= regex !== source;
-  // PCRE2 accepts much that is a mistake, so only look-around and back-references may fall back on it.
-  const engine = !literal && /\(\?(<?[=!]|>)|\\[1-9Kk]/.test(pattern) ? "auto" : "default";
-  return {
-    flags: ["--crlf", `--engine=${engine}`, ...multiline ? ["--multiline"] : [], `--regexp=${regex}`],
-    multiline,
-  };
 }

@@ -1,17 +1,35 @@
-import type { FileTree } from "../../core/kit/tree.ts";
+import { lstatIfPresent } from "../../core/kit/system.ts";
+import { counted } from "../../core/kit/tool.ts";
+import type { FileTree, SkipReason } from "../../core/kit/tree.ts";
 import type { Page } from "./page.ts";
 
-/** Says why a result of glob or search may hold less than was hoped for. */
-export function treeNotes(
-  tree: FileTree | undefined,
-  page: Page<unknown>,
-  found: number,
-  includeIgnored = false,
-  hint = "",
-): string[] {
-  const notes = tree?.incomplete ? ["Some files or folders could not be read, so there may be more."] : [];
+export type Skipped = Partial<Record<SkipReason, number>>;
+
+const WORDING: Record<SkipReason, (count: number) => string> = {
+  unreadable: (count) => `${counted(count, "path")} that could not be read`,
+  binary: (count) => `${counted(count, "binary file")} (name one as path to search it)`,
+  ignored: (count) => `${counted(count, "ignored file or folder", "ignored files or folders")} (see include_ignored)`,
+  links: (count) => `${counted(count, "link")} (name one as path to follow it)`,
+  denied: (count) => counted(count, "denied file"),
+};
+
+/** How many paths that might have matched were passed over. A folder might hold anything. */
+export function countSkipped(tree: FileTree | undefined, wanted: (name: string) => boolean): Skipped | undefined {
+  const counts = Object.entries(tree?.skipped ?? {}).map(([reason, names]): [string, number] => {
+    const mightMatch = (name: string): boolean =>
+      reason === "unreadable" || wanted(name) || lstatIfPresent(tree!.realPath(name))?.isFile === false;
+    return [reason, [...names].filter(mightMatch).length];
+  }).filter(([, count]) => count > 0);
+  return counts.length > 0 ? Object.fromEntries(counts) : undefined;
+}
+
+/** Says why a result of glob or search may hold less than was hoped for. Beside matches, only a fault is worth a line. */
+export function treeNotes(skipped: Skipped = {}, page: Page<unknown>, found: number, hint = ""): string[] {
+  const reasons = (Object.keys(skipped) as SkipReason[]).filter((reason) => found === 0 || reason === "unreadable");
+  const notes = reasons.length > 0 ? [`Skipped ${reasons.map((it) => WORDING[it](skipped[it]!)).join(", ")}.`] : [];
   if (page.items.length > 0) return notes;
-  if (found > 0 && page.offset > 0) return [...notes, `There are no matches past offset ${page.offset}.`];
-  const ignored = includeIgnored || tree?.file ? "" : " Ignored files are left out without include_ignored.";
-  return [...notes, `No matches.${hint}${ignored}`];
+  return [
+    found > 0 && page.offset > 0 ? `There are no matches past offset ${page.offset}.` : `No matches.${hint}`,
+    ...notes,
+  ];
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { encode, encodingName, type Write } from "../../core/kit/files.ts";
+import { encode, encodingName, SeenFiles, type Write } from "../../core/kit/files.ts";
 import { changeResult, type CliInput, type Data, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, describeFile, fromBase64, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
@@ -38,12 +38,19 @@ export const WriteTool = defineTool({
     if (!streamsStdin(input)) return accessFor([await writeOf(input)], scope, input.preview);
     return { write: [input.path], preview: () => Promise.resolve(`Write stdin to ${input.path}\n`) };
   },
-  async call({ files, caller }, input) {
+  async call({ files, caller, runtime }, input) {
+    const [seen, real] = [SeenFiles.of(runtime), files.resolve(input.path)];
+    const known = seen.get(real);
     const changed = streamsStdin(input) && caller.stdin
       ? await files.writeStream(input.path, caller.stdin(), input.expected_sha256)
       : await files.change([await writeOf(input)], { preview: input.preview });
     const [file] = changed.files;
     if (input.preview) return changeResult(changed, PREVIEW_SUMMARY, { ...file, diff: changed.diff }, changed.diff);
+    seen.set(real, file.sha256!);
+    if (known && file.operation === "overwritten" && file.previous_sha256 !== known && !input.expected_sha256) {
+      const remedy = changed.id ? ` To get it back, undo change ${changed.id}.` : "";
+      changed.notes.unshift(`The file had changed since it was read, and that change is now overwritten.${remedy}`);
+    }
     return changeResult(changed, `${describeFile(file)}: ${file.bytes_written} bytes, sha256 ${file.sha256}`, file);
   },
 });

@@ -1,4 +1,6 @@
 import { messageOf, ToolError } from "../../base/error.ts";
+import { Pace } from "../../base/sleep.ts";
+import { attributesOfContent, copyAttributes } from "../../os/attributes.ts";
 import { lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { type DiskAction, lineage, pathsOf, type PlannedAction, type Put } from "./action.ts";
 import { sha256 } from "./fingerprint.ts";
@@ -15,12 +17,16 @@ interface Prepared {
   inPlace?: boolean;
 }
 
+/** By path, what a file had and no longer has, such as an extended attribute. */
+export type Losses = Map<string, string[]>;
+
 /** Carries out the steps, all or none. The caller holds the locks. */
 export async function commit(
   journal: Journal,
   steps: readonly PlannedAction[],
   about: Pick<Entry, "tool" | "reverts" | "backward">,
   signal: AbortSignal,
+  losses: Losses = new Map(),
 ): Promise<Entry> {
   const { id, bytes } = journal.begin();
   const saved = steps.reduce((sum, step) => sum + (step.saved ?? 0), 0);
@@ -35,9 +41,9 @@ export async function commit(
   };
   try {
     await journal.record(entry);
-    await new Commit(journal, entry, signal).run(steps);
+    await new Commit(journal, entry, signal, losses).run(steps);
   } catch (error) {
-    await rollBack(journal).catch((second) => {
+    await rollBack(journal, { strict: true }).catch((second) => {
       const causes = `${messageOf(error)} Taking the change back failed too: ${messageOf(second)}`;
       throw new ToolError("filesystem_error", `${causes} The next change, or undo, tries again.`, { cause: second });
     });
@@ -56,10 +62,16 @@ function recorded(
 }
 
 class Commit {
-  constructor(readonly journal: Journal, readonly entry: Entry, readonly signal: AbortSignal) {}
+  constructor(
+    readonly journal: Journal,
+    readonly entry: Entry,
+    readonly signal: AbortSignal,
+    readonly losses: Losses,
+  ) {}
 
   async run(steps: readonly PlannedAction[]): Promise<void> {
     // The slow part, which is also what a full disk stops, comes before any file is touched.
+    const pace = new Pace(this.signal);
     const ready = new Map<number, Prepared>();
     const earlier = new Set<string>();
     for (const [index, step] of steps.entries()) {
@@ -69,6 +81,7 @@ class Commit {
     }
     for (const [index, step] of steps.entries()) {
       this.signal.throwIfAborted();
+      if (pace.due) await pace.rest();
       const prepared = step.kind === "put" ? ready.get(index) ?? await this.#prepare(step, index) : undefined;
       this.journal.setProgress(this.entry.id, index + 1);
       if (step.kind === "put") await this.#install(step, index, prepared!);
@@ -83,8 +96,9 @@ class Commit {
     if (step.kind === "mkdir") return disk.makeFolder(step.path, step.mode);
     if (step.kind === "rmdir") return Deno.removeSync(step.path);
     if (step.kind === "remove") {
-      if (!step.replaced) return await disk.relocate(step.path, saved, token, copied);
-      return disk.tryLink(step.path, saved) ? undefined : await disk.copyMissing(step.path, saved);
+      if (!step.replaced) await disk.relocate(step.path, saved, token, copied);
+      else if (!disk.tryLink(step.path, saved)) await disk.copyMissing(step.path, saved);
+      return;
     }
     const [from, to] = step.kind === "move"
       ? [step.path, step.destination]
@@ -95,7 +109,7 @@ class Commit {
     if (obstacle && !same && !replacing) throw stale(to);
     // Renaming one hard link onto another of the same file does nothing.
     if (same && replacing) Deno.removeSync(to);
-    await disk.relocate(from, to, token, copied);
+    this.losses.set(to, await disk.relocate(from, to, token, copied));
   }
 
   async #prepare(step: PlannedPut, index: number): Promise<Prepared> {
@@ -110,6 +124,7 @@ class Commit {
     requireWritable(step.path);
     await disk.copyMissing(step.path, saved, this.signal);
     if (await sha256(saved, this.signal) !== step.before) throw stale(step.path);
+    this.losses.set(step.path, attributesOfContent(step.path));
     const sibling = replaces.nlink === 1 ? await this.#stageAs(step, draft, replaces) : undefined;
     if (sibling) return { draft: sibling, replaces };
     disk.discard(draft);
@@ -119,11 +134,12 @@ class Commit {
 
   async #stage(step: PlannedPut, draft: string, mode: number): Promise<string> {
     if (step.staged) return step.content as string;
-    await disk.materialize(step.content!, draft, mode, this.signal);
+    const lost = await disk.materialize(step.content!, draft, mode, this.signal);
+    if (step.before === null) this.losses.set(step.path, lost);
     return draft;
   }
 
-  /** A draft with the file's owner and mode, or `undefined` if its folder or its owner rules that out. */
+  /** A draft with the file's owner, attributes and mode, or `undefined` if it cannot be made or given those. */
   async #stageAs(step: PlannedPut, name: string, original: Deno.FileInfo): Promise<string | undefined> {
     let draft: string;
     try {
@@ -132,7 +148,7 @@ class Commit {
       if (disk.hasCode(error, "EACCES", "EROFS")) return undefined;
       throw error;
     }
-    if (!disk.adoptOwner(draft, original)) return undefined;
+    if (!disk.adoptOwner(draft, original) || copyAttributes(step.path, draft).length > 0) return undefined;
     // A copy comes with its source's time, and `make` must see the file as new.
     if (typeof step.content === "string") Deno.utimeSync(draft, new Date(), new Date());
     disk.setMode(draft, step.mode ?? original.mode!);
@@ -156,6 +172,7 @@ class Commit {
     await disk.flush(parentOf(incoming));
     await disk.overwriteInPlace(incoming, step.path);
     if (step.mode !== undefined) disk.setMode(step.path, step.mode);
+    else if (Deno.lstatSync(step.path).mode !== replaces.mode) this.losses.get(step.path)!.push("its set-ID bits");
   }
 }
 

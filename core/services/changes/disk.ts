@@ -1,5 +1,6 @@
 // The durable actions that a change is made of.
-import { ToolError } from "../../base/error.ts";
+import { messageOf, ToolError } from "../../base/error.ts";
+import { attributesOfContent, copyAttributes } from "../../os/attributes.ts";
 import { childOf, ifPresent, lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { writeAll } from "../../os/stdio.ts";
 import type { Content } from "./action.ts";
@@ -10,6 +11,10 @@ const FLUSHED_AT_ONCE = 16;
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(error.code as string);
+}
+
+export function isFullDisk(error: unknown): boolean {
+  return hasCode(error, "ENOSPC", "EDQUOT", "EFBIG") || /\(os error (27|28|122)\)/.test(messageOf(error));
 }
 
 /** A name beside the target, so that a rename can put it in place. Listings leave such names out. */
@@ -68,44 +73,63 @@ export function makeFolder(path: string, mode?: number): void {
   if (mode !== undefined) setMode(path, mode);
 }
 
-/** Writes content where nothing is yet, and flushes it. A path is copied whole, with its modes, times and links. */
-export async function materialize(content: Content, to: string, mode: number, signal?: AbortSignal): Promise<void> {
+/**
+ * Writes content where nothing is yet, and flushes it. A path is copied whole, with its modes, times and links.
+ * It gives what a copy could not keep.
+ */
+export async function materialize(content: Content, to: string, mode: number, signal?: AbortSignal): Promise<string[]> {
   if (typeof content === "string") return await copyMissing(content, to, signal);
   using file = Deno.openSync(to, { write: true, createNew: true, mode });
   writeAll(file, content);
   await file.sync();
+  return [];
 }
 
-/** Copies whatever the target lacks, and replaces nothing. */
-export async function copyMissing(from: string, to: string, signal?: AbortSignal): Promise<void> {
+/** Copies whatever the target lacks, and replaces nothing. It gives what it could not keep. */
+export async function copyMissing(from: string, to: string, signal?: AbortSignal): Promise<string[]> {
   const folders: TreeEntry[] = [];
+  const [made, lost] = [[] as string[], new Set<string>()];
+  const isNew = !lstatIfPresent(to);
+  const finish = ({ below, info }: TreeEntry): void => {
+    for (const what of keepMetadata(from + below, to + below, info)) lost.add(what);
+    made.push(to + below);
+  };
   for await (const entry of walkTree(from, signal)) {
     const [source, target, { info }] = [from + entry.below, to + entry.below, entry];
-    if (lstatIfPresent(target)) continue;
+    if (!isNew && lstatIfPresent(target)) continue;
     if (info.isSymlink) {
       Deno.symlinkSync(Deno.readLinkSync(source), target);
     } else if (info.isDirectory) {
       Deno.mkdirSync(target, { mode: 0o700 });
       folders.push(entry);
     } else if (info.isFile) {
-      await Deno.copyFile(source, target);
-      await finishCopy(target, info);
+      // For a small file, the trip to another thread costs more than the copy.
+      if (info.size < CHUNK_BYTES) Deno.copyFileSync(source, target);
+      else await Deno.copyFile(source, target);
+      finish(entry);
     } else {
       throw new ToolError("not_a_file", `${source} is a FIFO, socket or device, which cannot be copied.`);
     }
   }
-  for (const { below, info } of folders.reverse()) await finishCopy(to + below, info);
+  folders.reverse().forEach(finish);
+  await flushAll(made);
+  return [...lost];
 }
 
-async function finishCopy(path: string, info: Deno.FileInfo): Promise<void> {
-  if (Deno.uid() === 0) adoptOwner(path, info);
-  setMode(path, info.mode!);
-  Deno.utimeSync(path, info.atime ?? new Date(), info.mtime ?? new Date());
-  await flush(path);
+function keepMetadata(source: string, copy: string, info: Deno.FileInfo): string[] {
+  // Only root can give a file away, but anyone can keep a group that they belong to.
+  const hasGroup = adoptOwner(copy, Deno.uid() === 0 ? info : { uid: Deno.uid(), gid: info.gid });
+  const lost = [...copyAttributes(source, copy), ...attributesOfContent(source)];
+  // The group's bits were meant for another group, or were the limit of an ACL.
+  const isWider = !hasGroup || lost.includes("system.posix_acl_access");
+  const mode = isWider ? info.mode! & (0o5707 | (info.mode! & 0o7) << 3) : info.mode!;
+  setMode(copy, mode);
+  Deno.utimeSync(copy, info.atime ?? new Date(), info.mtime ?? new Date());
+  return hasGroup ? lost : [...lost, "the group"];
 }
 
 /** Says whether the path now has that owner and group. */
-export function adoptOwner(path: string, { uid, gid }: Deno.FileInfo): boolean {
+export function adoptOwner(path: string, { uid, gid }: Pick<Deno.FileInfo, "uid" | "gid">): boolean {
   const own = Deno.lstatSync(path);
   try {
     if (own.uid !== uid || own.gid !== gid) Deno.chownSync(path, uid, gid);
@@ -165,17 +189,19 @@ export function tryLink(from: string, to: string): boolean {
 }
 
 /** Renames. Between file systems it copies, calls `copied`, and only then names the copy and removes the source. */
-export async function relocate(from: string, to: string, token: string, copied?: () => void): Promise<void> {
+export async function relocate(from: string, to: string, token: string, copied?: () => void): Promise<string[]> {
   try {
-    return Deno.renameSync(from, to);
+    Deno.renameSync(from, to);
+    return [];
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
   }
   const draft = draftBeside(to, token);
   discard(draft);
-  await copyMissing(from, draft);
+  const lost = await copyMissing(from, draft);
   copied?.();
   Deno.renameSync(draft, to);
   await flush(parentOf(to));
   Deno.removeSync(from, { recursive: true });
+  return lost;
 }

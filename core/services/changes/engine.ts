@@ -16,16 +16,17 @@ import {
   type ObservedFile,
   type Write,
 } from "./change.ts";
-import { commit } from "./commit.ts";
+import { commit, type Losses } from "./commit.ts";
 import { describeSteps } from "./diff.ts";
-import { draftBeside, hasCode, nearestFolder, newToken } from "./disk.ts";
+import { draftBeside, isFullDisk, nearestFolder, newToken } from "./disk.ts";
 import { isSha256 } from "./fingerprint.ts";
 import { type Entry, Journal, JOURNAL_LIMITS } from "./journal.ts";
 import { lockFolders, withJournalLock } from "./locks.ts";
 import { Plan } from "./plan.ts";
 import { checkWrite, type Placement, planChanges, type StagedWrite } from "./plan_changes.ts";
 import { planUndo } from "./plan_undo.ts";
-import { rollBack } from "./roll_back.ts";
+import { type Interrupted, rollBack } from "./roll_back.ts";
+import { SeenFiles } from "./seen.ts";
 import { checkRights } from "./spare_journal.ts";
 
 const OBSERVER_MS = 5000;
@@ -105,7 +106,7 @@ export async function removePermanently(files: Files, path: string): Promise<Cha
 }
 
 export async function undo(files: Files, id: number | undefined, { preview = false }: ChangeOptions): Promise<Undone> {
-  const revert = async (journal: Journal, interrupted?: Entry): Promise<Outcome & Undone> => {
+  const revert = async (journal: Journal, interrupted?: Interrupted): Promise<Outcome & Undone> => {
     // That was the last change, so to go on would take back one too many.
     if (interrupted && id === undefined) {
       return {
@@ -124,6 +125,9 @@ export async function undo(files: Files, id: number | undefined, { preview = fal
       reverts: entry.id,
       backward: !entry.backward,
     });
+    const damaged = id === undefined ? journal.damagedAfter(entry.id) : [];
+    outcome.notes.push(...damaged.map((it) => `The record of change ${it} is damaged, so it was passed over.`));
+    if (interrupted) outcome.notes.push(interruptedNote(interrupted));
     return { ...outcome, reverted: String(entry.id) };
   };
   if (!preview) files.requireWritable("The workspace");
@@ -156,9 +160,13 @@ export async function settle(files: Files): Promise<void> {
   await exclusively(files, () => Promise.resolve());
 }
 
-function exclusively<T>(files: Files, work: (journal: Journal, interrupted?: Entry) => Promise<T>): Promise<T> {
+function exclusively<T>(
+  files: Files,
+  work: (journal: Journal, interrupted?: Interrupted) => Promise<T>,
+  open = () => Journal.open(files.scope),
+): Promise<T> {
   return explainingFullDisk(() => {
-    const journal = Journal.open(files.scope);
+    const journal = open();
     return withJournalLock(journal, files.signal, async () => {
       const id = journal.spare ? journal.pending() : undefined;
       const untrusted = id === undefined ? undefined : journal.read(id);
@@ -173,7 +181,7 @@ async function explainingFullDisk<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    if (!hasCode(error, "ENOSPC", "EDQUOT", "EFBIG") && !/\(os error (27|28|122)\)/.test(messageOf(error))) throw error;
+    if (!isFullDisk(error)) throw error;
     const remedy = "Nothing was changed. Free some space, in the workspace or in hanzo's own folder.";
     throw new ToolError("filesystem_error", `${messageOf(error)}. ${remedy}`, { cause: error });
   }
@@ -199,7 +207,21 @@ async function carryOut(
   const outcome: Outcome = { files: summarize(planned, files), diff, notes, texts: journal ? texts : [] };
   if (!journal || (steps.length === 0 && !undoing)) return outcome;
   const about = { tool: files.context?.call.tool.name ?? "write", ...undoing };
-  const entry = await committing(files, () => commit(journal, steps, about, files.signal));
+  const losses: Losses = new Map();
+  const commitTo = (journal: Journal): Promise<Entry> => commit(journal, steps, about, files.signal, losses);
+  const entry = await committing(
+    files,
+    () => commitTo(journal).catch((error) => commitUnrecorded(files, journal, commitTo, error)),
+  );
+  outcome.notes.push(...lossNotes(losses, files));
+  const seen = SeenFiles.running(files.context?.runtime);
+  for (const step of steps) {
+    if (step.kind === "put" && seen?.get(step.path) === step.before) seen.set(step.path, step.after);
+  }
+  if (!entry) {
+    outcome.notes.push(`${files.scope.home} is full, so this change is not in the journal and cannot be undone.`);
+    return outcome;
+  }
   if (entry.bytes[1] - entry.bytes[0] > JOURNAL_LIMITS.bytes) {
     outcome.notes.push("This change is larger than the journal, so it can be undone only until the next one.");
   }
@@ -209,6 +231,26 @@ async function carryOut(
     outcome.notes.push(`The change was made, but the journal could not be pruned: ${messageOf(error)}`);
   }
   return { ...outcome, id: String(entry.id) };
+}
+
+/** When hanzo's home is what is full, a journal elsewhere still makes the change all or nothing. */
+async function commitUnrecorded(
+  files: Files,
+  full: Journal,
+  commitTo: (journal: Journal) => Promise<Entry>,
+  error: unknown,
+): Promise<undefined> {
+  const deviceOf = (path: string): number => Deno.statSync(path).dev;
+  const isApart = (path: string): boolean => deviceOf(path) !== deviceOf(full.folder.path);
+  if (!isFullDisk(error) || full.spare || full.pending() !== undefined || !isApart(files.scope.workspace)) throw error;
+  const spare = Journal.open(files.scope, { spareOnly: true });
+  if (!isApart(spare.folder.path)) throw error;
+  await exclusively(files, async () => spare.forget((await commitTo(spare)).id), () => spare);
+}
+
+function lossNotes(losses: Losses, files: Files): string[] {
+  return [...losses].filter(([, lost]) => lost.length > 0)
+    .map(([path, lost]) => `${files.display(path)} could not keep ${lost.join(", ")}.`);
 }
 
 function committing<T>({ context }: Files, change: () => Promise<T>): Promise<T> {
@@ -231,8 +273,10 @@ function summarize(steps: readonly PlannedAction[], files: Files): ChangedFile[]
   });
 }
 
-function interruptedNote({ tool, time }: Entry): string {
-  return `The ${tool} of ${time} was cut short, and has been taken back.`;
+function interruptedNote({ entry, setAside }: Interrupted): string {
+  const what = entry ? `The ${entry.tool} of ${entry.time}` : "An earlier change";
+  if (!setAside) return `${what} was cut short, and has been taken back.`;
+  return `${what} was cut short, and not all of it could be taken back. What it replaced is kept in ${setAside}.`;
 }
 
 async function conclude({ context }: Files, { texts, id, files, diff, notes }: Outcome): Promise<Changed> {

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { ToolError } from "../../base/error.ts";
+import { Pace } from "../../base/sleep.ts";
 import { lstatIfPresent } from "../../os/paths.ts";
 import type { Content } from "./action.ts";
 
@@ -16,17 +17,22 @@ export interface TreeEntry {
 }
 
 /** An entry and all below it, parents first. Links are not followed. */
-export async function* walkTree(top: string, signal?: AbortSignal, below = ""): AsyncGenerator<TreeEntry> {
-  signal?.throwIfAborted();
-  const info = lstatIfPresent(top + below);
-  if (!info) {
-    const cause = below.includes("\ufffd") ? "has a name that is not UTF-8" : "has just disappeared";
-    throw new ToolError("filesystem_error", `${top + below} ${cause}.`);
+export async function* walkTree(top: string, signal?: AbortSignal): AsyncGenerator<TreeEntry> {
+  const pace = new Pace(signal);
+  for (const pending = [""]; pending.length > 0;) {
+    signal?.throwIfAborted();
+    if (pace.due) await pace.rest();
+    const below = pending.pop()!;
+    const info = lstatIfPresent(top + below);
+    if (!info) {
+      const cause = below.includes("\ufffd") ? "has a name that is not UTF-8" : "has just disappeared";
+      throw new ToolError("filesystem_error", `${top + below} ${cause}.`);
+    }
+    yield { below, info };
+    if (!info.isDirectory) continue;
+    const names = Array.from(Deno.readDirSync(top + below), ({ name }) => name);
+    for (const name of names.sort().reverse()) pending.push(`${below}/${name}`);
   }
-  yield { below, info };
-  if (!info.isDirectory) return;
-  const names = (await Array.fromAsync(Deno.readDir(top + below))).map(({ name }) => name);
-  for (const name of names.sort()) yield* walkTree(top, signal, `${below}/${name}`);
 }
 
 export async function sha256(content: Content, signal?: AbortSignal): Promise<string> {
@@ -34,7 +40,13 @@ export async function sha256(content: Content, signal?: AbortSignal): Promise<st
   if (typeof content !== "string") return hash.update(content).digest("hex");
   using file = Deno.openSync(content);
   const buffer = new Uint8Array(Math.min(CHUNK_BYTES, file.statSync().size + 4096));
-  for (let count; (count = await file.read(buffer)) !== null; signal?.throwIfAborted()) {
+  // For a small file, the trip to another thread costs more than the read.
+  const isSmall = buffer.length < CHUNK_BYTES;
+  for (
+    let count;
+    (count = isSmall ? file.readSync(buffer) : await file.read(buffer)) !== null;
+    signal?.throwIfAborted()
+  ) {
     hash.update(buffer.subarray(0, count));
   }
   return hash.digest("hex");
@@ -47,7 +59,9 @@ export async function fingerprint(content: Content, signal?: AbortSignal, quick?
   quick ??= entries.length > HASHED_ENTRIES || sizeOf(entries) > HASHED_BYTES;
   if (!quick && entries[0].info.isFile) return await sha256(content, signal);
   const hash = createHash("sha256");
+  const pace = new Pace(signal);
   for (const { below, info } of entries) {
+    if (pace.due) await pace.rest();
     const path = content + below;
     const state = !info.isFile
       ? (info.isSymlink ? `link ${Deno.readLinkSync(path)}` : "")

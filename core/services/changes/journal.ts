@@ -4,14 +4,15 @@ import { ifPresent, lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { StateFolder } from "../../os/state.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { journalFolder } from "../files.ts";
-import type { DiskAction } from "./action.ts";
-import { discard, draftBeside, flush, hasCode } from "./disk.ts";
+import { type DiskAction, pathsOf } from "./action.ts";
+import { discard, draftBeside, flush, hasCode, isFullDisk } from "./disk.ts";
 import { checkEntry, refuseLinks } from "./spare_journal.ts";
 
 export const JOURNAL_LIMITS = { bytes: 512 * 1024 * 1024, changes: 500, days: 14 };
 const VERSION = 1;
 const RECORD = "change.json";
 const PENDING = "pending";
+const SET_ASIDE = "set-aside";
 
 export interface Entry {
   id: number;
@@ -34,15 +35,17 @@ export class Journal {
   private constructor(readonly folder: StateFolder, readonly spare: boolean) {}
 
   /** It is kept in the temporary folder when hanzo's own cannot be written, as inside a sandbox. */
-  static open({ home, workspace }: Scope): Journal {
+  static open({ home, workspace }: Scope, { spareOnly = false } = {}): Journal {
     // hanzo's sandbox guards the first of these, so a hanzo inside it needs the second.
     const spares = ["hanzo", "hanzo-confined"].map((name) => `${variable("TMPDIR") || "/tmp"}/${name}-${Deno.uid()}`);
     let cause: unknown;
-    for (const place of [home, ...spares]) {
+    for (const place of spareOnly ? spares : [home, ...spares]) {
       try {
         if (place === home || isOwnFolder(place)) return Journal.#openIn(place, workspace, place !== home);
       } catch (error) {
-        if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR", "ENOENT", "EEXIST")) throw error;
+        if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOTDIR", "ENOENT", "EEXIST") && !isFullDisk(error)) {
+          throw error;
+        }
         cause ??= error;
       }
     }
@@ -70,19 +73,40 @@ export class Journal {
     return this.folder.list().filter((name) => /^\d+$/.test(name)).map(Number).sort((a, b) => a - b);
   }
 
+  /** `undefined` if the record is missing or damaged. One of a newer version is an error. */
   read(id: number): Entry | undefined {
-    const entry = this.folder.readRecord<Entry>(`${id}/${RECORD}`, VERSION);
-    if (entry && this.spare) checkEntry(this.folder.pathOf(String(id)), id, entry);
-    return entry;
+    let entry: Entry | undefined;
+    try {
+      entry = this.folder.readRecord<Entry>(`${id}/${RECORD}`, VERSION);
+    } catch (error) {
+      if (!hasCode(error, "damaged_state", "EISDIR")) throw error;
+    }
+    if (!entry || !isWellFormed(entry)) return undefined;
+    if (this.spare) checkEntry(this.folder.pathOf(String(id)), id, entry);
+    return entry.id === id ? entry : undefined;
   }
 
-  /** The changes that are complete and within the age limit, newest first. */
-  *entries(): Generator<Entry> {
+  /** The changes that are complete and within the age limit, newest first, down to but without `after`. */
+  *entries(after = 0): Generator<Entry> {
     const pending = this.pending();
-    for (const id of this.ids().reverse()) {
-      const entry = id === pending ? undefined : this.read(id);
+    for (const id of this.ids().filter((id) => id > after).reverse()) {
+      const entry = id === pending || this.isSetAside(id) ? undefined : this.read(id);
       if (entry && !isExpired(new Date(entry.time))) yield entry;
     }
+  }
+
+  /** The changes after this one whose records cannot be read. */
+  damagedAfter(id: number): number[] {
+    return this.ids().filter((it) => it > id && this.folder.stat(`${it}/${RECORD}`) && !this.read(it));
+  }
+
+  /** Keeps what a change replaced, though the change itself can be neither finished nor undone. */
+  setAside(id: number): void {
+    this.folder.open(`${id}/${SET_ASIDE}`, { write: true, create: true }).close();
+  }
+
+  isSetAside(id: number): boolean {
+    return lstatIfPresent(this.folder.pathOf(`${id}/${SET_ASIDE}`)) !== undefined;
   }
 
   /** Where a step keeps what it replaced, relative to the journal. */
@@ -92,13 +116,19 @@ export class Journal {
 
   /** The change that is under way, or that a crash cut short. */
   pending(): number | undefined {
-    return ifPresent(() => Number(Deno.readLinkSync(this.folder.pathOf(PENDING))));
+    const marker = this.folder.pathOf(PENDING);
+    const info = lstatIfPresent(marker);
+    if (!info) return undefined;
+    // A backup program may have left a folder or a file in the link's place.
+    const id = info.isSymlink ? ifPresent(() => Deno.readLinkSync(marker)) : "";
+    return id === undefined ? undefined : /^\d+$/.test(id) ? Number(id) : 0;
   }
 
   /** Marks a new change as under way. `record` must follow before anything else is touched. */
   begin(): { id: number; bytes: number } {
-    const last = this.ids().at(-1) ?? 0;
-    const bytes = this.read(last)?.bytes[1] ?? 0;
+    const ids = this.ids();
+    const last = ids.at(-1) ?? 0;
+    const bytes = ids.reverse().values().map((id) => this.read(id)).find(Boolean)?.bytes[1] ?? 0;
     Deno.symlinkSync(String(last + 1), this.folder.pathOf(PENDING));
     return { id: last + 1, bytes };
   }
@@ -119,7 +149,7 @@ export class Journal {
   }
 
   async finish(): Promise<void> {
-    Deno.removeSync(this.folder.pathOf(PENDING));
+    Deno.removeSync(this.folder.pathOf(PENDING), { recursive: true });
     await flush(this.folder.path);
   }
 
@@ -134,6 +164,7 @@ export class Journal {
     const ids = this.ids();
     for (const [index, id] of ids.slice(0, -1).entries()) {
       const entry = this.read(id);
+      if (!entry && this.isSetAside(id) && !isExpired(this.folder.stat(String(id))?.mtime)) continue;
       const fits = entry && ids.length - index <= JOURNAL_LIMITS.changes && !isExpired(new Date(entry.time)) &&
         newest.bytes[1] - entry.bytes[0] <= JOURNAL_LIMITS.bytes;
       if (fits) return;
@@ -143,14 +174,19 @@ export class Journal {
 
   /** Notes a draft that is filled outside the lock. If this process dies, the next change removes it. */
   watchDraft(token: string, draft: string): Disposable {
-    const marker = this.folder.folder("drafts").open(token, { write: true, createNew: true });
-    marker.lockSync(true);
-    marker.writeSync(new TextEncoder().encode(draft));
+    let marker: Deno.FsFile | undefined;
+    try {
+      marker = this.folder.folder("drafts").open(token, { write: true, createNew: true });
+      marker.lockSync(true);
+      marker.writeSync(new TextEncoder().encode(draft));
+    } catch (error) {
+      if (!isFullDisk(error)) throw error;
+    }
     return {
       [Symbol.dispose]: () => {
         discard(draft);
         this.folder.remove(`drafts/${token}`);
-        marker.close();
+        marker?.close();
       },
     };
   }
@@ -183,6 +219,12 @@ export class Journal {
     const limits = `${changes} changes, ${days} days and ${bytes / 1024 / 1024} MB`;
     throw new ToolError("nothing_to_undo", `${what} in this workspace. The journal keeps at most ${limits}.`);
   }
+}
+
+function isWellFormed({ steps, bytes, time, token }: Entry): boolean {
+  const isPath = (path: unknown): boolean => typeof path === "string" && path.startsWith("/");
+  return typeof time === "string" && typeof token === "string" && Number.isFinite(bytes?.[1]) &&
+    Array.isArray(steps) && steps.every((step) => step && pathsOf(step).every(isPath));
 }
 
 /** Makes it if need be. In a shared folder, another user may have taken the name. */

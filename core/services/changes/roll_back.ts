@@ -24,26 +24,53 @@ export function scratchOf(journal: Journal, entry: Entry, index: number): Scratc
   return { token, draft, saved, incoming: `${saved}.new`, crossing: `${saved}.crossing` };
 }
 
-/** Takes back the change that failed or was killed, if there is one, and returns it. It can itself be cut short. */
-export async function rollBack(journal: Journal): Promise<Entry | undefined> {
+/** A change that failed or was killed. */
+export interface Interrupted {
+  id: number;
+  /** Absent if its record is damaged. */
+  entry?: Entry;
+  /** Where the journal keeps the older content, if a part could not be taken back. */
+  setAside?: string;
+}
+
+/**
+ * Takes back the change that failed or was killed, if there is one. It can itself be cut short.
+ * Unless `strict`, a step that the system refuses is given up, so that it blocks no later change.
+ */
+export async function rollBack(journal: Journal, { strict = false } = {}): Promise<Interrupted | undefined> {
   const id = journal.pending();
   if (id === undefined) return undefined;
   const entry = journal.read(id);
-  let complete = true;
+  // Without progress no file was touched, whatever became of the record.
+  let complete = entry !== undefined || journal.progress(id) === 0;
+  const attempt = async (work: () => boolean | Promise<boolean>): Promise<void> => {
+    try {
+      if (!await work()) complete = false;
+    } catch (error) {
+      if (strict || disk.isFullDisk(error) || !(error instanceof Error && "code" in error)) throw error;
+      complete = false;
+    }
+  };
   if (entry) {
     // Drafts go first, since a full disk needs their space.
-    removeDrafts(journal, entry);
-    for (let index = journal.progress(id) - 1; index >= 0; index--) {
-      if (!await revert(entry.steps[index], scratchOf(journal, entry, index), journal)) complete = false;
+    await attempt(() => (removeDrafts(journal, entry), true));
+    for (let index = Math.min(journal.progress(id), entry.steps.length) - 1; index >= 0; index--) {
+      await attempt(() => revert(entry.steps[index], scratchOf(journal, entry, index), journal));
+      // What was given up must still be known if this is cut short.
+      if (!complete) journal.setAside(id);
       journal.setProgress(id, index);
     }
-    removeDrafts(journal, entry);
+    await attempt(() => (removeDrafts(journal, entry), true));
     await disk.flushAll(entry.steps.flatMap(pathsOf).map(parentOf));
   }
   // What someone has changed since is left alone, and the journal keeps the older content.
+  complete &&= !journal.isSetAside(id);
   if (complete) journal.forget(id);
+  else journal.setAside(id);
   await journal.finish();
-  return entry;
+  return complete && !entry
+    ? undefined
+    : { id, entry, setAside: complete ? undefined : journal.folder.pathOf(`${id}`) };
 }
 
 function removeDrafts(journal: Journal, entry: Entry): void {

@@ -5,13 +5,9 @@ import { ifPresent, statIfPresent } from "../../../core/os/paths.ts";
 import { HANZO, Project } from "../../support/project.ts";
 import { until } from "../../support/wait.ts";
 import { open, sha256 } from "./session.ts";
-import { snapshot } from "./tree.ts";
+import { journalOf, snapshot } from "./tree.ts";
 
 const ROUNDS = Number(Deno.env.get("PROPERTY_RUNS") ?? 8);
-
-function journalOf({ home }: Project) {
-  return `${home}/undo/${[...Deno.readDirSync(`${home}/undo`)][0].name}`;
-}
 
 function digests({ dir }: Project) {
   return Object.fromEntries(Object.entries(snapshot(dir)).map(([name, state]) => [name, sha256(state)]));

@@ -17,3 +17,8 @@ export function snapshot(folder: string, below = ""): Record<string, string> {
 export function latin1(text: string) {
   return Uint8Array.from(text, (character) => character.charCodeAt(0));
 }
+
+/** The folder of the only journal in a home. */
+export function journalOf({ home }: { home: string }) {
+  return `${home}/undo/${readdirSync(`${home}/undo`)[0]}`;
+}
