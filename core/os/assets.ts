@@ -117,8 +117,11 @@ export function blameDamagedCode(error: ToolError): ToolError {
   if (error.code !== "internal_error" || !packedFile) return error;
   const folder = import.meta.dirname!;
   const files = ifPresent(() => [...Deno.readDirSync(folder)].filter(({ name }) => name.endsWith(".js"))) ?? [];
-  const isMissing = error.message.includes("Module not found") && error.message.includes(nameOf(folder));
-  if (!isMissing && files.every(({ name }) => isIntact(`${folder}/${name}`))) return error;
+  const isMissing = (error.message.includes("Module not found") && error.message.includes(nameOf(folder))) ||
+    /module '\.\/chunk-\w+\.js' does not provide an export/.test(error.message);
+  // The bundler leaves some chunks empty.
+  const isAsUnpacked = (path: string): boolean => isIntact(path) || isIntact(path, 0);
+  if (!isMissing && files.every(({ name }) => isAsUnpacked(`${folder}/${name}`))) return error;
   const cause = `hanzo's unpacked code in ${folder} is damaged.`;
   try {
     ifPresent(() => Deno.removeSync(`${folder}/.ok`));
