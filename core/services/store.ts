@@ -31,6 +31,8 @@ export class Store {
   #inTransaction = false;
   /** Moves a damaged file aside, and says where to. */
   #setAside?: () => string;
+  /** Why it was opened only for reading. */
+  #writeProblem?: string;
 
   private constructor(
     readonly path: string,
@@ -54,7 +56,9 @@ export class Store {
       const problem = !(error instanceof ToolError && error.code !== "filesystem_error") && folder.writeProblem();
       if (!problem) throw error;
       warnOfUnwritable(folder, problem, "What it holds can be read, but not changed.");
-      return Store.#openToRead(folder, schema, error);
+      store = Store.#openToRead(folder, schema, error);
+      store.#writeProblem = messageOf(problem).split(" (os error")[0];
+      return store;
     }
     if (!schema.replaceable) return store;
     store.#setAside = () => {
@@ -183,6 +187,10 @@ export class Store {
     try {
       return work();
     } catch (error) {
+      if (this.#writeProblem && /readonly database/.test(messageOf(error))) {
+        const remedy = "Make room or give permission there, or set HANZO_HOME to another folder.";
+        throw new ToolError("filesystem_error", `${this.path} cannot be changed: ${this.#writeProblem}. ${remedy}`);
+      }
       const explanation = explained(error, this.path);
       throw explanation instanceof Damaged && this.#setAside ? explanation.movedTo(this.#setAside()) : explanation;
     }

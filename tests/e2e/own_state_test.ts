@@ -18,7 +18,10 @@ Deno.test("in a home that cannot be written, what needs no stored state works", 
   assert.equal((await server.call("wget", { url: `${site.url}/f.txt` })).isError, false);
   assert.equal(project.read("f.txt"), "body");
   assert.equal((await server.call("todo_list")).isError, false);
-  assert.equal((await server.call("todo_add", { items: [{ content: "a" }] })).isError, true);
+  assert.match(
+    (await server.call("todo_add", { content: "a" })).text,
+    /cannot be changed: Not a directory.*HANZO_HOME/,
+  );
 });
 
 Deno.test("a damaged history is moved aside, and the next call starts afresh", async () => {
@@ -49,4 +52,13 @@ Deno.test("a job can be stopped when no request can be written for it", async ()
   const [id] = /bash_\w+/.exec((await server.call("bash", { command: "sleep 600", background: true })).text);
   project.write(`${project.home}/jobs/${id}/requests`, "a file");
   assert.match((await server.call("ps", { kill: id })).text, /cancelled/);
+});
+
+Deno.test("a fault in a tool is not blamed on hanzo's unpacked code", async () => {
+  using project = new Project({
+    "../home/plugins/faulty/mod.js": `export default ({ defineTool, z }) => [defineTool({
+      name: "faulty", description: "Fails.", effect: "read", input: z.object({}), call: () => null.field,
+    })];`,
+  });
+  assert.equal((await project.call("faulty", {})).error.code, "internal_error");
 });
