@@ -1,6 +1,7 @@
 // Mixed MCP calls, 32 at a time, with cancellations and killed children. SOAK_CALLS changes the count.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { sleep } from "../../core/base/sleep.ts";
 import { readLines } from "../../core/os/stdio.ts";
 import { median, memoryOf } from "../bench/measure.ts";
 import { Project } from "../support/project.ts";
@@ -9,6 +10,7 @@ import { until } from "../support/wait.ts";
 const CALLS = Number(Deno.env.get("SOAK_CALLS") ?? 50_000);
 const AT_ONCE = 32;
 const MAX_MINUTES = 30;
+const PING_EVERY_MS = 50;
 /** Marks this run's own commands among the machine's processes. */
 const LONG_SLEEP = `sleep 600.${Deno.pid}`;
 
@@ -86,6 +88,14 @@ async function callOnce(id) {
   }
 }
 
+const pingWaits = [];
+const pinging = (async () => {
+  for (; last < CALLS; await sleep(PING_EVERY_MS)) {
+    const asked = performance.now();
+    await request(`ping-${pingWaits.length}`, "ping");
+    pingWaits.push(performance.now() - asked);
+  }
+})();
 await Promise.all(Array.from({ length: AT_ONCE }, async () => {
   while (last < CALLS) {
     const id = ++last;
@@ -95,6 +105,7 @@ await Promise.all(Array.from({ length: AT_ONCE }, async () => {
     await callOnce(id);
   }
 }));
+await pinging;
 const seconds = (performance.now() - started) / 1000;
 const leftOver = () => new Deno.Command("pgrep", { args: ["-f", LONG_SLEEP] }).outputSync().success;
 await until("cancelled commands to end", () => !leftOver(), 10);
@@ -107,6 +118,8 @@ const quarters = (key) =>
 const [memory, descriptors] = [quarters("memory"), quarters("descriptors")];
 console.log(`${CALLS} calls in ${seconds.toFixed(0)} s, ${cancelled.size} of them cancelled`);
 console.log(`Median of each quarter: memory ${memory.join(", ")} MB; descriptors ${descriptors.join(", ")}`);
+const [usualWait, longestWait] = [median(pingWaits), Math.max(...pingWaits)].map(Math.round);
+console.log(`${pingWaits.length} pings: the median wait was ${usualWait} ms, and the longest ${longestWait} ms`);
 const miscounted = Array.from({ length: CALLS }, (_, at) => at + 1)
   .filter((id) => cancelled.has(id) ? answers.get(id) > 1 : answers.get(id) !== 1);
 assert.deepEqual(miscounted, [], "requests that were not answered exactly once");
