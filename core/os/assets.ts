@@ -70,6 +70,12 @@ export async function largeAssetPath(asset: Asset): Promise<string> {
   return assetPath(asset);
 }
 
+/** Whether `assetPath` has nothing to unpack. */
+export function isAssetReady(asset: Asset): boolean {
+  const stored = storedAs(asset);
+  return !stored || folderHolding(stored) !== undefined;
+}
+
 function storedAs({ name }: Asset): StoredAsset | undefined {
   const assets = readManifest()?.assets;
   if (assets && !assets[name]) throw new ToolError("unavailable", `This build of hanzo does not hold ${name}.`);

@@ -28,7 +28,20 @@ export function grammarAsset(language: string): Asset {
   };
 }
 
-export const SEPARATE_GRAMMARS = ["python", "go", "rust", "java", "c", "cpp", "bash"] as const;
+export const SEPARATE_GRAMMARS = [
+  "python",
+  "go",
+  "rust",
+  "java",
+  "c",
+  "cpp",
+  "bash",
+  "csharp",
+  "ruby",
+  "php",
+  "kotlin",
+  "swift",
+] as const;
 
 /** What a package that parses code lists under `assets`. */
 export const SYNTAX_ASSETS: readonly Asset[] = [AST_GREP, ...SEPARATE_GRAMMARS.map(grammarAsset)];

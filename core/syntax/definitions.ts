@@ -11,6 +11,10 @@ export interface Definition {
   label?: string;
   /** The node whose `body` ends the signature, if that is not the defining node. */
   value?: SyntaxNode | null;
+  /** What ends the signature, in a grammar that has no `body` field for it. */
+  body?: SyntaxNode | null;
+  /** A later sibling that still belongs to it. */
+  last?: SyntaxNode;
 }
 
 type Reader = (node: SyntaxNode) => Definition | Definition[] | undefined;
@@ -231,6 +235,173 @@ const C: Grammar = {
   decorators: ["attribute_declaration"],
 };
 
+function child(node: SyntaxNode | null | undefined, ...kinds: string[]): SyntaxNode | undefined {
+  return node?.children().find((it) => kinds.includes(kindOf(it)));
+}
+
+/** For what is named by a keyword, such as `init`. */
+function keyword(kind: string, word: string): Reader {
+  return (node) => {
+    const name = child(node, word);
+    return name &&
+      { kind, name, body: child(node, "computed_property", "accessor_list", "arrow_expression_clause", "{") };
+  };
+}
+
+const csharpFields: Reader = (node) =>
+  child(node, "variable_declaration")?.namedChildren().filter((it) => kindOf(it) === "variable_declarator")
+    .map((declarator) => ({ kind: "field", name: field(declarator, "name")! }));
+
+const csharpProperty: Reader = (node) => (
+  { kind: "property", name: field(node, "name")!, body: child(node, "accessor_list", "arrow_expression_clause") }
+);
+
+const CSHARP: Grammar = {
+  definitions: {
+    namespace_declaration: named("namespace"),
+    class_declaration: named("class"),
+    record_declaration: named("class"),
+    struct_declaration: named("struct"),
+    interface_declaration: named("interface"),
+    enum_declaration: named("enum"),
+    enum_member_declaration: named("variant"),
+    delegate_declaration: named("type"),
+    method_declaration: named("method"),
+    local_function_statement: named("function"),
+    constructor_declaration: named("constructor"),
+    destructor_declaration: (node) => ({
+      kind: "method",
+      name: child(node, "~")!,
+      label: `~${field(node, "name")?.text()}`,
+    }),
+    operator_declaration: (node) => (
+      { kind: "method", name: child(node, "operator")!, label: `operator${field(node, "operator")?.text()}` }
+    ),
+    conversion_operator_declaration: keyword("method", "operator"),
+    indexer_declaration: keyword("property", "this"),
+    property_declaration: csharpProperty,
+    event_declaration: csharpProperty,
+    field_declaration: csharpFields,
+    event_field_declaration: csharpFields,
+  },
+  wrappers: [],
+  comments: ["comment"],
+  decorators: ["attribute_list"],
+};
+
+const RUBY: Grammar = {
+  definitions: {
+    module: named("module"),
+    class: named("class"),
+    method: named("function"),
+    singleton_method: named("method"),
+    assignment: (node) => kindOf(field(node, "left")) === "constant" ? named("constant", "left")(node) : undefined,
+    call: (node) => {
+      if (!/^attr_(reader|writer|accessor)$/.test(field(node, "method")?.text() ?? "")) return undefined;
+      const names = field(node, "arguments")?.namedChildren().filter((it) => kindOf(it) === "simple_symbol");
+      return names?.map((name) => ({ kind: "field", name, label: name.text().slice(1) }));
+    },
+  },
+  // As in `private def total`.
+  wrappers: ["argument_list", "call"],
+  comments: ["comment"],
+  decorators: [],
+};
+
+const PHP: Grammar = {
+  definitions: {
+    namespace_definition: withBody("namespace"),
+    class_declaration: named("class"),
+    interface_declaration: named("interface"),
+    trait_declaration: named("trait"),
+    enum_declaration: named("enum"),
+    enum_case: named("variant"),
+    function_definition: named("function"),
+    method_declaration: named("method"),
+    const_declaration: (node) =>
+      node.children().filter((it) => kindOf(it) === "const_element")
+        .map((element) => ({ kind: "constant", name: child(element, "name")! })),
+    property_declaration: (node) =>
+      node.children().filter((it) => kindOf(it) === "property_element")
+        .map((element) => ({ kind: "field", name: child(field(element, "name"), "name")! })),
+  },
+  wrappers: [],
+  comments: ["comment"],
+  decorators: ["attribute_list"],
+};
+
+/** Kotlin's grammar has no fields. */
+function kotlinNamed(kind: string, nameKind: string): Reader {
+  return (node) => {
+    const name = child(node, nameKind);
+    const isMarked = (word: string): boolean => kind === "class" && child(node, word) !== undefined;
+    return name && {
+      kind: isMarked("interface") ? "interface" : isMarked("enum") ? "enum" : kind,
+      name,
+      body: child(node, "class_body", "enum_class_body", "function_body"),
+    };
+  };
+}
+
+/** Where a property of Kotlin or Swift is not a local variable. */
+const PROPERTY_HOLDERS = ["source_file", "class_body", "enum_class_body"];
+
+const KOTLIN: Grammar = {
+  definitions: {
+    class_declaration: kotlinNamed("class", "type_identifier"),
+    object_declaration: kotlinNamed("class", "type_identifier"),
+    type_alias: kotlinNamed("type", "type_identifier"),
+    function_declaration: kotlinNamed("function", "simple_identifier"),
+    enum_entry: kotlinNamed("variant", "simple_identifier"),
+    secondary_constructor: keyword("constructor", "constructor"),
+    property_declaration: within(PROPERTY_HOLDERS, (node) => {
+      const name = child(child(node, "variable_declaration"), "simple_identifier");
+      let last: SyntaxNode | undefined;
+      for (let next = node.next(); /^[gs]etter$|comment$/.test(kindOf(next)); next = next!.next()) {
+        if (kindOf(next).endsWith("etter")) last = next!;
+      }
+      return name && { kind: "variable", name, last };
+    }),
+  },
+  wrappers: [],
+  comments: ["line_comment", "multiline_comment"],
+  decorators: ["annotation"],
+};
+
+/** Swift's grammar also calls a function's result its `name`, so only the first counts. */
+function swiftNamed(kind: string): Reader {
+  return (node) => ({ kind, name: field(node, "name")! });
+}
+
+const swiftProperties: Reader = (node) =>
+  fields(node, "name").flatMap((pattern) => {
+    const name = child(pattern, "simple_identifier");
+    return name ? [{ kind: "variable", name, body: child(node, "computed_property", "willset_didset_block") }] : [];
+  });
+
+const SWIFT: Grammar = {
+  definitions: {
+    class_declaration: (node) => {
+      const [word, name] = [field(node, "declaration_kind")?.text() ?? "", field(node, "name")!];
+      return { kind: ["struct", "enum", "extension"].includes(word) ? word : "class", name };
+    },
+    protocol_declaration: swiftNamed("interface"),
+    typealias_declaration: swiftNamed("type"),
+    associatedtype_declaration: swiftNamed("type"),
+    function_declaration: swiftNamed("function"),
+    protocol_function_declaration: swiftNamed("function"),
+    init_declaration: keyword("constructor", "init"),
+    deinit_declaration: keyword("method", "deinit"),
+    subscript_declaration: keyword("method", "subscript"),
+    enum_entry: named("variant"),
+    property_declaration: within(PROPERTY_HOLDERS, swiftProperties),
+    protocol_property_declaration: swiftProperties,
+  },
+  wrappers: [],
+  comments: ["comment", "multiline_comment"],
+  decorators: ["attribute"],
+};
+
 export const GRAMMARS: Record<Language, Grammar> = {
   typescript: TYPESCRIPT,
   tsx: TYPESCRIPT,
@@ -242,6 +413,11 @@ export const GRAMMARS: Record<Language, Grammar> = {
   go: GO,
   rust: RUST,
   java: JAVA,
+  csharp: CSHARP,
+  ruby: RUBY,
+  php: PHP,
+  kotlin: KOTLIN,
+  swift: SWIFT,
   c: C,
   cpp: {
     ...C,

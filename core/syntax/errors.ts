@@ -1,4 +1,5 @@
 import { ToolError } from "../base/error.ts";
+import { codeOf } from "./components.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { Lines } from "./lines.ts";
 import { anyKind, kindOf, parse, type SyntaxNode } from "./parser.ts";
@@ -22,23 +23,45 @@ export function syntaxFaults(root: SyntaxNode, text: string, language: Language)
   return ["typescript", "tsx", "javascript"].includes(language) ? [...faults, ...strayCommas(root)] : faults;
 }
 
-/** Throws if the new text has a syntax error that the old one lacked. `remedy` says how to overrule the parser. */
-export function refuseNewFaults(path: string, before: string, after: string, remedy: string, known?: Language): void {
-  const language = known ?? languageOf(path, before);
-  if (!language) return;
-  const now = syntaxFaults(parse(language, after), after, language);
-  if (!now.length) return;
-  const old = syntaxFaults(parse(language, before), before, language);
+/** A syntax error as people are told of it. */
+export interface PlacedFault {
+  line: number;
+  column: number;
+  message: string;
+  /** Its source line. */
+  text: string;
+}
+
+/** The first syntax error that the new text has and the old one lacked. */
+export function newFault(path: string, before: string, after: string, known?: Language): PlacedFault | undefined {
+  const language = known ?? languageOf(path, before || after);
+  if (!language) return undefined;
+  const faultsIn = (text: string): SyntaxFault[] => {
+    const code = codeOf(path, text);
+    return syntaxFaults(parse(language, code), code, language);
+  };
+  const now = faultsIn(after);
+  if (!now.length) return undefined;
+  const old = faultsIn(before);
   const { start, oldEnd, newEnd } = changedSpan(before, after);
   const within = (end: number) => (fault: Span): boolean => fault.start <= end && fault.end >= start;
-  if (now.length <= old.length && now.filter(within(newEnd)).length <= old.filter(within(oldEnd)).length) return;
+  if (now.length <= old.length && now.filter(within(newEnd)).length <= old.filter(within(oldEnd)).length) {
+    return undefined;
+  }
   const fault = now.find(within(newEnd)) ?? now.find((it) => it.start >= start) ?? now[0];
   const lines = new Lines(after);
-  const { line, column } = lines.placeOf(fault.start);
+  const place = lines.placeOf(fault.start);
+  return { ...place, message: fault.message, text: lines.textOf(place.line - 1).slice(0, 200).toWellFormed() };
+}
+
+/** Throws if there is a fault. `remedy` says how to overrule the parser. */
+export function refuseFault(path: string, fault: PlacedFault | undefined, remedy: string): void {
+  if (!fault) return;
+  const { line, column, message, text } = fault;
   throw new ToolError(
     "syntax_error",
-    `The change would leave a syntax error at ${path}:${line}:${column} (${fault.message}), so nothing was written. ${remedy}`,
-    { text: `${line}\t${lines.textOf(line - 1).slice(0, 200)}`, data: { path, line, column } },
+    `The change would leave a syntax error at ${path}:${line}:${column} (${message}), so nothing was written. ${remedy}`,
+    { text: `${line}\t${text}`, data: { path, line, column } },
   );
 }
 

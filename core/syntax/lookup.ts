@@ -22,8 +22,9 @@ export function symbolsNamed<S extends Choice>(symbols: readonly S[], name: stri
   );
   const exact = matching.filter(({ qualifiedName }) => qualifiedName === wanted);
   const best = exact.length ? exact : matching;
-  // Rust's `impl` blocks carry their type's name.
-  return best.some(({ kind }) => kind !== "impl") ? best.filter(({ kind }) => kind !== "impl") : best;
+  // Rust's `impl` blocks and Swift's extensions carry their type's name.
+  const proper = best.filter(({ kind }) => kind !== "impl" && kind !== "extension");
+  return proper.length ? proper : best;
 }
 
 export function ambiguous(name: string, choices: readonly Choice[]): ToolError {

@@ -1,3 +1,4 @@
+import { codeOf } from "./components.ts";
 import { type Definition, type Grammar, GRAMMARS } from "./definitions.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { Lines } from "./lines.ts";
@@ -32,12 +33,14 @@ type Trimmings = Record<keyof Span, Map<number, Span & { isDecorator: boolean }>
 const MAX_SIGNATURE = 200;
 const CALLABLE = ["function", "method", "constructor"];
 const DATA = ["variable", "constant", "field"];
-const TYPES = ["class", "struct", "interface", "trait", "impl", "enum"];
+const TYPES = ["class", "struct", "interface", "trait", "impl", "extension", "enum"];
 
 /** The symbols of a file in source order, each before those inside it. `undefined` if its language is not known. */
 export function outline(text: string, path: string): CodeSymbol[] | undefined {
   const language = languageOf(path, text);
-  return language && symbolsOf(parse(language, text), text, language);
+  if (!language) return undefined;
+  const code = codeOf(path, text);
+  return symbolsOf(parse(language, code), code, language);
 }
 
 export function symbolsOf(root: SyntaxNode, text: string, language: Language): CodeSymbol[] {
@@ -51,6 +54,9 @@ export function symbolsOf(root: SyntaxNode, text: string, language: Language): C
     if (!definitions.length) continue;
     const whole = wholeDefinition(node, grammar.wrappers);
     const span = spanOf(whole, text);
+    if (definitions[0].last) span.end = spanOf(definitions[0].last, text).end;
+    // These grammars count the next definition's doc comment as part of this one.
+    if (language === "kotlin" || language === "swift") span.end = endOfCode(span, text, trimmings);
     // Some grammars leave the semicolon of a field or a class to the parent.
     if (text[span.end] === ";" && language !== "bash") span.end++;
     const starts = startsOf(span.start, lines, trimmings);
@@ -104,12 +110,21 @@ function spanOf(node: SyntaxNode, text: string): Span {
   return { start: range.start.index, end };
 }
 
+function endOfCode({ start, end }: Span, text: string, trimmings: Trimmings): number {
+  for (let comment; (comment = trimmings.end.get(end)) && !comment.isDecorator && comment.start > start;) {
+    for (end = comment.start; /\s/.test(text[end - 1]);) end--;
+  }
+  return end;
+}
+
 function trimmingsOf(root: SyntaxNode, text: string, { comments, decorators }: Grammar): Trimmings {
   const trimmings: Trimmings = { start: new Map(), end: new Map() };
   for (const node of root.findAll(anyKind([...comments, ...decorators]))) {
     const trimming = { ...spanOf(node, text), isDecorator: decorators.includes(kindOf(node)) };
     // These speak of the file or the module around them.
-    if (/^(#!|\/\/\/ ?<reference|#.*coding[:=])/.test(text.slice(trimming.start, trimming.end))) continue;
+    if (
+      /^(#!|\/\/\/ ?<reference|#.*coding[:=]|# ?frozen_string_literal:)/.test(text.slice(trimming.start, trimming.end))
+    ) continue;
     if (comments.includes("line_comment") && /^\/[/*]!/.test(text.slice(trimming.start, trimming.end))) continue;
     trimmings.start.set(trimming.start, trimming);
     if (!trimmings.end.has(trimming.end)) trimmings.end.set(trimming.end, trimming);
@@ -144,8 +159,8 @@ function startsOf(
   return { start, decoratorsStart, codeStart };
 }
 
-function signatureOf(node: SyntaxNode, { value }: Definition, text: string, start: number): string {
-  const body = (value ?? node).field("body" as never) as SyntaxNode | null;
+function signatureOf(node: SyntaxNode, { value, ...given }: Definition, text: string, start: number): string {
+  const body = given.body ?? (value ?? node).field("body" as never) as SyntaxNode | null;
   const bodyStart = body?.range().start.index ?? 0;
   const heading = bodyStart > start ? text.slice(start, bodyStart) : text.slice(start, start + 1000).split(/[\r\n]/)[0];
   const flat = heading.replace(/(^|\s)(#|\/\/) .*/g, "").replace(/\s+/g, " ").replace(/(?<=\() |,? (?=\))/g, "")

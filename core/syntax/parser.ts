@@ -2,7 +2,8 @@ import { createRequire } from "node:module";
 import type * as AstGrep from "@ast-grep/napi";
 import { messageOf, ToolError } from "../base/error.ts";
 import { nextTurn } from "../base/sleep.ts";
-import { assetPath } from "../os/assets.ts";
+import { assetPath, isAssetReady } from "../os/assets.ts";
+import { ifPresent } from "../os/paths.ts";
 import { AST_GREP, grammarAsset, SEPARATE_GRAMMARS } from "./assets.ts";
 import type { Language } from "./languages.ts";
 
@@ -10,7 +11,24 @@ import type { Language } from "./languages.ts";
 export type SyntaxNode = AstGrep.SgNode;
 export type Matcher = AstGrep.NapiConfig;
 
-const BUILT_IN: Partial<Record<Language, string>> = { typescript: "TypeScript", tsx: "Tsx", javascript: "JavaScript" };
+/** A grammar as ast-grep knows it. `php_names` is PHP's, for patterns whose metavariables stand for bare names. */
+export type Dialect = Language | "html" | "php_names";
+
+interface Registration {
+  libraryPath: string;
+  extensions: string[];
+  languageSymbol: string;
+  metaVarChar: string;
+  expandoChar: string;
+}
+
+const BUILT_IN: Partial<Record<Dialect, string>> = {
+  typescript: "TypeScript",
+  tsx: "Tsx",
+  javascript: "JavaScript",
+  html: "Html",
+};
+const NAMES_WITH_DOLLAR: Dialect[] = ["typescript", "tsx", "javascript", "java", "bash", "php"];
 
 /** The characters parsed between two collections of each type. */
 const COLLECT_AFTER = { minor: 40_000, major: 500_000 };
@@ -18,32 +36,41 @@ const COLLECT_AFTER = { minor: 40_000, major: 500_000 };
 const { gc } = globalThis as { gc?(options: { type: "minor" | "major" }): void };
 
 const uncollected = { minor: 0, major: 0 };
-let library: typeof AstGrep | undefined;
+const libraries = new Map<Dialect, typeof AstGrep>();
+let first: typeof AstGrep | undefined;
+let isFirstRegistered = false;
 
 /** What stands for `$` when a pattern is parsed, since not every language allows `$` in a name. */
-export function metavariableSign(language: Language): string {
-  return ["python", "go", "rust", "c", "cpp"].includes(language) ? "µ" : "$";
+export function metavariableSign(dialect: Dialect): string {
+  return NAMES_WITH_DOLLAR.includes(dialect) ? "$" : "µ";
+}
+
+/** Whether the language has a `$` of its own, so that a pattern must reach ast-grep with its signs already replaced. */
+export function keepsDollar(dialect: Dialect): boolean {
+  return ["ruby", "php_names", "kotlin", "swift", "csharp"].includes(dialect);
 }
 
 /** How ast-grep is told of a grammar. `undefined` for one that it has built in. */
-export function separateGrammar(language: Language): object | undefined {
-  return BUILT_IN[language] ? undefined : {
+export function separateGrammar(dialect: Dialect): Registration | undefined {
+  const language = languageIn(dialect);
+  return BUILT_IN[dialect] ? undefined : {
     libraryPath: assetPath(grammarAsset(language)),
     extensions: [],
-    languageSymbol: `tree_sitter_${language}`,
-    expandoChar: metavariableSign(language),
+    languageSymbol: `tree_sitter_${language === "csharp" ? "c_sharp" : language}`,
+    metaVarChar: keepsDollar(dialect) ? metavariableSign(dialect) : "$",
+    expandoChar: metavariableSign(dialect),
   };
 }
 
-export function parse(language: Language, text: string): SyntaxNode {
+export function parse(dialect: Dialect, text: string): SyntaxNode {
   countParsed(text);
-  return astGrep().parse(BUILT_IN[language] ?? language, text).root();
+  return libraryFor(dialect).parse(BUILT_IN[dialect] ?? dialect, text).root();
 }
 
 /** Parses on another thread, so that several files use several cores. */
-export async function parseInBackground(language: Language, text: string): Promise<SyntaxNode> {
+export async function parseInBackground(dialect: Dialect, text: string): Promise<SyntaxNode> {
   countParsed(text);
-  return (await astGrep().parseAsync(BUILT_IN[language] ?? language, text)).root();
+  return (await libraryFor(dialect).parseAsync(BUILT_IN[dialect] ?? dialect, text)).root();
 }
 
 /**
@@ -72,18 +99,45 @@ function countParsed({ length }: string): void {
   uncollected.major += length;
 }
 
-function astGrep(): typeof AstGrep {
-  return library ??= load();
-}
-
-function load(): typeof AstGrep {
-  const grammars = SEPARATE_GRAMMARS.map((language) => [language, separateGrammar(language)]);
+/** The library takes one registration of grammars, so one that is unpacked later needs another copy of it. */
+function libraryFor(dialect: Dialect): typeof AstGrep {
+  const known = libraries.get(dialect);
+  if (known) return known;
   try {
-    const loaded: typeof AstGrep = createRequire(import.meta.url)(assetPath(AST_GREP));
-    // Only the first registration counts.
-    loaded.registerDynamicLanguage(Object.fromEntries(grammars));
-    return loaded;
+    const library = BUILT_IN[dialect] ? first ??= load(assetPath(AST_GREP)) : withGrammar(dialect);
+    libraries.set(dialect, library);
+    return library;
   } catch (cause) {
     throw new ToolError("unavailable", `The code parser could not be loaded: ${messageOf(cause)}`, { cause });
   }
+}
+
+function withGrammar(wanted: Dialect): typeof AstGrep {
+  const { libraryPath } = separateGrammar(wanted)!;
+  const separate: Dialect[] = [...SEPARATE_GRAMMARS, "php_names"];
+  const ready = separate.filter((it) => isAssetReady(grammarAsset(languageIn(it))));
+  const library = isFirstRegistered ? loadCopy(libraryPath) : first ??= load(assetPath(AST_GREP));
+  isFirstRegistered = true;
+  library.registerDynamicLanguage(Object.fromEntries(ready.map((it) => [it, separateGrammar(it)!])));
+  for (const dialect of ready) if (!libraries.has(dialect)) libraries.set(dialect, library);
+  return library;
+}
+
+/** Beside a grammar that has just been unpacked, where files can be written and run. */
+function loadCopy(grammarPath: string): typeof AstGrep {
+  const copy = `${grammarPath}.${crypto.randomUUID()}.node`;
+  try {
+    Deno.copyFileSync(assetPath(AST_GREP), copy);
+    return load(copy);
+  } finally {
+    ifPresent(() => Deno.removeSync(copy));
+  }
+}
+
+function load(path: string): typeof AstGrep {
+  return createRequire(import.meta.url)(path);
+}
+
+function languageIn(dialect: Dialect): string {
+  return dialect === "php_names" ? "php" : dialect;
 }

@@ -56,6 +56,58 @@ const SAMPLES: Record<string, [string, string[]]> = {
     "4-4 method n.V.at | int &at(int)",
     "7-7 method n.V.at | int &n::V<T>::at(int i)",
   ]],
+  "A.cs": [
+    `namespace N;\nclass A {\n  /// Doc.\n  [Key]\n  public int Id { get; set; }\n  int a, b;\n  void Go() => Id++;\n}\n`,
+    [
+      "2-8 class A | class A",
+      "3-5 property A.Id | public int Id",
+      "6-6 field A.a | int a, b",
+      "6-6 field A.b | int a, b",
+      "7-7 method A.Go | void Go()",
+    ],
+  ],
+  "a.rb": [
+    `module M\n  class A < B\n    LIMIT = 1\n    # Doc.\n    private def ok?(x)\n      y = 1\n    end\n    def self.make; end\n  end\nend\n`,
+    [
+      "1-10 module M | module M",
+      "2-9 class M.A | class A < B",
+      "3-3 constant M.A.LIMIT | LIMIT = 1",
+      "4-7 method M.A.ok? | private def ok?(x)",
+      "8-8 method M.A.make | def self.make; end",
+    ],
+  ],
+  "a.php": [`<p>é</p>\n<?php\ntrait T {\n  const N = 1;\n  private int $n;\n  #[Pure]\n  function go(): void {}\n}\n`, [
+    "3-8 trait T | trait T",
+    "4-4 constant T.N | const N = 1",
+    "5-5 field T.n | private int $n",
+    "6-7 method T.go | function go(): void",
+  ]],
+  "a.kt": [
+    `import a.b\n/** Doc. */\ninterface I {\n  val n: Int\n    get() = 1\n  // Goes.\n  fun go(x: Int) {\n    val y = x\n  }\n}\n`,
+    [
+      "2-10 interface I | interface I",
+      "4-5 field I.n | val n: Int",
+      "6-9 method I.go | fun go(x: Int)",
+    ],
+  ],
+  "a.swift": [
+    `struct S {\n  var n: Int { 1 }\n  init() {}\n}\nextension S {\n  /// Doc.\n  func go() -> Int {\n    let y = 1\n  }\n}\n`,
+    [
+      "1-4 struct S | struct S",
+      "2-2 field S.n | var n: Int",
+      "3-3 constructor S.init | init()",
+      "5-10 extension S | extension S",
+      "6-9 method S.go | func go() -> Int",
+    ],
+  ],
+  "a.vue": [
+    `<template>\n  <p v-if="a < b">😀</p>\n  <!-- <script>function no() {}</script> -->\n</template>\n<script setup generic="T extends A<B>" lang="ts">\nfunction go(x: T) {}\n</script>\n`,
+    ["6-6 function go | function go(x: T)"],
+  ],
+  "a.svelte": [
+    `<script module>\n  export const a = 1;\n</script>\n{#if a<2}<b on:click={() => a}>x</b>{/if}\n<script type="application/ld+json">{"a": 1}</script>\n<script>\n  let b;\n</script>\n`,
+    ["2-2 variable a | export const a = 1", "7-7 variable b | let b"],
+  ],
   "script": [`#!/bin/bash\ngreet() {\n  local a=1\n}\nexport B=2\n`, [
     "2-4 function greet | greet()",
     "5-5 variable B | export B=2",

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { type Edit, previewChanges } from "../../core/kit/files.ts";
-import { applySplices, parse, refuseNewFaults, soleSymbol, symbolsOf } from "../../core/kit/syntax.ts";
-import { defineTool, diffResult, ToolError } from "../../core/kit/tool.ts";
+import type { Edit } from "../../core/kit/files.ts";
+import { applySplices, parsing, refuseFault, soleSymbol } from "../../core/kit/syntax.ts";
+import { defineTool, diffResult, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { MAX_SOURCE_BYTES, requireLanguage } from "./sources.ts";
 import { POSITIONS, spliceFor } from "./symbol_change.ts";
 import { OVERRULE, writeInput } from "./write_input.ts";
@@ -43,13 +43,11 @@ export const EditorEditTool = defineTool({
       return piped || given.content === "-" ? { ...given, content: await terminal.readText("-") } : given;
     },
   },
-  access: (given, scope) =>
-    given.preview
-      ? { read: [given.path] }
-      : { write: [given.path], preview: () => previewChanges(scope, [editOf(given)]) },
-  async call({ files }, given) {
+  access: (given) =>
+    given.preview ? { read: [given.path] } : { write: [given.path], previewInput: { ...given, preview: true } },
+  async call(context, given) {
     const outcome = { symbol: "", kept: [] as string[] };
-    const changed = await files.change([editOf(given, outcome)], { preview: given.preview });
+    const changed = await context.files.change([editOf(context, given, outcome)], { preview: given.preview });
     const kept = outcome.kept.length ? `, and kept its ${outcome.kept.join(" and ")}` : "";
     const summary = `${VERBS[given.position]} ${outcome.symbol} in ${changed.files[0].path}${kept}`;
     return diffResult(changed, summary, { ...outcome, sha256: changed.files[0].sha256 }, given.preview);
@@ -57,16 +55,20 @@ export const EditorEditTool = defineTool({
 });
 
 /** The symbol is found under the engine's lock, so that edits made at once cannot lose each other. */
-function editOf({ path, symbol: name, content = "", position, line, whole, ...options }: Input, outcome = {}): Edit {
+function editOf(
+  context: ToolContext,
+  { path, symbol: name, content = "", position, line, whole, ...options }: Input,
+  outcome: object,
+): Edit {
   if ((position === "delete") !== (content.trim() === "")) {
     throw new ToolError("invalid_input", 'Give content, or else position "delete" with no content.');
   }
-  const edit: Edit["edit"] = (text) => {
+  const edit: Edit["edit"] = async (text) => {
     if (text.length > MAX_SOURCE_BYTES) {
       throw new ToolError("file_too_large", `${path} is too large to parse. Use edit.`);
     }
     const language = requireLanguage(path, text);
-    const symbols = symbolsOf(parse(language, text), text, language).map((it) => ({ ...it, path }));
+    const symbols = (await parsing.symbols(context, path, text))!.map((it) => ({ ...it, path }));
     const symbol = soleSymbol(symbols, name, path, line);
     if (symbol.shared) {
       throw new ToolError(
@@ -75,7 +77,9 @@ function editOf({ path, symbol: name, content = "", position, line, whole, ...op
       );
     }
     const { kept, ...splice } = spliceFor(text, language, symbol, { position, content, whole });
-    if (!options.allow_syntax_errors) refuseNewFaults(path, text, applySplices(text, [splice]), OVERRULE);
+    if (!options.allow_syntax_errors) {
+      refuseFault(path, await parsing.newFault(context, path, text, applySplices(text, [splice])), OVERRULE);
+    }
     Object.assign(outcome, { symbol: symbol.qualifiedName, kept });
     return [splice];
   };

@@ -54,7 +54,7 @@ export const EditorFindTool = defineTool({
     const ending = truncated ? [`[More follow: use offset ${offset + limit}.]`] : matches.length ? [] : ["No matches."];
     return {
       text: [...shown, ...ending, ...sources.notes].join("\n"),
-      data: { matches, truncated, skipped: sources.skipped },
+      data: { matches, truncated, ...sources.omissions },
     };
   },
 });

@@ -1,14 +1,18 @@
 import * as z from "zod";
-import { type CodeSymbol, symbolsOf } from "../../core/kit/syntax.ts";
+import type { CodeSymbol } from "../../core/kit/syntax.ts";
 import { defineTool } from "../../core/kit/tool.ts";
 import { Sources } from "./sources.ts";
+
+/** Languages in which the top level of a file is often just its namespace. */
+const IN_NAMESPACES = ["csharp", "ruby", "php"];
 
 /** The `editor_outline` tool. */
 export const EditorOutlineTool = defineTool({
   name: "editor_outline",
   description: "List the functions, classes and other symbols of a source file or folder, with signatures and line " +
     "ranges. Use it to learn a file cheaply before editor_symbol or editor_edit. " +
-    "For TypeScript, JavaScript, Python, Go, Rust, Java, C, C++ and Bash.",
+    "For TypeScript, JavaScript, Python, Go, Rust, Java, C, C++, C#, Ruby, PHP, Kotlin, Swift, Bash, Vue, Svelte and " +
+    "Markdown.",
   effect: "read",
   title: "Outline code",
   keywords: "functions in a file, methods, classes, exports, structure, skeleton, defined, table of contents",
@@ -30,10 +34,14 @@ export const EditorOutlineTool = defineTool({
   async call(context, { path, glob, limit, offset, ...given }) {
     const sources = new Sources(context, { path, glob });
     const depth = given.depth ?? (sources.isOneFile ? Infinity : 1);
-    const paths = await sources.list();
+    const code = await sources.list();
+    // Among code, documents would only crowd the page.
+    const paths = glob || !code.length ? [...code, ...sources.documents].sort() : code;
     const [files, lines] = [[] as object[], [] as string[]];
-    for await (const { root, text, language, path } of sources.parse(paths.slice(offset, offset + limit))) {
-      const symbols = symbolsOf(root, text, language).filter((it) => it.depth < depth);
+    for await (const { language, path, symbols: all } of sources.outline(paths.slice(offset, offset + limit))) {
+      const symbols = given.depth || !IN_NAMESPACES.includes(language)
+        ? all.filter((it) => it.depth < depth)
+        : withinNamespaces(all, depth);
       files.push({ path, language, symbols: symbols.map(publicForm) });
       lines.push(symbols.length ? [path, ...symbols.map(describe)].join("\n") : `${path}: no symbols`);
     }
@@ -42,10 +50,19 @@ export const EditorOutlineTool = defineTool({
     const none = paths.length ? `There are no files past offset ${offset}.` : `${path} holds no source files.`;
     return {
       text: [...lines, ...sources.notes].join("\n") || none,
-      data: { files, truncated, skipped: sources.skipped },
+      data: { files, truncated, ...sources.omissions },
     };
   },
 });
+
+/** The symbols down to a depth at which namespaces do not count. */
+function withinNamespaces(symbols: CodeSymbol[], depth: number): CodeSymbol[] {
+  const levels = [0];
+  return symbols.filter((it) => {
+    levels[it.depth + 1] = levels[it.depth] + Number(it.kind !== "namespace" && it.kind !== "module");
+    return levels[it.depth] < depth;
+  });
+}
 
 function publicForm({ name, qualifiedName, kind, signature, depth, startLine, endLine }: CodeSymbol): object {
   return { name, qualified_name: qualifiedName, kind, signature, depth, start_line: startLine, end_line: endLine };

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Change, editOfUnchanged } from "../../core/kit/files.ts";
-import { applySplices, Lines, refuseNewFaults } from "../../core/kit/syntax.ts";
+import { applySplices, Lines, parsing, refuseFault } from "../../core/kit/syntax.ts";
 import { counted, defineTool, diffResult, ToolError } from "../../core/kit/tool.ts";
 import { checkReplacement, Rewriter } from "./rewriter.ts";
 import { search, searchInput } from "./search.ts";
@@ -48,18 +48,20 @@ export const EditorRewriteTool = defineTool({
       if (!matches.length) continue;
       const rewriter = new Rewriter(text, matches, language, replacement);
       const splices = rewriter.splices();
-      if (!allow_syntax_errors) refuseNewFaults(path, text, applySplices(text, splices), OVERRULE, language);
+      if (!allow_syntax_errors) {
+        refuseFault(path, await parsing.newFault(context, path, text, applySplices(text, splices), language), OVERRULE);
+      }
       changes.push(editOfUnchanged(real, text, splices));
       replacements += rewriter.count;
     }
     const notes = [...left.size ? [`[${LEFT}: ${[...left].join(", ")}.]`] : [], ...sources.notes];
     if (!changes.length) {
       const cause = `The pattern matches nothing${left.size ? " for certain" : ""} in ${selection.path}.`;
-      throw new ToolError("no_match", cause, { text: notes.join("\n") });
+      throw new ToolError("no_match", cause, { text: notes.join("\n"), data: sources.omissions });
     }
     const changed = await context.files.change(changes, { preview });
     changed.notes.unshift(...notes);
     const summary = `Rewrote ${counted(replacements, "match", "matches")} in ${counted(changes.length, "file")}`;
-    return diffResult(changed, summary, { replacements, skipped: sources.skipped, left: [...left] }, preview);
+    return diffResult(changed, summary, { replacements, ...sources.omissions, left: [...left] }, preview);
   },
 });

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { dotted, Lines, soleSymbol, symbolsOf } from "../../core/kit/syntax.ts";
-import { defineTool } from "../../core/kit/tool.ts";
-import { Sources } from "./sources.ts";
+import { type CodeSymbol, dotted, Lines, soleSymbol, symbolsNamed } from "../../core/kit/syntax.ts";
+import { defineTool, ToolError } from "../../core/kit/tool.ts";
+import { Sources, type SourceText } from "./sources.ts";
 
 /** The `editor_symbol` tool: read one function, class or other symbol by name, in place of its whole file. */
 export const EditorSymbolTool = defineTool({
@@ -13,7 +13,7 @@ export const EditorSymbolTool = defineTool({
   keywords: "show a function, method, class, source, body, implementation",
   input: z.strictObject({
     path: z.string().describe("A source file, or a folder to look through."),
-    symbol: z.string().trim().min(1).max(1000).describe("Its name, such as push or Stack.push."),
+    symbol: z.string().trim().min(1).max(1000).describe("Its name, such as push or Stack.push, or a Markdown heading."),
     line: z.int().min(1).optional().describe("A line of the symbol, when several have the name."),
   }),
   cli: {
@@ -24,12 +24,23 @@ export const EditorSymbolTool = defineTool({
   access: ({ path }) => ({ read: [path] }),
   async call(context, { path, symbol: name, line }) {
     const sources = new Sources(context, { path });
-    const symbols = [];
+    const symbols: (CodeSymbol & SourceText)[] = [];
+    const add = async (paths: string[]): Promise<void> => {
+      for await (const { symbols: found, ...source } of sources.outline(paths)) {
+        for (const symbol of found) symbols.push({ ...symbol, ...source });
+      }
+    };
     const word = dotted(name).match(/\w+/g)?.at(-1);
-    for await (const { root, ...source } of sources.parse(await sources.list(word))) {
-      for (const symbol of symbolsOf(root, source.text, source.language)) symbols.push({ ...symbol, ...source });
+    await add(await sources.list(word));
+    // The docs often have a heading for a symbol, which must not make its name ambiguous.
+    if (!symbolsNamed(symbols, name, line).length) await add(sources.documents);
+    let found: typeof symbols[number];
+    try {
+      found = soleSymbol(symbols, name, path, line);
+    } catch (error) {
+      if (!(error instanceof ToolError) || error.code !== "symbol_not_found" || !sources.notes.length) throw error;
+      throw new ToolError(error.code, error.message, { text: sources.notes.join("\n"), data: sources.omissions });
     }
-    const found = soleSymbol(symbols, name, path, line);
     const { qualifiedName: symbol, kind, signature, startLine: start_line, endLine: end_line } = found;
     const lines = new Lines(found.text);
     // Other code may share its first or its last line.

@@ -13,6 +13,11 @@ const STRINGS: Record<Language, string[]> = {
   c: ["string_literal"],
   cpp: ["string_literal", "raw_string_literal"],
   bash: ["string", "raw_string", "heredoc_body", "heredoc_end"],
+  csharp: ["verbatim_string_literal", "raw_string_literal", "interpolated_string_expression"],
+  ruby: ["string", "heredoc_body"],
+  php: ["string", "encapsed_string", "heredoc", "nowdoc"],
+  kotlin: ["string_literal"],
+  swift: ["multi_line_string_literal", "raw_string_literal"],
 };
 
 export function indentOf(line: string): string {
@@ -42,6 +47,8 @@ export function fitted(content: string, target: string, file: string, language: 
   const own = indentUnit(base + code.trimStart());
   const converts = unit && own && (unit === "\t") !== (own === "\t");
   return reindent(code.trimStart(), language, (indent) => {
+    // A line that stands further left than its code, such as a directive, has no place to move from.
+    if (base === target && !indent.startsWith(base)) return indent;
     const moved = rebase(indent, base, "");
     return target + (converts ? moved.replaceAll(own, unit) : moved);
   });
@@ -51,7 +58,7 @@ export function fitted(content: string, target: string, file: string, language: 
 function lostFirstIndent(code: string, target: string, unit: string | undefined, language: Language): boolean {
   const [first, ...rest] = code.split("\n").filter((line) => line.trim());
   if (!rest.length || !rest.every((line) => line.startsWith(target))) return false;
-  if (language !== "python") return /^[})\]]/.test(rest.at(-1)!.slice(target.length));
+  if (language !== "python") return /^([})\]]|end\b)/.test(rest.at(-1)!.slice(target.length));
   return /^[@#]/.test(first) || indentOf(rest[0]) === target + unit;
 }
 
@@ -59,14 +66,16 @@ function linesInStrings(code: string, language: Language): Set<number> {
   const inside = new Set<number>();
   if (!STRINGS[language].length) return inside;
   // A method parses only inside a class, and anything else only outside one.
-  const wrappers = STRINGS[language] === TEMPLATES ? ["", "class A {"] : [""];
+  const wrappers = (STRINGS[language] === TEMPLATES || language === "php" ? ["", "class A {"] : [""])
+    .map((it) => language === "php" ? `<?php ${it}` : it);
   const lines = new Lines(code);
   for (const wrapper of wrappers) {
     for (const node of parse(language, wrapper + code).findAll(anyKind(STRINGS[language]))) {
       // A docstring is prose, and moves with its code.
       if (language === "python" && kindOf(node.parent()) === "expression_statement") continue;
       const { start, end } = node.range();
-      const first = lines.lineAt(start.index - wrapper.length) + (kindOf(node).startsWith("heredoc") ? 0 : 1);
+      const first = lines.lineAt(start.index - wrapper.length) +
+        (language === "bash" && kindOf(node).startsWith("heredoc") ? 0 : 1);
       for (let line = first; line <= lines.lineAt(end.index - wrapper.length); line++) inside.add(line);
     }
   }

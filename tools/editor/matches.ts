@@ -1,5 +1,5 @@
-import type { Span, SyntaxNode } from "../../core/kit/syntax.ts";
-import { matchedEnd, type Pattern } from "./pattern.ts";
+import { type Language, parseInBackground, type Span, type SyntaxNode } from "../../core/kit/syntax.ts";
+import { compilePattern, matchedEnd, type Pattern } from "./pattern.ts";
 
 export interface Match extends Span {
   /** By name without the sign. A `$$$` that matched nothing is empty. */
@@ -11,6 +11,17 @@ export interface Wanted {
   extent: "node" | "described";
   /** The most matches of one file. In a large file, placing a match costs far more than finding it. */
   most?: number;
+}
+
+/** For a process of its own, which is handed the pattern as it was written. */
+export async function matchesInCode(
+  written: string,
+  language: Language,
+  code: string,
+  wanted: Wanted,
+): Promise<Match[]> {
+  const pattern = compilePattern(written, language)!;
+  return matchesIn(await parseInBackground(pattern.dialect, code), pattern, wanted);
 }
 
 export function matchesIn(root: SyntaxNode, pattern: Pattern, { extent, most }: Wanted): Match[] {

@@ -1,6 +1,8 @@
 // Turns a pattern as people write it into one that ast-grep reads as they meant.
 import {
   anyKind,
+  type Dialect,
+  keepsDollar,
   kindOf,
   type Language,
   metavariableSign,
@@ -11,6 +13,7 @@ import {
 
 export interface Pattern {
   language: Language;
+  dialect: Dialect;
   /** The pattern inside the code that it needs around it, and the kind of its node there. */
   context: string;
   selector: string;
@@ -25,6 +28,8 @@ export interface Pattern {
 }
 
 export const METAVARIABLE = /(\$\$\$|\$)([A-Z_][A-Z0-9_]*)(?![a-z])/g;
+/** PHP's own variables that are spelled like metavariables. */
+export const SUPERGLOBAL = /\$(GLOBALS|_(GET|POST|SERVER|FILES|COOKIE|SESSION|REQUEST|ENV))\b/;
 
 type Surround = [before: string, after: string];
 
@@ -50,30 +55,53 @@ const SURROUNDS: Record<Language, Surround[]> = {
   c: [IN_C_FUNCTION, BARE, AS_VALUE],
   cpp: [IN_C_FUNCTION, BARE, AS_VALUE],
   bash: [BARE],
+  csharp: [["class A { void f() {\n", "\n} }"], ["class A { void f() { return\n", ";\n} }"], IN_CLASS, BARE],
+  ruby: [BARE],
+  php: [["<?php\n", "\n"], ["<?php\n", ";\n"], ["<?php class A {\n", "\n}"]],
+  kotlin: [["", "\n"], IN_CLASS],
+  swift: [["", "\n"], IN_CLASS],
 };
 
 /** `undefined` if the pattern is not one well-formed piece of this language. */
 export function compilePattern(source: string, language: Language): Pattern | undefined {
   const pattern = source.trim().replaceAll("\r\n", "\n");
+  if (language === "php") {
+    // A variable can stand almost anywhere, but not for the name in a declaration.
+    const asVariables = SUPERGLOBAL.test(pattern)
+      ? undefined
+      : compile(pattern.replace(/\$\$\$(?![A-Z_])/g, "$&_"), language, false);
+    return asVariables ?? compile(pattern, language, false, "php_names") ??
+      compile(pattern, language, true, "php_names");
+  }
   // The semicolon after a C++ class is no part of it.
   return compile(pattern, language, false) ?? compile(pattern, language, true) ??
     compile(pattern.replace(/(?<=\});$/, ""), language, true);
 }
 
-function compile(pattern: string, language: Language, lenient: boolean): Pattern | undefined {
-  const sign = metavariableSign(language);
-  const code = pattern.replace(/\$\$\$|\$(?=[A-Z_])/g, (signs) => sign.repeat(signs.length));
+function compile(
+  pattern: string,
+  language: Language,
+  lenient: boolean,
+  dialect: Dialect = language,
+): Pattern | undefined {
+  const sign = metavariableSign(dialect);
+  const code = pattern.replace(/(\$\$\$|\$(?=[A-Z_]))(\w*)/g, (whole, signs: string, name: string) => {
+    const isOwn = keepsDollar(dialect) && (/[a-z]/.test(name) || (language === "php" && SUPERGLOBAL.test(whole)));
+    return isOwn ? whole : sign.repeat(signs.length) + name;
+  });
   for (const [before, after] of SURROUNDS[language]) {
     const text = before + code + after;
-    const root = parse(language, text);
+    const root = parse(dialect, text);
     const node = nodeSpanning(root, before.length, before.length + code.length, !before);
     if (!node || isMultiple(node) || !isWellFormed(root, text, language, lenient)) continue;
+    // Whoever writes a method does not mean only those inside another.
+    if (kindOf(node) === "local_function_statement") continue;
     // The selector takes the first node of its kind.
     if (root.find(anyKind([kindOf(node)]))?.id() !== node.id()) continue;
-    const [context, selector] = [before + pattern + after, kindOf(node)];
+    const [context, selector] = [keepsDollar(dialect) ? text : before + pattern + after, kindOf(node)];
     const tokens = [...new Set(tokensOf(node))];
     const words = tokens.filter((token) => /^\w+$/.test(token));
-    return { language, context, selector, node, tokens, words, variables: variablesOf(pattern) };
+    return { language, dialect, context, selector, node, tokens, words, variables: variablesOf(pattern) };
   }
 }
 
@@ -85,7 +113,7 @@ function nodeSpanning(root: SyntaxNode, start: number, end: number, bare: boolea
     const range = node?.range();
     if (range?.start.index === start && (range.end.index === end || bare)) found = node;
   }
-  return kindOf(found) === "ERROR" || kindOf(found) === "statement_list" ? undefined : found;
+  return kindOf(found) === "ERROR" || /^(statement_list|statements)$/.test(kindOf(found)) ? undefined : found;
 }
 
 /** A fragment may lack its semicolon, and at a pinch a metavariable may stand where no name could. */

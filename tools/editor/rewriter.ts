@@ -2,7 +2,7 @@ import { applySplices, type Language, Lines, type Span, type Splice } from "../.
 import { ToolError } from "../../core/kit/tool.ts";
 import { indentOf, rebase, reindent } from "./indentation.ts";
 import type { Match } from "./matches.ts";
-import { METAVARIABLE, type Pattern } from "./pattern.ts";
+import { METAVARIABLE, type Pattern, SUPERGLOBAL } from "./pattern.ts";
 
 /** A metavariable, or a dollar sign that a backslash makes literal. */
 const PLACEHOLDER = new RegExp(`\\\\\\$|${METAVARIABLE.source}|\\$\\$\\$`, "g");
@@ -11,6 +11,7 @@ const PLACEHOLDER = new RegExp(`\\\\\\$|${METAVARIABLE.source}|\\$\\$\\$`, "g");
 export function checkReplacement(replacement: string, { variables, language }: Pattern): void {
   for (const [written, , name] of replacement.matchAll(PLACEHOLDER)) {
     if (written === "\\$" || variables.has(name) || (language === "bash" && name)) continue;
+    if (language === "php" && SUPERGLOBAL.test(written)) continue;
     throw new ToolError(
       "invalid_input",
       `The replacement uses ${written}, which the pattern does not capture. Name it there, or write \\$ for a dollar sign.`,

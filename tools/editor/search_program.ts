@@ -70,7 +70,7 @@ export class SearchProgram implements AsyncDisposable {
     const program = await (this.#program ??= largeAssetPath(AST_GREP_PROGRAM));
     this.signal.throwIfAborted();
     const scratch = this.#scratch ??= new Scratch(this.#context.state.folder("search"));
-    const grammar = separateGrammar(pattern.language);
+    const grammar = separateGrammar(pattern.dialect);
     const [language, extension] = grammar ? [CUSTOM, CUSTOM] : [pattern.language, EXTENSIONS[pattern.language][0]];
     const config = { customLanguages: grammar && { [CUSTOM]: { ...grammar, extensions: [CUSTOM] } } };
     const cwd = scratch.folder.folder(name).create().path;

@@ -9,6 +9,8 @@ import type { Source } from "./sources.ts";
 
 export interface Candidate extends Source {
   pattern: Pattern;
+  /** What the parser reads, at the same offsets as the text. */
+  code: string;
   /** `undefined` until they are known. */
   matches?: Match[];
 }
@@ -37,7 +39,7 @@ export async function* sift(
     for (const [pattern, files] of Map.groupBy(forProgram, (it) => it.pattern)) {
       if (failed.has(pattern)) continue;
       try {
-        const matches = await program.match(pattern, files.map((it) => it.text));
+        const matches = await program.match(pattern, files.map((it) => it.code));
         files.forEach((file, index) => found.set(file, matches[index]));
       } catch (error) {
         // Such as on a system that is too old for it, with a full disk, or for a fragment that it parses otherwise.
@@ -59,7 +61,7 @@ async function* batches(candidates: AsyncIterable<Candidate>): AsyncGenerator<Ba
   for await (const candidate of candidates) {
     batch.all.push(candidate);
     characters += candidate.text.length;
-    const expected = expectedOutput(candidate.pattern, candidate.text);
+    const expected = expectedOutput(candidate.pattern, candidate.code);
     if (expected !== undefined) {
       batch.forProgram.push(candidate);
       output += expected;

@@ -14,7 +14,7 @@ export interface SymbolChange {
 const COMPACT_KINDS = ["field", "variant", "variable", "constant", "macro"];
 const HASH_COMMENTS = /^(?:#.*\s*)*/;
 const SLASH_COMMENTS = /^(?:(?:\/\/.*|\/\*[^]*?\*\/)\s*)*/;
-const DECORATOR = /^(@(?!interface\b)|#\[|\[\[)/;
+const DECORATOR = /^(@(?!interface\b)|#\[|\[)/;
 /** What may follow a definition on its last line and still belong to it. */
 const TAIL = /^[ \t]*,?[ \t]*((\/\/|#).*|\/\*((?!\*\/).)*\*\/[ \t]*)?$/;
 
@@ -48,7 +48,7 @@ function replacement(
   code: string,
   whole?: boolean,
 ): Splice & { kept: string[] } {
-  const comment = (language === "python" || language === "bash" ? HASH_COMMENTS : SLASH_COMMENTS).exec(code)![0];
+  const comment = (["python", "bash", "ruby"].includes(language) ? HASH_COMMENTS : SLASH_COMMENTS).exec(code)![0];
   const definition = code.slice(comment.length);
   const keptComment = whole || comment ? "" : text.slice(start, decoratorsStart);
   const keptDecorators = whole || DECORATOR.test(definition) ? "" : text.slice(decoratorsStart, codeStart);

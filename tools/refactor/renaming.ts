@@ -1,6 +1,6 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { refuseNewFaults } from "../../core/kit/syntax.ts";
+import { parsing, refuseFault } from "../../core/kit/syntax.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import { locationsOf } from "../lsp/locations.ts";
 import { pathOf, placeKey } from "../lsp/positions.ts";
@@ -30,7 +30,8 @@ export async function addRename(draft: Draft, spot: Spot, newName: string): Prom
     throw new ToolError("server_refused", `${inquiry.server} cannot rename ${what}.`);
   });
   for (const { path, last, text } of draft.revisions) {
-    if (last) refuseNewFaults(inquiry.context.files.display(path), last.base, text, `Is "${newName}" a valid name?`);
+    const fault = last && await parsing.newFault(inquiry.context, path, last.base, text);
+    refuseFault(inquiry.context.files.display(path), fault, `Is "${newName}" a valid name?`);
   }
 }
 

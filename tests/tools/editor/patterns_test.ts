@@ -57,6 +57,34 @@ const REWRITES = [
   ["a.c", "int f() { return 1; }\n", "int $F() { $$$B }", "long $F() { $$$B }", "long f() { return 1; }\n"],
   ["a.cpp", "void f() { std::move(a); }\n", "std::move($A)", "take($A)", "void f() { take(a); }\n"],
   ["a.sh", "echo hi\n", "echo $A", "printf $A $HOME", "printf hi $HOME\n"],
+  ["A.cs", "class A { void F() { G(1, 2); } }\n", "G($A, $B)", "G($B, $A)", "class A { void F() { G(2, 1); } }\n"],
+  ["A.cs", "var a = b == null;\n", "$A == null", "$A is null", "var a = b is null;\n"],
+  [
+    "A.cs",
+    "class A { void F() { G(); } }\n",
+    "void $F() { $$$B }",
+    "int $F() { $$$B }",
+    "class A { int F() { G(); } }\n",
+  ],
+  ["a.rb", "$stdout.puts a\n$stderr.puts b\n", "$stdout.puts $A", "$log.info $A", "$log.info a\n$stderr.puts b\n"],
+  [
+    "a.php",
+    "<?php $a = $this->f(1); $o->f(2);\n",
+    "$V = $this->f($$$A)",
+    "$V = g($$$A)",
+    "<?php $a = g(1); $o->f(2);\n",
+  ],
+  ["a.php", "<?php f($_GET['a'], $b['c']);\n", "$_GET[$K]", "$_POST[$K]", "<?php f($_POST['a'], $b['c']);\n"],
+  [
+    "a.php",
+    "<?php function f() { g(); }\n",
+    "function $F() { $$$B }",
+    "function $F($x) { $$$B }",
+    "<?php function f($x) { g(); }\n",
+  ],
+  ["a.kt", "val a = b!!\n", "$A!!", "checkNotNull($A)", "val a = checkNotNull(b)\n"],
+  ["a.swift", "let a = b.map { $0 + 1 }\n", "$0 + $N", "$N + $0", "let a = b.map { 1 + $0 }\n"],
+  ["a.vue", "<p>f(1)</p>\n<script>f(2)</script>\n", "f($A)", "g($A)", "<p>f(1)</p>\n<script>g(2)</script>\n"],
 ];
 
 Deno.test("structural search and rewrite", async (t) => {

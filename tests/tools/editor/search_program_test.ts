@@ -15,6 +15,12 @@ const FORMS = {
   java: (call: string) => `class A { void f() { ${call}; } }\n`,
   c: (call: string) => `void f() { ${call}; }\n`,
   h: (call: string) => `namespace n { void f() { ${call}; } }\n`,
+  cs: (call: string) => `class A { void f() { ${call}; } }\n`,
+  rb: (call: string) => `${call}\n`,
+  php: (call: string) => `é <?php ${call};\n`,
+  kt: (call: string) => `fun f() { ${call} }\n`,
+  swift: (call: string) => `${call}\n`,
+  vue: (call: string) => `<template>😀 {{ log(0) }}</template>\n<script>\n${call}\n</script>\n`,
 };
 
 /** The matches, and whether ast-grep's program did its part. */
@@ -39,11 +45,11 @@ Deno.test("the program finds just what the library finds without it, in every la
   using project = new Project(Object.fromEntries(files));
   const byProgram = await Promise.all(patterns.map((pattern) => find(project, pattern)));
   const languages = new Set(byProgram.flatMap(({ matches }) => matches.map((it) => it.path.split(".")[1])));
-  assert.equal(languages.size, 10);
+  assert.equal(languages.size, 16);
 
-  // A file takes the place of the folder for the copies.
+  // A folder takes the place of the lock that guards the copies.
   Deno.removeSync(`${project.home}/search`, { recursive: true });
-  project.write(`${project.home}/search`, "");
+  project.write(`${project.home}/search/lock/a`, "");
   for (const [index, pattern] of patterns.entries()) {
     const byLibrary = await find(project, pattern);
     assert.deepEqual([byProgram[index].fast, byLibrary.fast], [true, false]);

@@ -121,6 +121,13 @@ Deno.test("editing by symbol", async (t) => {
       ["a.c", "/* Doc. */\n«int m(void) { return 0; }»\n", "int m(int x) { return x; }"],
       ["a.cpp", "namespace n {\n«template <class T> void m() {}»\n}\n", "void m(int x) {}"],
       ["a.sh", "# Doc.\n«m() { :; }»\n", "m() { true; }"],
+      ["A.cs", "class A {\n  /// Doc.\n  [Test]\n  «void m() {}»\n}\n", "void m(int x) {}"],
+      ["a.rb", "class A\n  # Doc.\n  «def m() = 1»\nend\n", "def m(x) = 2"],
+      ["a.php", "<?php\nclass A {\n  /** Doc. */\n  #[Pure]\n  «function m() {}»\n}\n", "function m($x) {}"],
+      ["a.kt", "class A {\n  /** Doc. */\n  @Test\n  «fun m() {}»\n  // Next.\n}\n", "fun m(x: Int) {}"],
+      ["a.swift", "class A {\n  /// Doc.\n  @objc\n  «func m() {}»\n}\n", "func m(x: Int) {}"],
+      ["a.vue", '<template>m(</template>\n<script lang="ts">\n«function m() {}»\n</script>\n', "function m(x: 1) {}"],
+      ["a.svelte", "<script>\n  «function m() {}»\n</script>\n{#if a < b}😀{/if}\n", "function m(x) {}"],
     ];
     for (const [path, marked, content] of samples) {
       const text = marked.replace(/[«»]/g, "");

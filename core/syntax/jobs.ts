@@ -1,0 +1,17 @@
+// The parser's work on one whole file. Each job takes and gives plain data, so that another process can do it.
+import { codeOf } from "./components.ts";
+import { newFault } from "./errors.ts";
+import { isMarkdown, type Language, languageOf } from "./languages.ts";
+import { mentionsIn } from "./mentions.ts";
+import { type CodeSymbol, symbolsOf } from "./outline.ts";
+import { parseInBackground } from "./parser.ts";
+
+async function symbols(path: string, text: string, known?: Language): Promise<CodeSymbol[] | undefined> {
+  if (isMarkdown(path)) return (await import("./headings.ts")).headingsOf(text);
+  const language = known ?? languageOf(path, text);
+  if (!language) return undefined;
+  const code = codeOf(path, text);
+  return symbolsOf(await parseInBackground(language, code), code, language);
+}
+
+export const SYNTAX_JOBS = { symbols, newFault, mentions: mentionsIn };
