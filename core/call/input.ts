@@ -5,10 +5,14 @@ import type { Tool } from "../tool/tool.ts";
 
 /** Coerces and validates a tool's input. */
 export async function parseInput(tool: Tool, declaration: Declaration, raw: unknown): Promise<unknown> {
-  const input = coerce(raw ?? {}, declaration.inputSchema);
-  const parsed = await tool.input["~standard"].validate(input);
+  const { inputSchema } = declaration;
+  let input = coerce(raw ?? {}, inputSchema);
+  let parsed = await tool.input["~standard"].validate(input);
+  if (!parsed.issues) return parsed.value;
+  input = coerce((await import("../base/foreign_keys.ts")).withOwnKeys(input, inputSchema), inputSchema);
+  parsed = await tool.input["~standard"].validate(input);
   if (!parsed.issues) return parsed.value;
   const { explainIssues } = await import("../base/explain_issues.ts");
-  const problems = await explainIssues(tool.input, input, declaration.inputSchema);
+  const problems = await explainIssues(tool.input, input, inputSchema);
   throw new ToolError("invalid_input", `Invalid input for ${tool.name}: ${problems.map((it) => it.text).join("; ")}`);
 }
