@@ -27,6 +27,11 @@ export async function invoke(
   let error: ToolError | undefined;
   try {
     outcome = await run(runtime, name, input, caller, parent);
+    if (
+      parent.depth === 0 && parent.scope.driver === "model" && outcome.ok && (outcome.images || outcome.attachments)
+    ) {
+      outcome = (await import("./media.ts")).withValidMedia(outcome, parent.scope.replyLimits);
+    }
   } catch (thrown) {
     error = blameDamagedCode(toToolError(thrown));
     outcome = failure(error);

@@ -4,6 +4,7 @@ const MODULES = {
   documents: () => import("./documents.ts"),
   files: () => import("./files.ts"),
   glob: () => import("./glob.ts"),
+  image: () => import("./image.ts"),
   input: () => import("./input.ts"),
   markdown: () => import("./markdown.ts"),
   network: () => import("./network.ts"),

@@ -19,10 +19,10 @@ export {
 export { withRetries } from "../base/retry.ts";
 export type { Service } from "../base/service.ts";
 export { abortable, LONGEST_TIMER_MS, Pace, settlesWithin, sleep } from "../base/sleep.ts";
-export { byteLength, characterStart } from "../base/utf8.ts";
+export { byteLength, characterStart, isUtf8 } from "../base/utf8.ts";
 export { VERSION } from "../base/version.ts";
 export { type Config, mergeConfig, needsSandbox, type Settings } from "../config/settings.ts";
-export { drivenByModel, isConfined, type Scope } from "../policy/scope.ts";
+export { drivenByModel, isConfined, linesThatFit, type Scope } from "../policy/scope.ts";
 export type { Access } from "../protocol/access.ts";
 export type { Answer, Ask, AskRequest } from "../protocol/ask.ts";
 export type { Caller } from "../protocol/caller.ts";

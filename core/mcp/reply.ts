@@ -25,16 +25,23 @@ export function toReply(outcome: Outcome, maxStructuredBytes?: number): CallTool
   const images = outcome.ok ? outcome.images ?? [] : [];
   const reply: CallToolResult = {
     content: [
-      { type: "text", text: outcomeText(outcome) || "(no output)" },
+      { type: "text", text: textOf(outcome) },
       ...images.map(({ data, mimeType }) => ({ type: "image" as const, data, mimeType })),
       ...outcome.ok ? outcome.attachments ?? [] : [],
     ],
   };
   if (!outcome.ok) reply.isError = true;
-  if (maxStructuredBytes !== undefined) {
+  // Some clients would show the data in place of an image too.
+  if (maxStructuredBytes !== undefined && images.length === 0) {
     const fits = byteLength(JSON.stringify(outcome.data ?? {})) <= maxStructuredBytes;
     const data = fits ? outcome.data : { truncated: true, note: "The data is too large to send. See the text." };
     reply.structuredContent = outcome.ok ? data : { ...data, error: outcome.error };
   }
   return reply;
+}
+
+/** A model's API may refuse a text that is blank. */
+function textOf(outcome: Outcome): string {
+  const text = outcomeText(outcome);
+  return text.trim() ? text : text ? `(only white space: ${JSON.stringify(text.slice(0, 100))})` : "(no output)";
 }

@@ -1,5 +1,5 @@
 import { messageOf } from "../base/error.ts";
-import { characterStart } from "../base/utf8.ts";
+import { ends, isUtf8 } from "../base/utf8.ts";
 import type { StateFolder } from "./state.ts";
 import { concatBytes, writeAll } from "./stdio.ts";
 
@@ -28,6 +28,7 @@ export class Capture {
   #savedBytes = 0;
   #path?: string;
   #problem?: string;
+  #misread = false;
 
   /** What is cut is saved in `folder`, if one is given. */
   constructor(readonly limit: number, readonly folder?: StateFolder) {}
@@ -39,6 +40,11 @@ export class Capture {
   /** Whether some of the output is no longer in memory. */
   get truncated(): boolean {
     return this.#size > this.limit;
+  }
+
+  /** Whether `text` has met bytes that are not UTF-8. */
+  get misread(): boolean {
+    return this.#misread;
   }
 
   /** Copies the bytes, so the caller may use its buffer again. */
@@ -65,22 +71,30 @@ export class Capture {
     this.#file = undefined;
   }
 
-  /** The output in about this many bytes, with a note in place of what is cut. */
-  text(maxBytes = this.limit): string {
+  /** The output in about this many bytes and lines, with a note in place of what is cut. */
+  text(maxBytes = this.limit, maxLines = Infinity): string {
     if (this.#size === 0) return "";
     const turn = this.#tail ? this.#size % this.#tail.length : 0;
     const last = concatBytes(this.#tail ? [this.#tail.subarray(turn), this.#tail.subarray(0, turn)] : this.#chunks);
-    if (!this.#tail && last.length <= maxBytes) return decoder.decode(last);
+    if (!this.#tail && last.length <= maxBytes) {
+      const whole = this.#decode(last);
+      if (whole.length <= maxLines || whole.split("\n").length <= maxLines) return whole;
+    }
     if (!this.#tail) {
       this.#save(last.subarray(this.#savedBytes));
       this.close();
     }
     const first = this.#tail ? this.#head : last;
     const half = Math.max(0, Math.min(Math.floor(maxBytes / 2), first.length) - 1);
-    const head = first.subarray(0, characterStart(first, half, -1));
-    const tail = last.subarray(characterStart(last, last.length - half, 1));
+    const [head, tail] = ends(first, last, half, Math.floor(maxLines / 2) - 1);
     const note = `[… ${this.#size - head.length - tail.length} of ${this.#size} bytes cut.${this.#whereSaved()}]`;
-    return `${decoder.decode(head)}\n${note}\n${decoder.decode(tail)}`;
+    return `${this.#decode(head)}\n${note}\n${this.#decode(tail)}`;
+  }
+
+  #decode(bytes: Uint8Array): string {
+    const text = decoder.decode(bytes);
+    this.#misread ||= text.includes("\ufffd") && !isUtf8(bytes);
+    return text;
   }
 
   #keepEnds(bytes: Uint8Array, ring: Uint8Array): void {

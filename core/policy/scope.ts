@@ -72,3 +72,8 @@ export function drivenByModel(scope: Scope): Scope {
 export function isConfined({ settings, unconfined }: Scope): boolean {
   return settings.sandbox_policy.mode !== "danger-full-access" && !unconfined;
 }
+
+/** How many of these lines a page may have, with its notes, before the client would cut it. */
+export function linesThatFit({ replyLimits }: Scope, wanted: number = Infinity): number {
+  return Math.min(wanted, (replyLimits?.lines ?? Infinity) - 60);
+}

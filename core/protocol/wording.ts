@@ -58,6 +58,11 @@ export function fullyVisible(text: string): string {
   return visible(text).replace(/(?! )[\p{Zs}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, escaped);
 }
 
+/** A text as it looks: each unusual space is a plain one, and what takes no room is gone. */
+export function withoutUnseen(text: string): string {
+  return text.replace(/(?! )\p{Zs}/gu, " ").replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, "");
+}
+
 function escaped(character: string): string {
   const digits = character.codePointAt(0)!.toString(16);
   return digits.length > 4 ? `\\u{${digits}}` : `\\u${digits.padStart(4, "0")}`;

@@ -10,6 +10,8 @@ export interface ConnectOptions extends RunOptions {
   args?: string[];
   kind?: typeof CLIENTS[number];
   capabilities?: object;
+  /** The name that the client gives. */
+  name?: string;
   /** Another copy of the executable. */
   program?: string;
   /** Sets handlers on the client before it connects. */
@@ -19,7 +21,7 @@ export interface ConnectOptions extends RunOptions {
 /** Starts `hanzo mcp` under a real SDK client. Use it as `await using server = await connect(project)`. */
 export async function connect(project: Project, options: ConnectOptions = {}) {
   const { args = [], kind = "modern", capabilities = {}, cwd = project.dir, program = HANZO } = options;
-  const info = { name: "hanzo-tests", version: "1" };
+  const info = { name: options.name ?? "hanzo-tests", version: "1" };
   const launch = { command: program, args: ["mcp", ...args], cwd, env: { ...project.env, ...options.env } };
   let client: Client, transport: StdioClientTransport;
   if (kind === "sdk1") {

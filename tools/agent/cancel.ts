@@ -12,6 +12,8 @@ export class AgentCancelTool extends BackendTool implements Tool<typeof input> {
   readonly description = "Stop a child agent, with its commands and its own children. " +
     "What it has already changed stays changed. Returns its last status; one that has ended is left as it is.";
   readonly effect = "write";
+  readonly title = "Cancel agent";
+  readonly keywords = "subagent, stop, kill, abort, terminate";
   readonly input = input;
   readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent cancel ID"] };
 

@@ -15,6 +15,8 @@ export class AgentGetTool extends BackendTool implements Tool<typeof input> {
   readonly description = "See where a child agent stands, without waiting. " +
     "Returns its status and usage, its result or error once it has ended, and on request its transcript.";
   readonly effect = "read";
+  readonly title = "Check agent";
+  readonly keywords = "subagent, status, progress, result, transcript";
   readonly input = input;
   readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent get ID --transcript"] };
 

@@ -15,6 +15,8 @@ export class AgentListTool extends BackendTool implements Tool<typeof input> {
   readonly description = "List the child agents started here, newest first. " +
     "Returns each one's id, status, usage and description; agent_get has its result.";
   readonly effect = "read";
+  readonly title = "List agents";
+  readonly keywords = "subagents, all, running";
   readonly input = input;
   readonly cli = { examples: ["hanzo agent list --status running"] };
 

@@ -35,6 +35,8 @@ export class AgentTool extends BackendTool implements Tool<typeof input> {
     "Use it for work that is long, separable or parallel. Returns the agent's final answer, or its id while it " +
     "still runs. It never has more rights than you.";
   readonly effect = "execute";
+  readonly title = "Start agent";
+  readonly keywords = "delegate, subagent, spawn, hand off, worker, helper, assistant, subtask";
   readonly timeout = null;
   readonly stateful = ["background", "timeout"];
   readonly input = input;

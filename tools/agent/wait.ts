@@ -11,6 +11,8 @@ export class AgentWaitTool extends BackendTool implements Tool<typeof input> {
   readonly description = "Wait for a child agent to end, and pass its questions to the user meanwhile. " +
     "Returns its final answer or its error. If it is still running when the wait ends, call this again.";
   readonly effect = "read";
+  readonly title = "Wait for agent";
+  readonly keywords = "subagent, until finished, block, join";
   readonly timeout = null;
   readonly input = input;
   readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent wait ID --timeout 600"] };

@@ -1,6 +1,6 @@
 import { byteLength, counted, type ToolResult } from "../../core/kit/tool.ts";
 import type { Report } from "../shell/jobs/job.ts";
-import { endLine, shareOf, streamsText } from "../shell/run/output.ts";
+import { endLine, shareOf } from "../shell/run/output.ts";
 import type { NodeState, NodeStatus } from "./events.ts";
 import type { Graph } from "./graph.ts";
 import type { Node } from "./node.ts";
@@ -24,11 +24,12 @@ export function reportOf(graph: Graph): Report {
     );
   const headings = listed.map(({ task, state }) => `[${task.label}] ${describe(state)}\n`);
   const outputs = nodes.filter(printed).map(({ output }) => output!);
-  const share = shareOf(call, outputs, byteLength(headings.join("")) + NOTE_BYTES * Math.min(outputs.length, 40));
+  const used = byteLength(headings.join("")) + NOTE_BYTES * Math.min(outputs.length, 40);
+  const share = shareOf(call, outputs, used, failures.length > 0);
   const streams = new Map(nodes.map((node) => [node, node.output?.streams(share) ?? { stdout: "", stderr: "" }]));
   const path = criticalPath(graph);
   const summary = summaryOf(nodes.map(({ state }) => state), graph.durationMs, path.map(({ task }) => task.label));
-  const sections = listed.map((node, index) => headings[index] + endLine(streamsText(streams.get(node)!)));
+  const sections = listed.map((node, index) => headings[index] + endLine(node.output?.text(share) ?? ""));
   return {
     text: graph.streamed ? "" : sections.join("") + summary,
     data: {

@@ -1,5 +1,6 @@
 // What a failed match shows, so that the next try can succeed without another read.
 import { distance } from "fastest-levenshtein";
+import { fullyVisible } from "../../core/kit/questions.ts";
 
 const SHOWN_LINES = 20;
 const SHOWN_PLACES = 10;
@@ -7,6 +8,7 @@ const SHOWN_LENGTH = 240;
 /** These bound the work of finding similar lines. */
 const COMPARED_LINES = 50_000;
 const SCORED_LINES = 50;
+const UNSEEN = /(?![ \t\r\n])[\p{Zs}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** A sentence and the numbered lines that are most like the wanted ones. */
 export function describeNearest(lines: readonly string[], wanted: readonly string[]): string {
@@ -16,12 +18,20 @@ export function describeNearest(lines: readonly string[], wanted: readonly strin
   const start = within === -1 ? bestStart(have, want.slice(0, SCORED_LINES)) : within;
   if (start === undefined) return "Nothing in it is close. Read the file again.";
   const differing = want.findIndex((line, index) => line !== have[start + index]);
-  const finding = within !== -1 || differing === -1
-    ? "These lines differ from it only in whitespace or in how accents are composed"
-    : `The nearest lines, which first differ at line ${start + differing + 1}`;
   const first = start + Math.max(0, differing - SHOWN_LINES / 2);
   const shown = lines.slice(first, Math.min(first + SHOWN_LINES, start + wanted.length));
-  return `${finding}:\n${shown.map((line, index) => numbered(line, first + index)).join("\n")}`;
+  const alike = within !== -1 || differing === -1;
+  const unseen = (some: readonly string[]): string => String(some.join("\n").match(UNSEEN));
+  const hides = alike && unseen(shown) !== unseen(wanted);
+  const finding = hides
+    ? `These lines differ from it only in whitespace or in characters that cannot be seen, shown here as \\u escapes`
+    : alike
+    ? "These lines differ from it only in whitespace or in how accents are composed"
+    : `The nearest lines, which first differ at line ${start + differing + 1}`;
+  const listed = shown.map((line, index) => numbered(hides ? fullyVisible(line) : line, first + index));
+  const own = hides ? wanted.find((line) => line.search(UNSEEN) !== -1) : undefined;
+  const yours = own === undefined ? [] : [`You gave: ${fullyVisible(own.slice(0, SHOWN_LENGTH))}`];
+  return [`${finding}:`, ...listed, ...yours].join("\n");
 }
 
 export function describePlaces(lines: readonly string[], indexes: readonly number[]): string {
@@ -33,7 +43,7 @@ function numbered(line: string, index: number): string {
 }
 
 function squeeze(line: string): string {
-  return line.replace(/\s+/g, "").normalize();
+  return line.replace(/\s+/g, "").replace(UNSEEN, "").normalize();
 }
 
 /** Where the most text lines up, or else where the longest wanted line has its closest likeness. */

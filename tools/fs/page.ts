@@ -1,6 +1,6 @@
 // Pages are fitted here, because the general cut of a long reply would make paging skip.
 import { withoutEnding } from "../../core/kit/files.ts";
-import type { ToolContext, ToolResult } from "../../core/kit/tool.ts";
+import { linesThatFit, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
 
 /** For the note at the end, and for the other fields of the data. */
 const RESERVED_BYTES = 500;
@@ -91,7 +91,7 @@ export class Page<Item> {
 
   constructor(readonly context: ToolContext, { limit, offset = 0 }: Paging, defaultLimit: number) {
     this.offset = offset;
-    this.limit = limit ?? (context.scope.driver === "model" ? defaultLimit : Infinity);
+    this.limit = linesThatFit(context.scope, limit ?? (context.scope.driver === "model" ? defaultLimit : Infinity));
     this.#room = pageBytes(context, PERSON_BYTES);
   }
 

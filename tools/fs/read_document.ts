@@ -1,6 +1,6 @@
 import { type DocumentText, formatPages, partText, readDocument } from "../../core/kit/documents.ts";
 import { splitLines } from "../../core/kit/files.ts";
-import { type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
+import { linesThatFit, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { DEFAULT_LINES, fitLines, numberLines, pageBytes, replySize } from "./page.ts";
 import type { ReadInput } from "./read.ts";
 
@@ -27,7 +27,12 @@ export async function readDocumentPage(context: ToolContext, input: ReadInput): 
     return { text: flags?.number ? numberLines(splitLines(text), first + 1) : text, data: { content: text } };
   }
   const notes = document.notes.map((note) => note.length > 1000 ? `${note.slice(0, 1000)}…` : note);
-  const { shown, cut } = fitLines(text, "\n", limit, pageBytes(context) - replySize(notes.join()));
+  const { shown, cut } = fitLines(
+    text,
+    "\n",
+    linesThatFit(context.scope, limit),
+    pageBytes(context) - replySize(notes.join()),
+  );
   const nextPages = cut || input.limit ? undefined : endAtPage(document, parts, first, shown);
   const end_line = first + shown.length;
   const truncated = cut || end_line < lines.length || document.unread.length > 0;

@@ -1,6 +1,6 @@
 import { checkSelection, documentKind } from "../../core/kit/documents.ts";
 import { binaryFileError, detectEncoding, SeenFiles } from "../../core/kit/files.ts";
-import { type ToolContext, ToolError, type ToolResult, type ToolReturn } from "../../core/kit/tool.ts";
+import { linesThatFit, type ToolContext, ToolError, type ToolResult, type ToolReturn } from "../../core/kit/tool.ts";
 import { LineFile, readHead } from "./line_file.ts";
 import { DEFAULT_LINES, fitLines, numberLines, pageBytes } from "./page.ts";
 import type { ReadInput } from "./read.ts";
@@ -28,8 +28,7 @@ export async function readPage(context: ToolContext, input: ReadInput): Promise<
   if (kind && input.encoding === undefined) {
     return await (await import("./read_document.ts")).readDocumentPage(context, input);
   }
-  const mimeType = imageType(head);
-  if (mimeType && !caller.output) return await readImage(input.path, head, size, mimeType);
+  if (imageType(head) && !caller.output) return await readImage(input.path, head, size);
   const encoding = await detectEncoding(head, input.encoding, head.length === size);
   if (!encoding) throw binaryFileError(input.path);
   const lines = new LineFile(file, head, size, encoding, signal);
@@ -116,7 +115,8 @@ async function page(
   if (short === undefined) {
     for await (const piece of fromColumn(lines, start, input)) if ((text += piece).length > room) break;
   }
-  const { shown, length, cut } = fitLines(text, lines.ending.at(-1)!, input.limit ?? DEFAULT_LINES, room);
+  const limit = linesThatFit(context.scope, input.limit ?? DEFAULT_LINES);
+  const { shown, length, cut } = fitLines(text, lines.ending.at(-1)!, limit, room);
   const truncated = length < text.length;
   const end_line = start.line + shown.length - 1;
   const next_offset = !truncated ? null : cut ? end_line : end_line + 1;

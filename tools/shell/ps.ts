@@ -4,6 +4,8 @@ import {
   counted,
   type Data,
   defineTool,
+  isUtf8,
+  linesThatFit,
   sleep,
   type ToolContext,
   ToolError,
@@ -14,7 +16,8 @@ import { LogReader, type Page } from "./jobs/log.ts";
 import { defaultTimeout, STILL_RUNNING } from "./jobs/run_work.ts";
 import type { JobRecord } from "./jobs/store.ts";
 import { seconds } from "./run/options.ts";
-import { endLine } from "./run/output.ts";
+import { endLine, withNotes } from "./run/output.ts";
+import { shownText } from "./run/transcript.ts";
 
 const DEFAULT_LINES = 100;
 const PAGE_BYTES = 16 * 1024 * 1024;
@@ -116,16 +119,19 @@ function show(context: ToolContext, record: JobRecord, log: LogReader, given: In
   const room = forModel
     ? Math.max(RESERVED_BYTES / 2, context.settings.max_output_bytes - 2 * heading.length - RESERVED_BYTES)
     : PAGE_BYTES;
-  const page = pageOf(log, given, room);
+  const n = linesThatFit(context.scope, given.n ?? (given.cursor === undefined ? DEFAULT_LINES : Infinity));
+  const page = pageOf(log, { ...given, n }, room);
   const decoded = new TextDecoder("utf-8", { ignoreBOM: true }).decode(page.bytes);
   const output = forModel ? plainText(decoded) : decoded;
+  const { text, redrawn } = shownText(forModel ? output : "");
+  const shown = forModel ? withNotes(text, redrawn, !isUtf8(page.bytes)) : output;
   const data = { ...publicPart(record), output, cursor: page.cursor, more: page.more, dropped: page.dropped };
   if (!forModel && given.logs !== undefined) {
     if (page.dropped) context.warning(droppedNote(page));
     return { text: output, data };
   }
   const footer = forModel ? `[cursor: ${page.cursor}${page.more ? ", and more follows" : ""}]` : "";
-  return { text: `${heading}\n${page.dropped ? `[${droppedNote(page)}]\n` : ""}${endLine(output)}${footer}`, data };
+  return { text: `${heading}\n${page.dropped ? `[${droppedNote(page)}]\n` : ""}${endLine(shown)}${footer}`, data };
 }
 
 async function follow(context: ToolContext, job: KnownJob, given: Input): Promise<ToolResult> {

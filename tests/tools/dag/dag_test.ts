@@ -30,7 +30,7 @@ Deno.test("every form of step runs, and a small block overlaps by default", asyn
 
   const noisy = await server.call("dag", { commands: ["seq 99999", "seq 99999", "echo why >&2; exit 4"] });
   assert.ok(noisy.isError && noisy.text.length < 50_000);
-  assert.match(noisy.text, /^Error \(command_failed\).*\n.*failed in .*\n\[stderr\]\nwhy\n/);
+  assert.match(noisy.text, /^Error \(command_failed\).*\n(\[Output was cut.*\n)+.*failed in .*\n\[stderr\]\nwhy\n/);
   assert.equal(noisy.text.match(/bytes cut/g)!.length, 2);
 });
 

@@ -85,7 +85,10 @@ Deno.test("a model gets plain, bounded output, and nothing waits for a person", 
 
   const { text } = await run("seq 200000; seq 200000 >&2");
   assert.ok(new TextEncoder().encode(text).length <= 50_000);
-  assert.match(text, /^1\n2\n[^]*of 1288895 bytes cut[^]*\n200000\n\[stderr\]\n1\n[^]*\n200000\n$/);
+  assert.match(
+    text,
+    /^(\[Output was cut.*\n){2}1\n2\n[^]*of 1288895 bytes cut[^]*\n200000\n\[stderr\]\n1\n[^]*\n200000\n$/,
+  );
   const rest = await server.call("read", { path: text.match(/all of it: (.*)\]/)![1], offset: 100_000, limit: 1 });
   assert.match(rest.text, /100000\n/);
   assert.match((await run("yes | head -c 200000000")).text, /of 200000000 bytes cut.*the first 33554432 bytes/);
@@ -135,7 +138,7 @@ Deno.test("the listing of the command tools stays small", async () => {
   await using server = await connect(project);
   const own = (await server.client.listTools()).tools.filter(({ name }) => /^(bash|dag|ps|npx|uvx)$/.test(name));
   assert.equal(own.length, 5);
-  assert.ok(JSON.stringify(own).length < 7000, `${own.map((it) => JSON.stringify(it).length)} bytes`);
+  assert.ok(JSON.stringify(own).length < 7600, `${own.map((it) => JSON.stringify(it).length)} bytes`);
 });
 
 const ARGUMENTS = ["two words", "$HOME", "*", "it's", "--yes", ""];

@@ -10,6 +10,7 @@ type Turn = "ended" | "started" | "ready" | "timeout";
 
 /** MCP clients abandon a call after 60 seconds. */
 const MODEL_TIMEOUT_SECONDS = 55;
+const SHORT_REPLY = 1500;
 export const STILL_RUNNING = 124;
 
 /** Runs work until it ends or moves to the background. `input` is the calling tool's whole input. */
@@ -78,8 +79,10 @@ function moveToBackground(job: Job, turn: Turn, timeout: number): ToolResult {
   const next = context.scope.driver === "model"
     ? `Use ps: {"id":"${id}","wait":50} waits for it, {"logs":"${id}","cursor":${cursor}} reads on, {"kill":"${id}"} stops it.`
     : `See: hanzo ps ${id}`;
+  const note = `${state} in the background as ${id}. ${next}`;
   return {
-    text: `${endLine(text)}${state} in the background as ${id}. ${next}`,
+    // A client may cut the end of a long reply.
+    text: context.scope.replyLimits && text.length > SHORT_REPLY ? `${note}\n${text}` : endLine(text) + note,
     data: { ...data, id, status: "running", exit_code: null, pid, cursor, ready: job.readiness && turn === "ready" },
     exitCode: turn === "timeout" ? STILL_RUNNING : 0,
   };

@@ -4,7 +4,7 @@ import type { Job, Report, Work } from "../jobs/job.ts";
 import { runWork } from "../jobs/run_work.ts";
 import { inTerminal, type Launch, variablesFor } from "./launch.ts";
 import type { RunOptions } from "./options.ts";
-import { captureLimit, Output, shareOf, streamsText } from "./output.ts";
+import { captureLimit, Output, shareOf } from "./output.ts";
 
 /** Runs one program for a tool, given that tool's whole input. */
 export function runCommand(
@@ -53,7 +53,8 @@ class Command implements Work {
   }
 
   report(): Report {
-    const streams = this.#output.streams(shareOf(this.context, [this.#output]));
-    return { text: this.#streamed ? "" : streamsText(streams), data: { ...this.summary(), ...streams } };
+    const output = this.#output;
+    const share = shareOf(this.context, [output], 0, Boolean(this.#exitCode));
+    return { text: this.#streamed ? "" : output.text(share), data: { ...this.summary(), ...output.streams(share) } };
   }
 }
