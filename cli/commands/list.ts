@@ -9,7 +9,10 @@ export const BUILT_IN_COMMANDS: Command[] = [
     path: ["mcp"],
     description: "Serve the tools to an MCP client, over stdio or HTTP.",
     parameters: {
-      tools: { type: "string", description: "What to offer: all, dev, ai, or packages and tools with commas between." },
+      tools: {
+        type: "string",
+        description: "What to offer: all, extras, dev, ai, or packages and tools, with commas.",
+      },
       structured: { type: "boolean", description: "Also send each result's data as structuredContent." },
       http: { type: "string", description: "Serve Streamable HTTP at [HOST:]PORT. The host is 127.0.0.1 by default." },
       allow_host: { type: "array", description: "With --http: one more name that Host and Origin may have." },

@@ -6,8 +6,9 @@ import { type Environment, userEnvironment } from "../../core/os/environment.ts"
 import { nameOf, realPath } from "../../core/os/paths.ts";
 import { findProgram } from "../../core/os/programs.ts";
 import { executablePath } from "../../core/os/self.ts";
-import type { Scope } from "../../core/policy/scope.ts";
+import { isConfined, type Scope } from "../../core/policy/scope.ts";
 import { selectTools } from "../../core/registry/selection.ts";
+import { tryGuard } from "../../core/sandbox/guard_trial.ts";
 import { editSettingsFile } from "../../core/services/settings_file.ts";
 import { COMMON_FLAGS, type CommonFlags, type Run } from "../command.ts";
 import { CLIENTS, type McpClient } from "./clients.ts";
@@ -71,7 +72,7 @@ export const install: Run = async (values, session) => {
     // What the user has made of an entry stays, so new defaults go only into a fresh one.
     const kept = reset ? undefined : current;
     const old = commandLineOf(kept);
-    const fresh = old.length === 0 ? freshDefaults(client, await session.scope("model"), shared) : undefined;
+    const fresh = old.length === 0 ? await freshDefaults(client, await session.scope("model"), shared) : undefined;
     const start = old.indexOf("mcp", 1);
     const [wrapper, flags] = start === -1 ? [[], []] : [old.slice(0, start), old.slice(start + 1)];
     const args = withFlags(withFlags(flags, fresh?.flags ?? {}), given);
@@ -116,11 +117,12 @@ function isUsersOwn([program, ...rest]: string[]): boolean {
   return (rest.length > 0 || nameOf(program) !== NAME) && findProgram(program, Deno.cwd()) !== undefined;
 }
 
-function freshDefaults(
+async function freshDefaults(
   client: McpClient,
   scope: Scope,
   shared: boolean,
-): { flags: Flags; variables: Environment; notes: string[] } {
+): Promise<{ flags: Flags; variables: Environment; notes: string[] }> {
+  const trial = isConfined(scope) && scope.config.guard !== false ? await tryGuard(scope) : undefined;
   const environment = userEnvironment();
   const present = neededVariables(scope.config).filter((name) => environment[name]);
   const copied = client.passes === "none" && !shared ? present.filter((name) => POLICY_VARIABLES.includes(name)) : [];
@@ -129,6 +131,7 @@ function freshDefaults(
     flags: {
       workspace: client.workspace ? client.folderVariable : scope.workspace,
       tools: client.searchesTools && "all",
+      guard: trial?.enforced,
     },
     variables: {
       // Models write bash, and a graph's steps would otherwise run in zsh.
@@ -136,7 +139,9 @@ function freshDefaults(
       ...Object.fromEntries(copied.map((name) => [name, name === "HANZO_HOME" ? scope.home : environment[name]])),
       ...Object.fromEntries(referred.map((name) => [name, `\${${name}}`])),
     },
-    notes: [],
+    notes: trial?.enforced === false
+      ? [`It lacks --guard, so commands can read your credentials. ${trial.problem} ${trial.remedy}`]
+      : [],
   };
 }
 

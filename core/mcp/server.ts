@@ -40,7 +40,10 @@ export function createServer(runtime: Runtime, { selection, structured, exposed,
 }
 
 function instructions({ scope }: Runtime, { listed }: Selection): string {
+  // A client that defers tools may show only the first 250 characters, and they decide whether it looks any further.
   return [
+    "hanzo is a coding toolkit: edit files with undo, run sandboxed commands, parallel graphs and cached tasks, " +
+    "navigate and refactor code, drive a browser, query databases, run notebooks, keep memories and delegate to agents.",
     scope.hasWorkspace
       ? `Paths are relative to the workspace, ${scope.workspace}.`
       : "There is no workspace: ask the user to start hanzo with --workspace DIR.",

@@ -31,6 +31,7 @@ export async function selectTools(tools: ToolSet, words: readonly string[] = ["d
     for (const toolPackage of packages) {
       const unlisted = await toolPackage.unlisted?.() ?? [];
       for (const name of Object.keys(toolPackage.tools)) {
+        if (toolPackage.bundledTools?.[word]?.includes(name) === false) continue;
         callable.add(name);
         if (!unlisted.includes(name)) listed.add(name);
       }

@@ -21,6 +21,8 @@ export interface ToolPackage {
   readonly toolPermissions?: Readonly<Record<string, readonly PermissionNeed[]>>;
   /** The words for `--tools` that take it in, such as `default`. */
   readonly bundles?: readonly string[];
+  /** For a bundle that takes in only some of its tools: which. */
+  readonly bundledTools?: Readonly<Record<string, readonly string[]>>;
   /** A tool of its own that calls any other. Where that one is chosen, every enabled tool is callable. */
   readonly gateway?: string;
   /** Tools that stay callable but are left out of listings, such as the shells that are not in use. */

@@ -55,6 +55,12 @@ Deno.test("the lists stay small, and every schema is one that clients accept", a
   const all = (await whole.client.listTools()).tools;
   assert.ok(all.length > tools.length && all.length <= 100, `${all.length} tools`);
   assert.deepEqual(all.flatMap(({ name, inputSchema }) => schemaFaults(inputSchema, name)), []);
+  assert.deepEqual(all.filter(({ title }) => !title).map(({ name }) => name), []);
+
+  await using extras = await connect(project, { args: ["--tools", "extras"] });
+  const names = await extras.names();
+  const some = ["read", "edit", "search", "undo", "bash", "dag", "curl", "lsp_query", "todo_add", "browser_act"];
+  assert.deepEqual(some.filter((name) => names.includes(name)), ["undo", "dag", "lsp_query", "browser_act"]);
 });
 
 Deno.test("--tools limits what is listed and what can be called, by any route", async () => {

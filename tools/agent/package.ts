@@ -13,5 +13,5 @@ export const agent: ToolPackage = definePackage({
   },
   permissions: ALL_PERMISSIONS,
   config: { agent: { schema: async () => (await import("./config.ts")).agentSection } },
-  bundles: ["ai"],
+  bundles: ["ai", "extras"],
 });

@@ -29,4 +29,5 @@ export const browser: ToolPackage = definePackage({
   assets: [PLAYWRIGHT],
   permissions: ALL_PERMISSIONS,
   config: { browser: { schema: async () => (await import("./config.ts")).browserSection } },
+  bundles: ["extras"],
 });

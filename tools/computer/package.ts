@@ -10,4 +10,5 @@ export const computer: ToolPackage = definePackage({
     computer_windows: async () => (await import("./windows.ts")).ComputerWindowsTool,
   },
   permissions: ALL_PERMISSIONS,
+  bundles: ["extras"],
 });

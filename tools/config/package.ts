@@ -9,5 +9,5 @@ export const config: ToolPackage = definePackage({
     config_set: async () => (await import("./config_set.ts")).ConfigSetTool,
   },
   permissions: ["write"],
-  bundles: ["dev"],
+  bundles: ["dev", "extras"],
 });

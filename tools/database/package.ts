@@ -11,4 +11,5 @@ export const database: ToolPackage = definePackage({
   },
   permissions: ALL_PERMISSIONS,
   config: { databases: { schema: async () => (await import("./config.ts")).databasesSection } },
+  bundles: ["extras"],
 });

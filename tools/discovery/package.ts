@@ -11,5 +11,5 @@ export const discovery: ToolPackage = definePackage({
   // It reaches plugins, which load on first use.
   permissions: USUAL_PERMISSIONS,
   gateway: "tool_call",
-  bundles: ["default"],
+  bundles: ["default", "extras"],
 });

@@ -20,5 +20,5 @@ export const editor: ToolPackage = definePackage({
   },
   assets: [...SYNTAX_ASSETS, AST_GREP_PROGRAM, RIPGREP],
   permissions: [...RUNS_PROGRAMS, "ffi"],
-  bundles: ["dev"],
+  bundles: ["dev", "extras"],
 });

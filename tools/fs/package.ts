@@ -22,5 +22,6 @@ export const fs: ToolPackage = definePackage({
   assets: [RIPGREP, PDF_CHARACTER_MAPS],
   permissions: ["write?"],
   toolPermissions: { read: [], stat: [], ls: RUNS_PROGRAMS, glob: RUNS_PROGRAMS, search: RUNS_PROGRAMS },
-  bundles: ["default", "dev"],
+  bundles: ["default", "dev", "extras"],
+  bundledTools: { extras: ["replace", "undo"] },
 });

@@ -8,4 +8,5 @@ export const interaction: ToolPackage = definePackage({
     ask_question: async () => (await import("./ask_question.ts")).AskQuestionTool,
   },
   permissions: [],
+  bundles: ["extras"],
 });

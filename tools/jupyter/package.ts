@@ -11,4 +11,5 @@ export const jupyter: ToolPackage = definePackage({
     jupyter_kernel: async () => (await import("./kernel.ts")).JupyterKernelTool,
   },
   permissions: ALL_PERMISSIONS,
+  bundles: ["extras"],
 });

@@ -12,5 +12,5 @@ export const llm: ToolPackage = definePackage({
   // A long answer is saved for the `read` tool.
   permissions: ["net", "write?"],
   config: { llm: { schema: async () => (await import("./config.ts")).llmSection } },
-  bundles: ["ai"],
+  bundles: ["ai", "extras"],
 });

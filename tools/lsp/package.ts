@@ -12,5 +12,5 @@ export const lsp: ToolPackage = definePackage({
   assets: [...SYNTAX_ASSETS, RIPGREP],
   permissions: ALL_PERMISSIONS,
   config: { lsp: { schema: async () => (await import("./config.ts")).lspSection } },
-  bundles: ["dev"],
+  bundles: ["dev", "extras"],
 });

@@ -19,4 +19,5 @@ export const mcp: ToolPackage = definePackage({
       replaces: ({ command, url }) => Boolean(command || url),
     },
   },
+  bundles: ["extras"],
 });

@@ -16,5 +16,5 @@ export const memory: ToolPackage = definePackage({
   },
   assets: [SQLITE_VEC, ONNX_RUNTIME],
   permissions: ALL_PERMISSIONS,
-  bundles: ["ai"],
+  bundles: ["ai", "extras"],
 });

@@ -9,5 +9,5 @@ export const reasoning: ToolPackage = definePackage({
     critic: async () => (await import("./critic.ts")).CriticTool,
   },
   permissions: ["write"],
-  bundles: ["dev"],
+  bundles: ["dev", "extras"],
 });

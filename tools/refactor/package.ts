@@ -13,5 +13,5 @@ export const refactor: ToolPackage = definePackage({
     refactor_action: async () => (await import("./refactor_action.ts")).RefactorActionTool,
   },
   permissions: ALL_PERMISSIONS,
-  bundles: ["dev"],
+  bundles: ["dev", "extras"],
 });

@@ -32,5 +32,6 @@ export const shell: ToolPackage = definePackage({
   assets: [JQ_WASM],
   permissions: [...RUNS_PROGRAMS, "net?"],
   toolPermissions: { curl: ["net?", "write?"], wget: ["net?", "write?"] },
-  bundles: ["default", "dev"],
+  bundles: ["default", "dev", "extras"],
+  bundledTools: { extras: ["dag", "run", "ps", "jq"] },
 });

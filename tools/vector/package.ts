@@ -17,4 +17,5 @@ export const vector: ToolPackage = definePackage({
     embeddings: { schema: async () => (await import("./config.ts")).embeddingsSection },
     shared_store: { schema: async () => (await import("./config.ts")).sharedStoreSection },
   },
+  bundles: ["extras"],
 });
