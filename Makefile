@@ -22,7 +22,7 @@ export PATH := $(abspath $(dir $(DENO))):$(PATH)
 endif
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: docs bare-debian bare-busybox bare-arm64 package soak build setup test lint format install demo bench clean
+.PHONY: clients docs bare-debian bare-busybox bare-arm64 package soak build setup test lint format install demo bench clean
 .DEFAULT_GOAL := build
 
 setup: $(DENO)
@@ -57,6 +57,12 @@ bench: build
 
 soak: build
 	@$(DENO) run -A tests/soak/main.ts
+
+clients: export CLIENTS ?= claude-code codex gemini opencode
+clients: export TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hanzo-ci
+clients: build
+	@bash -ec 'source .ci/needs/clients.sh; install_clients'
+	CI=true $(DENO) test -A --no-check tests/clients
 
 package: build
 	@HANZO_TARGET=$(TARGET) $(DENO) run -A cli/build/package.ts
