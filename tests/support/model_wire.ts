@@ -10,7 +10,10 @@ export interface Turn {
   /** `args` is JSON text. */
   calls: { id: string; name: string; args: string }[];
   finish: "stop" | "length" | "filter";
-  usage: [number, number];
+  /** Tokens in and out, and how many of the first came from the cache. */
+  usage: [number, number, number?];
+  /** Set when the model thinks first, in the APIs that sign thinking. */
+  signature?: string;
 }
 
 /** A stream's events: those that carry the answer, those that end it, and the one that reports a failure. */
@@ -21,13 +24,18 @@ export interface Events {
 }
 
 export const STREAMS: Record<Api, (turn: Turn) => Events> = {
-  "openai-compatible"({ pieces, calls, finish, usage: [prompt_tokens, completion_tokens] }) {
+  "openai-compatible"({ pieces, calls, finish, usage: [prompt_tokens, completion_tokens, cached_tokens] }) {
     const base = { id: "chatcmpl-1", object: "chat.completion.chunk", created: 1, model: "m" };
     const chunk = (delta: object, finish_reason: string | null = null) => (
       { ...base, choices: [{ index: 0, delta, finish_reason }] }
     );
     const reason = { stop: calls.length ? "tool_calls" : "stop", length: "length", filter: "content_filter" }[finish];
-    const usage = { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
+    const usage = {
+      prompt_tokens,
+      completion_tokens,
+      total_tokens: prompt_tokens + completion_tokens,
+      prompt_tokens_details: { cached_tokens },
+    };
     return {
       body: [
         chunk({ role: "assistant", content: "" }),
@@ -42,7 +50,9 @@ export const STREAMS: Record<Api, (turn: Turn) => Events> = {
     };
   },
 
-  openai({ pieces, calls, finish, usage: [input_tokens, output_tokens] }) {
+  openai({ pieces, calls, finish, signature, usage: [input_tokens, output_tokens, cached_tokens] }) {
+    const thought = { type: "reasoning", id: `rs_${signature?.replace(/\W/g, "")}`, encrypted_content: signature };
+    const after = signature ? `_after_${thought.id}` : "";
     const response = { id: "resp_1", object: "response", created_at: 1, model: "m" };
     const message = { type: "message", id: "msg_1", role: "assistant", content: [] };
     const text = [
@@ -56,9 +66,15 @@ export const STREAMS: Record<Api, (turn: Turn) => Events> = {
     return {
       body: [
         { type: "response.created", response },
+        ...signature
+          ? ["added", "done"].map((it) => ({ type: `response.output_item.${it}`, output_index: 99, item: thought }))
+          : [],
         ...pieces.length ? text : [],
         ...calls.flatMap(({ id, name, args }, index) => {
-          const [item, output_index] = [{ type: "function_call", id: `fc_${id}`, call_id: id, name }, index + 1];
+          const [item, output_index] = [
+            { type: "function_call", id: `fc_${id}${after}`, call_id: id, name },
+            index + 1,
+          ];
           return [
             { type: "response.output_item.added", output_index, item: { ...item, arguments: "" } },
             { type: "response.function_call_arguments.delta", item_id: item.id, output_index, delta: args },
@@ -75,7 +91,7 @@ export const STREAMS: Record<Api, (turn: Turn) => Events> = {
         response: {
           ...response,
           incomplete_details: reason ? { reason } : null,
-          usage: { input_tokens, output_tokens },
+          usage: { input_tokens, output_tokens, input_tokens_details: { cached_tokens } },
         },
       }],
       failure: {
@@ -88,15 +104,17 @@ export const STREAMS: Record<Api, (turn: Turn) => Events> = {
     };
   },
 
-  anthropic({ pieces, calls, finish, usage: [input_tokens, output_tokens] }) {
+  anthropic({ pieces, calls, finish, signature, usage: [input_tokens, output_tokens, cached = 0] }) {
+    const thought = [{ type: "thinking_delta", thinking: "Hm." }, { type: "signature_delta", signature }];
     const blocks = [
+      ...signature ? [[{ type: "thinking", thinking: "" }, ...thought]] : [],
       ...pieces.length ? [[{ type: "text", text: "" }, ...pieces.map((text) => ({ type: "text_delta", text }))]] : [],
       ...calls.map(({ id, name, args }) => [
         { type: "tool_use", id, name, input: {} },
         { type: "input_json_delta", partial_json: args },
       ]),
     ];
-    const usage = { input_tokens, output_tokens: 1 };
+    const usage = { input_tokens: input_tokens - cached, cache_read_input_tokens: cached, output_tokens: 1 };
     const stop_reason =
       { stop: calls.length ? "tool_use" : "end_turn", length: "max_tokens", filter: "refusal" }[finish];
     return {
@@ -117,7 +135,7 @@ export const STREAMS: Record<Api, (turn: Turn) => Events> = {
     };
   },
 
-  google({ pieces, calls, finish, usage: [promptTokenCount, candidatesTokenCount] }) {
+  google({ pieces, calls, finish, usage: [promptTokenCount, candidatesTokenCount, cachedContentTokenCount] }) {
     const chunk = (part: object, rest = {}) => ({
       candidates: [{ content: { role: "model", parts: [part] }, ...rest }],
     });
@@ -129,11 +147,19 @@ export const STREAMS: Record<Api, (turn: Turn) => Events> = {
           chunk({ functionCall: { name, args: JSON.parse(args) }, thoughtSignature: "c2ln" })
         ),
       ],
-      end: [{ ...chunk({ text: "" }, { finishReason }), usageMetadata: { promptTokenCount, candidatesTokenCount } }],
+      end: [{
+        ...chunk({ text: "" }, { finishReason }),
+        usageMetadata: { promptTokenCount, candidatesTokenCount, cachedContentTokenCount },
+      }],
       failure: { error: { code: 503, message: "The model is overloaded.", status: "UNAVAILABLE" } },
     };
   },
 };
+
+export function badRequest(api: Api, message: string) {
+  const error = api === "google" ? { code: 400, status: "INVALID_ARGUMENT" } : { type: "invalid_request_error" };
+  return Response.json({ ...api === "anthropic" && { type: "error" }, error: { ...error, message } }, { status: 400 });
+}
 
 export function refuse(api: Api, refusal: Refusal, key: string, wait: number) {
   const headers: Record<string, string> = refusal === "rate" && api !== "google" ? { "retry-after": `${wait}` } : {};

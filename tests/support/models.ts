@@ -1,12 +1,15 @@
 // deno-lint-ignore-file no-explicit-any
-import { type Api, APIS, modelList, type Refusal, refuse, STREAMS } from "./model_wire.ts";
+import { complaint, signatureAfter } from "./model_rules.ts";
+import { type Api, APIS, badRequest, modelList, type Refusal, refuse, STREAMS } from "./model_wire.ts";
 
 export interface Reply {
   text?: string | string[];
   /** Each a tool's name and its input. A string is sent as the arguments just as it is. */
   calls?: [string, object | string][];
   finish?: "length" | "filter";
-  usage?: [number, number];
+  /** It reasons first, and signs that. */
+  thinks?: boolean;
+  usage?: [number, number, number?];
   refusal?: Refusal;
   retryAfter?: number;
   /** After the text, the stream closes with no end, or reports an error, or turns to rubbish. */
@@ -34,6 +37,7 @@ export const NEVER = new Promise(() => {});
 /** A loopback server that speaks all four APIs and answers as the script says. Use it with `await using`. */
 export function serveModels(script: (request: ModelRequest) => Reply | Promise<Reply>) {
   const requests: ModelRequest[] = [];
+  const complaints: string[] = [];
   const closing = Promise.withResolvers<void>();
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (incoming) => {
     const url = new URL(incoming.url);
@@ -46,6 +50,11 @@ export function serveModels(script: (request: ModelRequest) => Reply | Promise<R
     if (incoming.method === "GET") return Response.json(modelList(api, url.searchParams));
     const body = await incoming.json();
     const model = body.model ?? /models\/(.*):/.exec(url.pathname)![1];
+    const wrong = complaint(api, body, model);
+    if (wrong) {
+      complaints.push(wrong);
+      return badRequest(api, wrong);
+    }
     const request = { api, model, key, body, ...conversation(api, body), time: performance.now(), abandoned: false };
     requests.push(request);
     const reply = await script(request);
@@ -57,6 +66,8 @@ export function serveModels(script: (request: ModelRequest) => Reply | Promise<R
   return {
     url,
     requests,
+    /** Why requests were refused that the real service would refuse. These are not in `requests`. */
+    complaints,
     /** A config's `llm` section, with a provider `mock-API` for each API. */
     llm: { default_model: "mock-openai-compatible/m", providers },
     async [Symbol.asyncDispose]() {
@@ -89,13 +100,17 @@ function conversation(api: Api, body: any) {
 }
 
 function stream(request: ModelRequest, reply: Reply, closing: Promise<void>) {
+  const { body: sent } = request;
+  // A summary may have taken the earlier calls away, so counting them would not give a new id.
+  const used = [...JSON.stringify(sent).matchAll(/"call_(\d+)"/g)].map(([, number]) => Number(number));
   const calls = (reply.calls ?? []).map(([name, input], index) => ({
-    id: `call_${request.results.length + index}`,
+    id: `call_${Math.max(-1, ...used) + 1 + index}`,
     name,
     args: typeof input === "string" ? input : JSON.stringify(input),
   }));
   const turn = { pieces: [reply.text ?? []].flat(), calls, finish: reply.finish ?? "stop" as const };
-  const { body, end, failure } = STREAMS[request.api]({ ...turn, usage: reply.usage ?? [11, 7] });
+  const signature = reply.thinks ? signatureAfter(sent, sent.messages ?? sent.input) : undefined;
+  const { body, end, failure } = STREAMS[request.api]({ ...turn, signature, usage: reply.usage ?? [11, 7] });
   const encode = (events: any[]) =>
     new TextEncoder().encode(
       events.map((it) => {
