@@ -12,13 +12,15 @@ import {
 import { type Declaration, messageOf, passedOn, ToolError, withRetries } from "../../core/kit/tool.ts";
 import { PassingFailure, providerFailure, withoutKey } from "./failures.ts";
 import type { Model, ModelHost } from "./model.ts";
-import { type Usage, usageOf } from "./usage.ts";
+import { type Usage, usageOf, withCost } from "./usage.ts";
 
 export interface Prompt {
   system?: string;
   messages: ModelMessage[];
-  /** Given for a step of a conversation that goes on, which is then cached and survives a broken stream. */
+  /** Given for a step of a conversation that goes on, which is then cached. */
   tools?: readonly Pick<Declaration, "name" | "description" | "inputSchema">[];
+  /** The caller deals with an answer that is cut off or empty, which is then no error, and nobody reads along. */
+  partial?: boolean;
   /** An object schema for the provider's structured output. The answer is not checked here. */
   schema?: object;
   temperature?: number;
@@ -39,8 +41,11 @@ export interface Answer {
   /** The model's turn, with the reasoning and signatures that its provider wants back. */
   messages: ModelMessage[];
   usage: Usage;
+  /** What ended the answer early. Its calls are then unfinished, and it has no messages. */
+  cutOff?: "limit" | "context";
 }
 
+const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
 const DEFAULT_RETRIES = 4;
 const DEFAULT_STALL_SECONDS = 600;
 const MAX_ANSWER_CHARACTERS = 16_000_000;
@@ -60,7 +65,7 @@ export function complete(host: ModelHost, model: Model, prompt: Prompt): Promise
       const passing = error instanceof PassingFailure ? error : undefined;
       const broken = error instanceof ToolError && error.code === "stream_broken";
       // Text that has been printed cannot be taken back.
-      if (shown || !(passing || (broken && prompt.tools))) return false;
+      if (shown || !(passing || (broken && prompt.partial))) return false;
       host.warning(`Retrying. ${messageOf(error)}`);
       return passing?.afterSeconds ?? true;
     },
@@ -83,12 +88,18 @@ async function attempt(host: ModelHost, model: Model, prompt: Prompt): Promise<A
     heard();
     const result = await startStream(host, model, prompt, signal);
     const calls: ModelCall[] = [];
+    const begun = new Map<string, ModelCall & { input: string }>();
     let finish: { finishReason: string; rawFinishReason?: string; totalUsage: LanguageModelUsage } | undefined;
     for await (const part of result.stream) {
       heard();
       if (part.type === "error") throw part.error;
       if (part.type === "finish") finish = part;
-      if (part.type === "tool-call") calls.push({ id: part.toolCallId, name: part.toolName, input: part.input });
+      if (part.type === "tool-input-start") begun.set(part.id, { id: part.id, name: part.toolName, input: "" });
+      if (part.type === "tool-input-delta" && begun.has(part.id)) begun.get(part.id)!.input += part.delta;
+      if (part.type === "tool-call") {
+        calls.push({ id: part.toolCallId, name: part.toolName, input: part.input });
+        begun.delete(part.toolCallId);
+      }
       if (part.type !== "text-delta" || !part.text) continue;
       text += part.text;
       prompt.onText?.(part.text);
@@ -96,9 +107,15 @@ async function attempt(host: ModelHost, model: Model, prompt: Prompt): Promise<A
     }
     signal.throwIfAborted();
     if (!finish) throw new Error("it ended early");
-    usage = countUsage(finish.totalUsage, prompt, text + JSON.stringify(calls));
-    checkFinish(model, prompt, finish.finishReason, finish.rawFinishReason);
+    const counted = countUsage(finish.totalUsage, prompt, text + JSON.stringify(calls));
+    usage = withCost(counted, host.settings.llm?.prices?.[model.name]);
+    if (prompt.partial && finish.finishReason === "length") {
+      const cutOff = finish.rawFinishReason === "model_context_window_exceeded" ? "context" : "limit";
+      return { text, calls: [...calls, ...begun.values()], messages: [], usage, cutOff };
+    }
+    checkFinish(model, finish.finishReason, finish.rawFinishReason);
     if (!text.trim() && !calls.length) {
+      if (prompt.partial) return { text, calls, messages: [], usage };
       throw new ToolError("empty_response", `${model.name} gave an empty answer. Reword the prompt or try again.`);
     }
     // The SDK answers a malformed tool call by itself, but here the caller answers them all.
@@ -129,12 +146,13 @@ async function startStream(
   );
   return streamText({
     model: await model.connect(host),
-    instructions: system,
+    // A mark of its own keeps the tools and instructions cached when the turns after them are summarized.
+    instructions: system && tools ? { role: "system", content: system, providerOptions: CACHED } : system,
     messages,
     tools: offered,
     output: schema && Output.object({ schema: jsonSchema(schema) }),
     temperature,
-    maxOutputTokens: maxTokens,
+    maxOutputTokens: maxTokens ?? model.provider?.maxTokens,
     abortSignal,
     maxRetries: 0,
     telemetry: { isEnabled: false },
@@ -142,20 +160,31 @@ async function startStream(
       // Strict mode rejects most schemas that people write.
       openai: { store: false, strictJsonSchema: false },
       compatible: { strictJsonSchema: false },
-      anthropic: tools ? { cacheControl: { type: "ephemeral" } } : {},
+      ...tools && CACHED,
     },
     // Errors also arrive in the stream. Without this the SDK would print them, request and all.
     onError: () => {},
     onWarning({ warnings }): void {
-      for (const it of warnings) if (it.type === "unsupported") host.warning(`${model.name} ignores ${it.feature}.`);
+      for (const it of warnings) {
+        if (it.type === "unsupported") host.warning(`${model.name} ignores ${it.feature}.`);
+        if (it.type === "compatibility" && it.feature === "maxOutputTokens") {
+          host.warning(unknownLimit(model, it.details));
+        }
+      }
     },
   });
 }
 
-function checkFinish({ name }: Model, { tools }: Prompt, reason: string, raw?: string): void {
+/** Anthropic's API needs a limit in each request, and the SDK guesses one for a model that it does not know. */
+function unknownLimit({ name, provider }: Model, details = ""): string {
+  const limit = /limited to (\d+)/.exec(details)?.[1] ?? "a guessed number of";
+  const remedy = provider ? ` Set llm.providers.${provider.name}.max_tokens to change that.` : "";
+  return `Answers of ${name} are limited to ${limit} tokens, since its own limit is not known.${remedy}`;
+}
+
+function checkFinish({ name }: Model, reason: string, raw?: string): void {
   if (reason === "length") {
-    // An agent's max_tokens is its whole budget, and has no say in the length of one answer.
-    const remedy = tools ? "Ask for the work in smaller pieces." : "Raise max_tokens, or ask for less.";
+    const remedy = "Raise max_tokens, or ask for less.";
     throw new ToolError("output_truncated", `The answer of ${name} was cut off at its token limit. ${remedy}`);
   }
   if (reason === "content-filter" || reason === "refusal") {
@@ -191,12 +220,25 @@ function classify(model: Model, thrown: unknown): ToolError {
   return new ToolError("stream_broken", `The answer of ${model.name} broke off: ${detail}. ${remedy}`);
 }
 
-function countUsage({ inputTokens, outputTokens }: LanguageModelUsage, prompt: Prompt, answer: string): Usage {
-  if (inputTokens || outputTokens) return usageOf(inputTokens ?? 0, outputTokens ?? 0);
+function countUsage(counted: LanguageModelUsage, prompt: Prompt, answer: string): Usage {
+  const { inputTokens = 0, outputTokens = 0, inputTokenDetails, outputTokenDetails } = counted;
+  if (inputTokens || outputTokens) {
+    return usageOf({
+      input_tokens: inputTokens,
+      output_tokens: outputTokens,
+      cached_input_tokens: inputTokenDetails.cacheReadTokens,
+      cache_write_tokens: inputTokenDetails.cacheWriteTokens,
+      reasoning_tokens: outputTokenDetails.reasoningTokens,
+    });
+  }
   // The bytes of an image or a PDF say nothing about its tokens.
   const sent = JSON.stringify(
     [prompt.system, prompt.messages, prompt.tools],
     (_key, it) => it?.type === "file" ? "" : it,
   );
-  return usageOf(Math.ceil(sent.length / 4), Math.ceil(answer.length / 4), true);
+  return usageOf({
+    input_tokens: Math.ceil(sent.length / 4),
+    output_tokens: Math.ceil(answer.length / 4),
+    estimated: true,
+  });
 }

@@ -21,7 +21,8 @@ const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|authentication_erro
 const NO_CREDIT = /insufficient_quota|credit balance is too low/i;
 const TOO_LONG = new RegExp(
   "context_length_exceeded|exceed_context_size|prompt is too long|maximum context length|maximum model length|" +
-    "exceeds? (the )?(available )?context|input token count.*exceeds|request_too_large",
+    "exceeds? (the )?(available )?context|input token count.*exceeds|request_too_large|" +
+    "context (size|length|window) (has been |was |is )?exceeded|input is too long|longer than the model's context",
   "i",
 );
 /** A provider that asks for a longer wait has run out of quota, and the caller is better told at once. */
@@ -39,7 +40,7 @@ export function providerFailure(subject: Subject, refusal: Refusal): ToolError {
   if (status === 402 || NO_CREDIT.test(body)) {
     return new ToolError("quota_exceeded", explain("has no credit left", "Check the account's billing."));
   }
-  if (status === 413 || (status !== 429 && TOO_LONG.test(body))) {
+  if (status === 413 || (status !== 429 && saysTooLong(body))) {
     const remedy = "Send less, or use a model with a larger context.";
     return new ToolError("prompt_too_long", explain("cannot take a prompt this long", remedy));
   }
@@ -54,6 +55,10 @@ export function providerFailure(subject: Subject, refusal: Refusal): ToolError {
   const remedy = `Try again ${wait ? `in ${Math.ceil(wait)}s` : "later"}.`;
   const message = explain(status === 429 ? "is rate-limited" : "failed", remedy);
   return (wait ?? 0) > MAX_WAIT_SECONDS ? new ToolError(code, message) : new PassingFailure(code, message, wait);
+}
+
+export function saysTooLong(body: string): boolean {
+  return TOO_LONG.test(body);
 }
 
 /** Some servers echo the key that they refuse. */

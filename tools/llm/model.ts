@@ -1,6 +1,7 @@
 import type { LanguageModel } from "ai";
 import { userEnvironment } from "../../core/kit/system.ts";
 import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { saysTooLong } from "./failures.ts";
 import { listModels } from "./listing.ts";
 import { findProvider, NO_PROVIDER, type Provider, providerNames } from "./providers.ts";
 
@@ -18,6 +19,13 @@ export interface Model {
   connect(host: ModelHost): SdkModel | Promise<SdkModel>;
 }
 
+/** What a server's refusals have shown about it. */
+interface Dialect {
+  wantsMaxCompletionTokens?: boolean;
+}
+
+type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
+
 /** Finds `PROVIDER/MODEL`, a bare provider's own default, or with no name the user's default. */
 export async function resolveModel(host: ModelHost, wanted?: string | SdkModel): Promise<Model> {
   if (typeof wanted === "object") return { name: `${wanted.provider}/${wanted.modelId}`, connect: () => wanted };
@@ -30,7 +38,8 @@ export async function resolveModel(host: ModelHost, wanted?: string | SdkModel):
   if (id.split("/").includes("..") || /[?#\s]/.test(id)) {
     throw new ToolError("invalid_input", `"${id}" is not a model's name. llm_models lists them.`);
   }
-  return { name: `${provider.name}/${id}`, provider, connect: (caller) => connect(caller, provider, id) };
+  const dialect: Dialect = {};
+  return { name: `${provider.name}/${id}`, provider, connect: (caller) => connect(caller, provider, id, dialect) };
 }
 
 async function onlyModel(host: ModelHost, provider: Provider): Promise<string> {
@@ -42,7 +51,7 @@ async function onlyModel(host: ModelHost, provider: Provider): Promise<string> {
 }
 
 /** Loads only the one provider's library. */
-async function connect({ network }: ModelHost, provider: Provider, id: string): Promise<SdkModel> {
+async function connect({ network }: ModelHost, provider: Provider, id: string, dialect: Dialect): Promise<SdkModel> {
   const options = {
     baseURL: provider.baseUrl,
     // Given no key, the SDK would read one from the environment and send it to whatever server this is.
@@ -61,7 +70,24 @@ async function connect({ network }: ModelHost, provider: Provider, id: string): 
     case "openai-compatible": {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
       const extras = { name: "compatible", apiKey: provider.key, includeUsage: true, supportsStructuredOutputs: true };
-      return createOpenAICompatible({ ...options, ...extras })(id);
+      return createOpenAICompatible({ ...options, ...extras, fetch: renamingLimit(options.fetch, dialect) })(id);
     }
   }
+}
+
+/** OpenAI's reasoning models refuse `max_tokens`, and older servers know no other name, so only a refusal can tell. */
+function renamingLimit(send: Fetch, dialect: Dialect): Fetch {
+  return async (url, init) => {
+    if (!dialect.wantsMaxCompletionTokens) {
+      const response = await send(url, init);
+      if (response.status !== 400) return response;
+      const refusal = await response.text();
+      // Some servers name both fields when the prompt leaves no room for the answer.
+      const isAboutName = refusal.includes("max_completion_tokens") && !saysTooLong(refusal);
+      if (!isAboutName || !JSON.parse(init!.body as string).max_tokens) return new Response(refusal, response);
+      dialect.wantsMaxCompletionTokens = true;
+    }
+    const { max_tokens, ...body } = JSON.parse(init!.body as string);
+    return await send(url, { ...init, body: JSON.stringify({ ...body, max_completion_tokens: max_tokens }) });
+  };
 }

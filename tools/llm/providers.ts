@@ -13,6 +13,9 @@ export interface Provider {
   keyVariable: string;
   key?: string;
   defaultModel?: string;
+  /** The longest answer to ask for, where a request names none. */
+  maxTokens?: number;
+  contextWindow?: number;
 }
 
 interface Known {
@@ -94,7 +97,8 @@ export function findProvider(name: string, settings: Settings, env: Environment 
     throw new ToolError("invalid_config", `${keyVariable} holds a line break or other stray character. Set it again.`);
   }
   const defaultModel = config.default_model ?? (imitation ? undefined : known?.defaultModel);
-  return { name, api, baseUrl: withVersion(url, api), keyVariable, key, defaultModel };
+  const { max_tokens: maxTokens, context_window: contextWindow } = config;
+  return { name, api, baseUrl: withVersion(url, api), keyVariable, key, defaultModel, maxTokens, contextWindow };
 }
 
 function ownKeyVariable(name: string): string {

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { parseJsonc } from "../../core/kit/input.ts";
-import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
+import { defineTool, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
 import type { Prompt } from "./complete.ts";
 import { type Model, resolveModel } from "./model.ts";
 import { promptFor, questionFields, withPipedInput } from "./question.ts";
 import { isReadByModel } from "./reader.ts";
+import { SCHEMA_FLAG, withSchemaFile } from "./schema_flag.ts";
 import { describeUsage } from "./usage.ts";
 
 /** The `llm_query` tool: ask a language model one question. */
@@ -26,17 +26,14 @@ export const LlmQueryTool = defineTool({
     stdin: "prompt",
     aliases: { m: "model", s: "system_prompt", f: "files" },
     rename: { files: "file" },
-    flags: { schema_file: { type: "string", description: "Read the schema from this file." } },
+    flags: SCHEMA_FLAG,
     examples: [
       `git diff | hanzo llm query "Write a commit message for this"`,
       `hanzo llm query "What does this show?" -f screen.png -m openai/gpt-5.6`,
       `hanzo llm query "List the people" -f notes.md --schema-file people.schema.json`,
     ],
     async prepare(input, flags, terminal) {
-      const path = flags.schema_file as string | undefined;
-      const schema = path ? parseJsonc(await terminal.readText(path), path) : input.schema;
-      if (path && !schema) throw new ToolError("invalid_input", `${path} holds no schema.`);
-      return await withPipedInput({ ...input, schema }, terminal);
+      return await withPipedInput(await withSchemaFile(input, flags, terminal), terminal);
     },
   },
   access: ({ files }) => ({ read: files }),

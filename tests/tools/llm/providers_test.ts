@@ -35,6 +35,13 @@ for (const api of APIS) {
       assert.match(JSON.stringify(models.requests[0].body), /Be brief\./);
     });
 
+    await t.step("has its cached tokens counted, and priced", async () => {
+      const prices = { [`mock-${api}/m`]: { input: 3, cached_input: 0.3, output: 15 } };
+      const { data } = await ask([{ text: "ok", usage: [1000, 100, 800] }], {}, { prices });
+      const tokens = { input_tokens: 1000, output_tokens: 100, total_tokens: 1100, cached_input_tokens: 800 };
+      assert.deepEqual(data.usage, { ...tokens, cost: 0.00234 });
+    });
+
     await t.step("is sent files and images", async () => {
       assert((await ask([{ text: "ok" }], { files: ["notes.txt", "dot.png"] })).ok);
       const sent = JSON.stringify(models.requests[0].body);
@@ -89,6 +96,25 @@ for (const api of APIS) {
     });
   });
 }
+
+Deno.test("the limit of an answer is sent as each server wants it, and a guessed one is reported", async () => {
+  await using models = serveModels(() => ({ text: "ok" }));
+  using project = new Project();
+  const ask = async (model: string, input = {}, provider = {}) => {
+    const name = model.split("/")[0];
+    const config = { llm: { providers: { [name]: { ...models.llm.providers[name], ...provider } } } };
+    await using runtime = new Runtime({ tools: [LlmQueryTool], workspace: project.dir, home: project.home, config });
+    const logged: string[] = [];
+    const log = (_level: string, message: string) => void logged.push(message);
+    assert.equal((await runtime.invoke("llm_query", { prompt: "Hi", model, ...input }, { log })).text, "ok");
+    const { max_tokens, max_completion_tokens } = models.requests.at(-1)!.body;
+    return [max_tokens, max_completion_tokens, logged.some((it) => it.includes(`llm.providers.${name}.max_tokens`))];
+  };
+  assert.deepEqual(await ask("mock-openai-compatible/m", { max_tokens: 50 }), [50, undefined, false]);
+  assert.deepEqual(await ask("mock-openai-compatible/gpt-5", { max_tokens: 50 }), [undefined, 50, false]);
+  assert.deepEqual(await ask("mock-anthropic/glm"), [4096, undefined, true]);
+  assert.deepEqual(await ask("mock-anthropic/glm", {}, { max_tokens: 32_000 }), [32_000, undefined, false]);
+});
 
 Deno.test("providers are found from the usual variables", () => {
   const settings = resolveSettings({}, "person");
