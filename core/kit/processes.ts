@@ -7,5 +7,6 @@ export { connectLocal, freePorts, type LocalAddress } from "../os/local_socket.t
 export { processIdentity } from "../os/process_tree.ts";
 export { findProgram } from "../os/programs.ts";
 export { entryCommand, glibcCommand } from "../os/self.ts";
-export { commandsCanReplace } from "../sandbox/roots.ts";
-export type { StartOptions } from "../services/processes.ts";
+export { linkedGitFolder } from "../sandbox/git_files.ts";
+export { commandsCanReplace, writableRoots } from "../sandbox/roots.ts";
+export type { Finished, RunOptions, StartOptions } from "../services/processes.ts";

@@ -12,6 +12,8 @@ export interface Scope {
   readonly workspace: string;
   /** False when hanzo merely started in `/`, which is never a workspace unless named. */
   readonly hasWorkspace: boolean;
+  /** The workspace that this one is an agent's worktree of. They share a package cache. */
+  readonly checkout?: string;
   /** hanzo's own folder. */
   readonly home: string;
   readonly driver: Driver;

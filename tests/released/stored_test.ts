@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { serve } from "../support/http.ts";
+import { serveModels } from "../support/models.ts";
 import { lacksPostgres, startPostgres } from "../support/postgres.ts";
 import { serveEmbeddings } from "../support/retrieval.ts";
 import { ignore as lacksBrowser, LOOPBACK_ONLY } from "../tools/browser/support.ts";
@@ -49,6 +50,29 @@ Deno.test("the released config, trust, journal, jobs, todo, reasoning, memory, v
   assert.equal((await project.call("computer_windows", {})).error.code, "tool_disabled");
 });
 
+/** The stored agent goes on, with its transcript and under the policy that it had. */
+async function assertAgentResumes(project, answers) {
+  const [{ agent_id }] = answers.find(({ question }) => question[0] === "agent").data.agents;
+  const [{ data }] = await ask(
+    project,
+    [["agent", "resume", agent_id, "Say it again", "--timeout", "60"]],
+    project.flags,
+  );
+  assert.deepEqual([data.resumed_from, data.warnings], [agent_id, undefined]);
+  assert.match(data.result, /café/);
+}
+
+Deno.test("a released agent is resumed, and one whose policy cannot be recovered gets only what it used", async () => {
+  await using models = serveModels(({ results }) => ({ text: results[0] }));
+  await using project = await unpacked({ llm: models.llm });
+  await assertAgentResumes(project, ANSWERS.local);
+
+  const [{ agent_id }] = ANSWERS.local.find(({ question }) => question[0] === "agent").data.agents;
+  const [{ data }] = await ask(project, [["agent", "resume", agent_id, "--approval", "never"]], project.flags);
+  assert.match(data.warnings[0], /was not recorded/);
+  assert.deepEqual(models.requests[1].body.tools.map((it) => it.function.name), ["read"]);
+});
+
 Deno.test("every change in the released journal can be undone", async () => {
   await using project = await unpacked();
   await ask(project, ["4", "3", "2", "1"].map((id) => ["fs", "undo", id]));
@@ -91,10 +115,15 @@ Deno.test("the released PostgreSQL tables open", {
   await using postgres = await startPostgres();
   await postgres.query(gunzipSync(Deno.readFileSync(`${FIXTURES}/postgres.sql.gz`)).toString());
   await using embeddings = serveEmbeddings();
+  await using models = serveModels(({ results }) => ({ text: results[0] }));
   await using project = await unpacked({
+    llm: models.llm,
     embeddings: embeddings.config,
     shared_store: { url: postgres.url, project: "shop" },
     agent: { queue_url: postgres.url },
   });
   await assertSameAnswers(project, ANSWERS.shared, embeddings);
+  await using worker = project.spawn(["agent", "worker", ...project.flags]);
+  await worker.stdin.close();
+  await assertAgentResumes(project, ANSWERS.shared);
 });

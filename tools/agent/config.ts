@@ -8,6 +8,7 @@ export const agentSection = setting(
   z.strictObject({
     model: setting(text, "The model that agents use when none is named, in place of llm.default_model."),
     system_prompt: setting(text, "Instructions to add for every agent."),
+    max_instruction_bytes: setting(z.int().check(z.gte(0)), "How much of the AGENTS.md files an agent is given."),
     max_steps: setting(count, "How many turns of the model one agent may take."),
     max_tokens: setting(count, "How many tokens one agent and its children may use, in and out together."),
     max_depth: setting(count, "How deep agents may nest. 1 means that an agent starts no others."),

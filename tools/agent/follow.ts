@@ -1,28 +1,58 @@
-import { LONGEST_TIMER_MS, redactText, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
+import { LONGEST_TIMER_MS, redactText, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { isReadByModel } from "../llm/reader.ts";
 import { type AgentSnapshot, isTerminal } from "./backend.ts";
-import { conclude, headline } from "./report.ts";
+import { eventPrinter, wantsEvents } from "./events.ts";
+import { conclude, describeWork, headline } from "./report.ts";
 import { EXECUTIONS, type Link } from "./requester.ts";
 
 /** MCP clients abandon a call at 60 seconds. */
 const MODEL_PATIENCE_SECONDS = 55;
+/** A call's result changes the transcript and not the snapshot, so nothing announces it. */
+const EVENTS_POLL_MS = 250;
 
-/** Waits for an agent to end, shows what it does meanwhile, and puts its questions to the caller. */
+type Printer = (now: AgentSnapshot) => Promise<void>;
+
+/**
+ * Waits for an agent to end, shows what it does meanwhile, and puts its questions to the caller.
+ * An interrupted caller that `owns` the agent cancels it.
+ */
 export async function follow(
   context: ToolContext,
   link: Link,
   first: AgentSnapshot,
-  timeout?: number,
+  { timeout, owns }: { timeout?: number; owns?: boolean },
 ): Promise<ToolResult> {
+  const printers = [stepPrinter(context, link, first)];
+  if (wantsEvents(context)) printers.push(await eventPrinter(context, link, first));
+  const show: Printer = async (now) => {
+    for (const print of printers) await print(now);
+  };
+  try {
+    return present(context, await watch(context, link, first, show, timeout));
+  } catch (error) {
+    if (!owns || !context.signal.aborted) throw error;
+    const cancelled = await link.backend.cancel(first.agent_id, link.requester);
+    await show(cancelled);
+    throw new ToolError("cancelled", "The agent was cancelled.", { data: { ...cancelled } });
+  }
+}
+
+async function watch(
+  context: ToolContext,
+  link: Link,
+  first: AgentSnapshot,
+  show: Printer,
+  timeout?: number,
+): Promise<AgentSnapshot> {
   const { backend, requester } = link;
-  const readByModel = isReadByModel(context);
   // Only an MCP client gives up on a call. A graph and a parent agent wait for the real end.
-  const impatient = readByModel && !EXECUTIONS.has(context.runtime);
+  const impatient = isReadByModel(context) && !EXECUTIONS.has(context.runtime);
   const seconds = timeout ?? (impatient ? MODEL_PATIENCE_SECONDS : undefined);
   const end = Date.now() + 1000 * (seconds ?? Infinity);
-  const showSteps = stepPrinter(context, link, first);
+  const pause = wantsEvents(context) ? EVENTS_POLL_MS : Infinity;
   if (!isTerminal(first)) context.info(`Waiting for ${first.agent_id}.`);
   let snapshot = first;
+  await show(snapshot);
   while (!isTerminal(snapshot) && Date.now() < end) {
     if (snapshot.question) {
       // The question stays open for a caller who can answer it.
@@ -30,14 +60,25 @@ export async function follow(
       await relayQuestion(context, link, snapshot);
       context.signal.throwIfAborted();
       snapshot = await backend.get(snapshot.agent_id, requester);
-    } else snapshot = await nextChange(context, link, snapshot, end - Date.now());
-    await showSteps(snapshot);
+    } else snapshot = await nextChange(context, link, snapshot, Math.min(pause, end - Date.now()));
+    await show(snapshot);
   }
+  return snapshot;
+}
+
+/** For a person or a graph the text is the answer alone, and all else is a message. */
+function present(context: ToolContext, snapshot: AgentSnapshot): ToolResult {
+  const notes = isTerminal(snapshot) ? [headline(snapshot), describeWork(snapshot) ?? []].flat() : [];
+  if (isReadByModel(context)) {
+    const result = conclude(snapshot);
+    const parts = [result.text, notes.length && `[${notes.join("\n")}]`, snapshot.diff];
+    return { ...result, text: parts.filter(Boolean).join("\n\n") };
+  }
+  for (const note of notes) context.info(note);
   const result = conclude(snapshot);
-  if (!isTerminal(snapshot)) return result;
-  if (readByModel) return { ...result, text: `${result.text}\n\n[${headline(snapshot)}]` };
-  context.info(headline(snapshot));
-  return result;
+  if (!wantsEvents(context)) return result;
+  if (!isTerminal(snapshot)) context.info(result.text);
+  return { ...result, text: "" };
 }
 
 async function nextChange(context: ToolContext, link: Link, seen: AgentSnapshot, ms: number): Promise<AgentSnapshot> {
@@ -76,12 +117,16 @@ async function relayQuestion(context: ToolContext, link: Link, seen: AgentSnapsh
   }
 }
 
-function stepPrinter(context: ToolContext, link: Link, first: AgentSnapshot): (now: AgentSnapshot) => Promise<void> {
-  let [read, step, shown] = [0, 0, first.steps];
-  return async ({ agent_id, steps }) => {
+function stepPrinter(context: ToolContext, link: Link, first: AgentSnapshot): Printer {
+  let [read, step, shown, warned] = [first.inherited_entries ?? 0, 0, first.steps, 0];
+  return async ({ agent_id, steps, warnings = [] }) => {
+    for (; warned < warnings.length; warned++) context.warning(warnings[warned]);
     if (steps <= shown || !(context.caller.log || context.caller.progress)) return;
     for (const entry of await link.backend.transcript(agent_id, link.requester, read)) {
       read++;
+      if (entry.type === "prompt" && entry.kind === "summary" && step >= shown) {
+        context.info("Older turns were summarized, to make room.");
+      }
       if (entry.type !== "model" || ++step <= shown) continue;
       shown = step;
       for (const { name, input } of entry.calls) {

@@ -23,7 +23,7 @@ export class AgentListTool extends BackendTool implements Tool<typeof input> {
   async call(context: ToolContext, { status, limit }: z.infer<typeof input>): Promise<ToolResult> {
     const { backend, requester } = await this.link(context);
     const found = await backend.list(requester, { status, limit: limit + 1 });
-    const agents = found.slice(0, limit).map(({ result: _result, ...rest }) => rest);
+    const agents = found.slice(0, limit).map(({ result: _result, value: _value, diff: _diff, ...rest }) => rest);
     const truncated = found.length > limit;
     const lines = agents.map((it) => headline(it) + (it.question ? " (waits for an answer)" : ""));
     if (truncated) lines.push("[There are more. Raise limit to see them.]");

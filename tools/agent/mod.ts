@@ -5,9 +5,18 @@ import "../core.ts";
 export { AgentCancelTool } from "./cancel.ts";
 export { AgentGetTool } from "./get.ts";
 export { AgentListTool } from "./list.ts";
+export { AgentResumeTool } from "./resume.ts";
 export { AgentTool } from "./run.ts";
 export { AgentWaitTool } from "./wait.ts";
-export type { AgentBackend, AgentRequest, AgentSnapshot, AgentStatus, Requester, TranscriptEntry } from "./backend.ts";
+export type {
+  AgentBackend,
+  AgentRequest,
+  AgentSnapshot,
+  AgentStatus,
+  Requester,
+  ResumeRequest,
+  TranscriptEntry,
+} from "./backend.ts";
 export { InMemoryAgentBackend } from "./backends/memory.ts";
 export { PostgresAgentBackend, type QueueOptions } from "./backends/postgres.ts";
 export { SqliteAgentBackend } from "./backends/sqlite.ts";

@@ -6,6 +6,7 @@ export const agent: ToolPackage = definePackage({
   summary: "Hand tasks to child agents that work with hanzo's tools",
   tools: {
     agent_run: async () => new (await import("./run.ts")).AgentTool(),
+    agent_resume: async () => new (await import("./resume.ts")).AgentResumeTool(),
     agent_get: async () => new (await import("./get.ts")).AgentGetTool(),
     agent_wait: async () => new (await import("./wait.ts")).AgentWaitTool(),
     agent_cancel: async () => new (await import("./cancel.ts")).AgentCancelTool(),

@@ -1,31 +1,18 @@
 import * as z from "zod";
-import { childScope } from "../../core/kit/runtime.ts";
-import { type Access, type Tool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
-import { type AgentRequest, isTerminal } from "./backend.ts";
-import { BackendTool, waitSeconds } from "./backend_tool.ts";
-import { LIMITS, lowest } from "./child/limits.ts";
-import { portablePolicy } from "./child/policy.ts";
-import { follow } from "./follow.ts";
-import { describe } from "./report.ts";
+import type { Access, Tool, ToolContext, ToolResult } from "../../core/kit/tool.ts";
+import { withSchemaFile } from "../llm/schema_flag.ts";
+import { BackendTool } from "./backend_tool.ts";
+import { prompt, START_FLAGS, startAgent, startFields } from "./start.ts";
 
 const input = z.strictObject({
-  prompt: z.string().max(100_000).regex(/\S/, "must not be blank")
-    .describe("The task, complete in itself: the agent sees nothing else."),
-  description: z.string().min(1).max(200).optional().describe("A few words that name the task in listings."),
+  prompt: prompt.describe("The task, complete in itself: the agent sees nothing else."),
   input: z.string().max(4_000_000).optional().describe("Data for the task, such as an earlier step's result."),
-  background: z.boolean().optional().describe("Return the agent's id at once."),
-  timeout: waitSeconds,
-  deadline: z.number().positive().optional().describe("Seconds of running after which the agent is stopped."),
-  model: z.string().min(1).optional().describe("PROVIDER/MODEL. By default the calling agent's, or else the user's."),
   tools: z.array(z.string().min(1)).max(200).optional()
     .describe("The only tools or packages that it may use. By default files, shell and tool search."),
-  read_only: z.boolean().optional().describe("Let it change no file."),
-  max_steps: z.int().min(1).optional().describe("The most turns that its model may take."),
-  max_tokens: z.int().min(1).optional().describe("The most tokens that it and its children may use."),
-  idempotency_key: z.string().min(1).max(512).optional()
-    .describe("Repeating a call with the same key gives the same agent, and starts no second one."),
+  worktree: z.boolean().optional()
+    .describe("Work in a new git worktree, from the last commit. Returns its branch and diff."),
+  ...startFields,
 });
-type Input = z.infer<typeof input>;
 
 /** The `agent_run` tool. */
 export class AgentTool extends BackendTool implements Tool<typeof input> {
@@ -44,13 +31,17 @@ export class AgentTool extends BackendTool implements Tool<typeof input> {
     positionals: ["prompt"],
     stdin: "prompt",
     aliases: { m: "model", b: "background" },
+    flags: START_FLAGS,
     examples: [
       `hanzo agent run "make the failing test pass"`,
+      `hanzo agent run "upgrade to React 19" --worktree --events`,
       `hanzo agent run "find unused exports" --read-only --tools fs --background`,
       `make test 2>&1 | hanzo agent run "explain this failure" --input -`,
     ],
-    prepare: async (typed, _flags, terminal) =>
-      typed.input === "-" ? { ...typed, input: await terminal.readText("-") } : typed,
+    async prepare(typed, flags, terminal) {
+      const given = await withSchemaFile(typed, flags, terminal);
+      return given.input === "-" ? { ...given, input: await terminal.readText("-") } : given;
+    },
   };
 
   /** Each of the child's own calls is judged when it is made. */
@@ -58,39 +49,19 @@ export class AgentTool extends BackendTool implements Tool<typeof input> {
     return {};
   }
 
-  async call(context: ToolContext, given: Input): Promise<ToolResult> {
+  async call(context: ToolContext, given: z.infer<typeof input>): Promise<ToolResult> {
     const link = await this.link(context);
-    const { backend, requester } = link;
-    const started = await backend.startOrGet(requestFor(context, given), {
-      ...requester,
-      callId: given.idempotency_key,
-    });
-    if (given.background && !isTerminal(started)) return { text: describe(started), data: started };
-    try {
-      return await follow(context, link, started, given.timeout);
-    } catch (error) {
-      if (!context.signal.aborted) throw error;
-      const data = { ...await backend.cancel(started.agent_id, requester) };
-      throw new ToolError("cancelled", "The agent was cancelled.", { data });
-    }
+    const task = {
+      description: given.description ?? [...given.prompt.trim().replace(/\s+/g, " ")].slice(0, 80).join(""),
+      prompt: given.input ? `${given.prompt}\n\n<input>\n${given.input}\n</input>` : given.prompt,
+      tools: given.tools?.flatMap((it) => it.split(",")).map((it) => it.trim()),
+      worktree: given.worktree || undefined,
+    };
+    return await startAgent(
+      context,
+      link,
+      given,
+      (request, by) => link.backend.startOrGet({ ...request, ...task }, by),
+    );
   }
-}
-
-function requestFor(context: ToolContext, given: Input): AgentRequest {
-  const { scope, settings: { agent: set } } = context;
-  // A person's flag replaces a configured limit. A model can only lower one.
-  const limit = (asked?: number, configured?: number, standard?: number): number | undefined =>
-    scope.driver === "person" ? asked ?? configured : lowest(asked, configured ?? standard);
-  return {
-    description: given.description ?? [...given.prompt.trim().replace(/\s+/g, " ")].slice(0, 80).join(""),
-    prompt: given.input ? `${given.prompt}\n\n<input>\n${given.input}\n</input>` : given.prompt,
-    background: given.background,
-    model: given.model,
-    tools: given.tools?.flatMap((it) => it.split(",")).map((it) => it.trim()),
-    maxSteps: limit(given.max_steps, set?.max_steps, LIMITS.max_steps),
-    maxTokens: limit(given.max_tokens, set?.max_tokens, LIMITS.max_tokens),
-    deadline: lowest(limit(given.deadline, set?.deadline), context.call.deadline.seconds ?? undefined),
-    policy: portablePolicy(childScope(scope, { sandbox: given.read_only ? "read-only" : undefined })),
-    callable: scope.tools && [...scope.tools],
-  };
 }

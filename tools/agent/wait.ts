@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Tool, ToolContext, ToolResult } from "../../core/kit/tool.ts";
 import { agentId, BackendTool, waitSeconds } from "./backend_tool.ts";
+import { checkEventsFlag, EVENTS_FLAG } from "./events.ts";
 import { follow } from "./follow.ts";
 
 const input = z.strictObject({ agent_id: agentId, timeout: waitSeconds });
@@ -15,10 +16,11 @@ export class AgentWaitTool extends BackendTool implements Tool<typeof input> {
   readonly keywords = "subagent, until finished, block, join";
   readonly timeout = null;
   readonly input = input;
-  readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent wait ID --timeout 600"] };
+  readonly cli = { positionals: ["agent_id"], flags: EVENTS_FLAG, examples: ["hanzo agent wait ID --timeout 600"] };
 
   async call(context: ToolContext, { agent_id, timeout }: z.infer<typeof input>): Promise<ToolResult> {
+    checkEventsFlag(context);
     const link = await this.link(context);
-    return await follow(context, link, await link.backend.get(agent_id, link.requester), timeout);
+    return await follow(context, link, await link.backend.get(agent_id, link.requester), { timeout });
   }
 }

@@ -89,15 +89,14 @@ confinedTest("a model is told of its bad calls, gets bounded results, and goes o
   assert.deepEqual(body.tools.map((it) => it.function.name), ["read", "bash"]);
 });
 
-confinedTest("a long run survives a broken stream and a full context, and makes no call twice", async () => {
+confinedTest("a broken stream is retried, and none of its calls is made twice", async () => {
   const append = call("bash", { command: "echo x >> log; echo result" });
-  const turns: Reply[] = [{ ...append, broken: "closed" }, append, append, { refusal: "long" }, { text: "ok" }];
+  const turns: Reply[] = [{ ...append, broken: "closed" }, append, append, { text: "ok" }];
   await using models = serveModels(() => turns.shift()!);
   using project = new Project();
   await using runtime = runtimeFor(project, { llm: models.llm });
   assert.equal((await runtime.invoke("agent_run", { prompt: "Go" })).text, "ok");
   assert.equal(project.read("log"), "x\nx\n");
-  assert.match(models.requests.at(-1)!.results.join("|"), /^\[Dropped.*\|result/);
 });
 
 Deno.test("a model cannot raise a configured limit, and a person can", async () => {

@@ -1,6 +1,7 @@
 import { type Answer, ToolError } from "../../../core/kit/tool.ts";
 import type { Usage } from "../../llm/usage.ts";
 import { type AgentSnapshot, type AgentStatus, isTerminal, type TranscriptEntry } from "../backend.ts";
+import type { Assignment, Grant } from "../child/assignment.ts";
 
 export interface AgentRecord extends AgentSnapshot {
   /** The runs that may see it, from the outermost to the one that started it. */
@@ -13,14 +14,18 @@ export interface AgentRecord extends AgentSnapshot {
   /** Whoever started it can ask a person. */
   attended: boolean;
   answer?: Answer;
+  /** What was asked for. The prompt is in the transcript. The first release stored neither this nor `grant`. */
+  assignment?: Omit<Assignment, "prompt">;
+  /** What it was allowed where it ran. */
+  grant?: Grant;
 }
 
-export type Ending = Pick<AgentSnapshot, "status" | "result" | "error">;
+export type Ending = Pick<AgentSnapshot, "status" | "result" | "value" | "error" | "branch" | "worktree" | "diff">;
 
 /** Where records and transcripts are kept. */
 export interface AgentStore {
-  /** Adds a record with its prompt, unless one has its key. */
-  insert(record: AgentRecord, prompt: string): Promise<boolean>;
+  /** Adds a record with its prompt, after any entries that it inherits, unless one has its key. */
+  insert(record: AgentRecord, prompt: string, earlier?: readonly TranscriptEntry[]): Promise<boolean>;
   find(field: "agent_id" | "key", value: string): Promise<AgentRecord | undefined>;
   /** Stores the record only if it is the successor of the stored revision. */
   replace(record: AgentRecord): Promise<boolean>;
@@ -100,7 +105,17 @@ export function notFound(agentId: string): ToolError {
 }
 
 export function snapshotOf(record: AgentRecord): AgentSnapshot {
-  const { owners: _o, key: _k, digest: _d, host: _h, attended: _a, answer: _n, ...snapshot } = record;
+  const {
+    owners: _o,
+    key: _k,
+    digest: _d,
+    host: _h,
+    attended: _a,
+    answer: _n,
+    assignment: _s,
+    grant: _g,
+    ...snapshot
+  } = record;
   // As a store would give it back: a copy, with no undefined fields.
   return JSON.parse(JSON.stringify(snapshot));
 }

@@ -24,10 +24,10 @@ class MemoryStore implements AgentStore {
   readonly #agents = new Map<string, { record: AgentRecord; entries: TranscriptEntry[] }>();
   readonly #idsByKey = new Map<string, string>();
 
-  async insert(record: AgentRecord, prompt: string): Promise<boolean> {
+  async insert(record: AgentRecord, prompt: string, earlier: readonly TranscriptEntry[] = []): Promise<boolean> {
     if (this.#idsByKey.has(record.key)) return false;
     this.#idsByKey.set(record.key, record.agent_id);
-    this.#agents.set(record.agent_id, { record, entries: [{ type: "prompt", text: prompt }] });
+    this.#agents.set(record.agent_id, { record, entries: [...earlier, { type: "prompt", text: prompt }] });
     return true;
   }
 

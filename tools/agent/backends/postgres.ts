@@ -1,13 +1,13 @@
 import { type Job, PgBoss } from "pg-boss";
-import { parseDatabaseUrl } from "../../../core/kit/network.ts";
-import { PostgresStore } from "../../../core/kit/postgres.ts";
+import { postgresOptions, PostgresStore } from "../../../core/kit/postgres.ts";
 import type { Runtime } from "../../../core/kit/runtime.ts";
 import { logCall } from "../../../core/kit/system.ts";
 import { messageOf, ToolError, toToolError } from "../../../core/kit/tool.ts";
-import { type AgentRequest, type AgentSnapshot, isTerminal, type Requester } from "../backend.ts";
+import { type AgentRequest, type AgentSnapshot, isTerminal, type Requester, type TranscriptEntry } from "../backend.ts";
 import type { Execution } from "../child/execution.ts";
 import { LIMITS } from "../child/limits.ts";
 import { type BackendOptions, ownContext, planChild } from "../child/plan.ts";
+import { fitsFirstRelease } from "./first_release.ts";
 import { type AgentRecord, snapshotOf } from "./ledger.ts";
 import { createTables, SqlStore } from "./sql_store.ts";
 import { Supervisor } from "./supervisor.ts";
@@ -29,7 +29,8 @@ interface JobData {
   request: string;
 }
 
-const JOB_VERSION = 1;
+/** A job has the lowest version that can hold it, so that older workers take what they can and refuse the rest. */
+const JOB_VERSION = 2;
 const MIGRATIONS = [createTables("bigserial")];
 const POLL_MS = 250;
 const HEARTBEAT_SECONDS = 30;
@@ -81,13 +82,15 @@ export class PostgresAgentBackend extends Supervisor<SqlStore> {
     request: AgentRequest,
     requester: Requester,
     parent?: Execution,
+    earlier?: readonly TranscriptEntry[],
   ): Promise<boolean> {
-    if (parent?.backend === this) return await super.dispatch(record, request, requester, parent);
+    if (parent?.backend === this) return await super.dispatch(record, request, requester, parent, earlier);
     const boss = await this.#queue();
-    const data: JobData = { version: JOB_VERSION, agent_id: record.agent_id, request: JSON.stringify(request) };
+    const version = fitsFirstRelease(request) ? 1 : JOB_VERSION;
+    const data: JobData = { version, agent_id: record.agent_id, request: JSON.stringify(request) };
     // One transaction, so that there is never a record without its job.
     return await (await this.#database()).transaction(async (queries) => {
-      if (!await new SqlStore(queries.query.bind(queries)).insert(record, request.prompt)) return false;
+      if (!await new SqlStore(queries.query.bind(queries)).insert(record, request.prompt, earlier)) return false;
       await boss.send(this.queue, data, {
         id: record.host.split(" ")[1],
         // Running an agent again would repeat its side effects.
@@ -110,6 +113,12 @@ export class PostgresAgentBackend extends Supervisor<SqlStore> {
     }
     const [job] = await boss.findJobs(queue, { id });
     return job?.state !== "created" && job?.state !== "active";
+  }
+
+  protected override async queuedRequest({ agent_id, host }: AgentRecord): Promise<AgentRequest | undefined> {
+    const [queue, id] = host.split(" ");
+    const [job] = await (await this.#queue()).findJobs<JobData>(queue, { id });
+    return job?.data.agent_id === agent_id ? JSON.parse(job.data.request) : undefined;
   }
 
   protected override async tidy(): Promise<void> {
@@ -162,11 +171,9 @@ export class PostgresAgentBackend extends Supervisor<SqlStore> {
 
   async #connect(): Promise<PgBoss> {
     // This connects first, and explains a wrong address or password better than pg-boss would.
-    await this.#database();
-    const url = parseDatabaseUrl(this.#options.url);
-    if (url.searchParams.has("sslmode")) url.searchParams.set("uselibpqcompat", "true");
+    const { context, url } = await this.#database();
     const boss = new PgBoss({
-      connectionString: url.href,
+      ...await postgresOptions(context, url, { configured: true }),
       schema: "hanzo_queue",
       max: 4,
       schedule: false,

@@ -6,6 +6,8 @@ import type { AgentRecord, AgentStore } from "./ledger.ts";
 /** Runs one statement, with values for `$1`, `$2` and so on. */
 export type Query = <Row>(sql: string, values: (string | number | null)[]) => Promise<Row[]>;
 
+const ROWS_AT_ONCE = 5000;
+
 /** Version 1 of the tables. `serial` is the dialect's own type for a rising primary key. */
 export function createTables(serial: string): string {
   // JSON is kept as text, because PostgreSQL's own JSON types refuse a NUL in a string.
@@ -26,15 +28,23 @@ export function createTables(serial: string): string {
 export class SqlStore implements AgentStore {
   constructor(readonly query: Query) {}
 
-  async insert(record: AgentRecord, prompt: string): Promise<boolean> {
+  async insert(record: AgentRecord, prompt: string, earlier: readonly TranscriptEntry[] = []): Promise<boolean> {
     const { agent_id, key, owners, status, revision } = record;
     const added = await this.query(
       `INSERT INTO hanzo_agents (agent_id, key, owners, status, revision, record) VALUES ($1, $2, $3, $4, $5, $6)
        ON CONFLICT (key) DO NOTHING RETURNING agent_id`,
       [agent_id, key, JSON.stringify(owners), status, revision, JSON.stringify(record)],
     );
-    if (added.length) await this.append(agent_id, 0, { type: "prompt", text: prompt });
-    return added.length > 0;
+    if (!added.length) return false;
+    const entries = [...earlier, { type: "prompt", text: prompt }];
+    for (let start = 0; start < entries.length; start += ROWS_AT_ONCE) {
+      const batch = entries.slice(start, start + ROWS_AT_ONCE);
+      await this.query(
+        `INSERT INTO hanzo_agent_entries VALUES ${batch.map((_, index) => `($1, ${start + index}, $${index + 2})`)}`,
+        [agent_id, ...batch.map((entry) => JSON.stringify(entry))],
+      );
+    }
+    return true;
   }
 
   async find(field: "agent_id" | "key", value: string): Promise<AgentRecord | undefined> {

@@ -9,15 +9,20 @@ import {
   type AgentStatus,
   isTerminal,
   type Requester,
+  type ResumeRequest,
   STATUSES,
   type TranscriptEntry,
 } from "../backend.ts";
+import type { Assignment } from "../child/assignment.ts";
 import { Execution } from "../child/execution.ts";
 import { LIMITS } from "../child/limits.ts";
 import { type BackendOptions, type Plan, planChild } from "../child/plan.ts";
 import { Slots } from "../child/slots.ts";
+import { digestOf } from "../digest.ts";
 import { EXECUTIONS } from "../requester.ts";
+import { asFirstRelease, recoverAssignment } from "./first_release.ts";
 import { type AgentRecord, type AgentStore, Ledger, notFound, snapshotOf } from "./ledger.ts";
+import { continuation, withUnknownResults } from "./resumption.ts";
 
 const MAX_UNFINISHED = 1000;
 const CANCEL_WAIT_MS = 20_000;
@@ -26,6 +31,7 @@ const LOST = `The process that ran the agent died or was cut off. ${NOT_REPLAYED
 
 /** What the three backends share. They differ in where records are kept and in which process runs an agent. */
 export abstract class Supervisor<Store extends AgentStore = AgentStore> implements AgentBackend {
+  readonly features = ["schema", "worktree"] as const;
   protected readonly ledger: Ledger;
   readonly #executions = new Set<Execution>();
   /** One pool a depth, or parents that wait for their children would starve them. */
@@ -54,6 +60,11 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
   /** Drops what need not be kept. It runs before each new agent. */
   protected async tidy(): Promise<void> {}
 
+  /** The request of an agent whose record lacks it, if the backend has it elsewhere. */
+  protected queuedRequest(_record: AgentRecord): Promise<AgentRequest | undefined> {
+    return Promise.resolve(undefined);
+  }
+
   /** Frees what the backend holds, once its agents have ended. */
   protected async release(): Promise<void> {}
 
@@ -61,7 +72,34 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
     return this.#executions.size > 0;
   }
 
-  async startOrGet(request: AgentRequest, requester: Requester): Promise<AgentSnapshot> {
+  startOrGet(request: AgentRequest, requester: Requester): Promise<AgentSnapshot> {
+    return this.#start(request, requester);
+  }
+
+  async resume(agentId: string, request: ResumeRequest, requester: Requester): Promise<AgentSnapshot> {
+    const record = await this.#lookUp(agentId, requester);
+    if (!isTerminal(record)) {
+      throw new ToolError("agent_conflict", `${agentId} has not ended. Wait for it, or cancel it, before resuming it.`);
+    }
+    const entries = await this.store.entries(agentId, 0);
+    if (entries.length <= (record.inherited_entries ?? 0)) {
+      throw new ToolError("agent_not_found", `The transcript of ${agentId} is not there, so it cannot be resumed.`);
+    }
+    const { assignment = await this.#recover(record, entries, request, requester) } = record;
+    return await this.#start(continuation(record, assignment, request), requester, withUnknownResults(entries));
+  }
+
+  async #recover(
+    record: AgentRecord,
+    entries: TranscriptEntry[],
+    request: ResumeRequest,
+    { context }: Requester,
+  ): Promise<Omit<Assignment, "prompt">> {
+    const place = { tools: this.runtime.tools, scope: context?.scope ?? this.runtime.scope };
+    return await recoverAssignment({ record, entries, queued: await this.queuedRequest(record) }, request, place);
+  }
+
+  async #start(request: Assignment, requester: Requester, earlier?: TranscriptEntry[]): Promise<AgentSnapshot> {
     const owners = ownersOf(requester);
     const key = await digestOf([owners, requester.callId ?? crypto.randomUUID()]);
     const digest = await digestOf(request);
@@ -70,6 +108,7 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
       const parent = requester.context && EXECUTIONS.get(requester.context.runtime);
       this.#admit(request, parent);
       if (!parent) await this.tidy();
+      const { prompt: _inTranscript, ...assignment } = request;
       const fresh: AgentRecord = {
         agent_id: `agent:${crypto.randomUUID()}`,
         status: "queued",
@@ -77,6 +116,8 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
         background: request.background ?? false,
         cancellation_requested: false,
         parent_id: parent?.record.agent_id,
+        resumed_from: request.resumes?.agent_id,
+        inherited_entries: earlier?.length,
         steps: 0,
         usage: NO_USAGE,
         created_at: new Date().toISOString(),
@@ -86,11 +127,14 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
         digest,
         host: this.host(parent),
         attended: requester.context?.caller.ask !== undefined,
+        assignment,
       };
-      if (await this.dispatch(fresh, request, requester, parent)) return snapshotOf(fresh);
+      if (await this.dispatch(fresh, request, requester, parent, earlier)) return snapshotOf(fresh);
       record = (await this.store.find("key", key))!;
     }
-    if (record.digest === digest) return snapshotOf(await this.reconcile(record));
+    if (record.digest === digest || (!record.assignment && record.digest === await digestOf(asFirstRelease(request)))) {
+      return snapshotOf(await this.reconcile(record));
+    }
     const message = `That key already started ${record.agent_id} with a different request. Use a new key.`;
     throw new ToolError("agent_conflict", message);
   }
@@ -155,11 +199,12 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
     request: AgentRequest,
     { context }: Requester,
     parent?: Execution,
+    earlier?: readonly TranscriptEntry[],
   ): Promise<boolean> {
     const sameConfig = context?.runtime === this.runtime || parent?.backend === this;
     const inherited = parent?.backend === this ? parent.plan.model : undefined;
     const plan = await planChild(this.runtime, this.options, request, sameConfig ? context : undefined, inherited);
-    if (!await this.store.insert(record, request.prompt)) return false;
+    if (!await this.store.insert({ ...record, grant: plan.grant }, request.prompt, earlier)) return false;
     this.execute(record, plan, parent);
     return true;
   }
@@ -223,12 +268,4 @@ export abstract class Supervisor<Store extends AgentStore = AgentStore> implemen
 
 function ownersOf({ ancestors = [], runId }: Requester): string[] {
   return [...ancestors, runId];
-}
-
-/** The same for values that differ only in the order of their fields. */
-async function digestOf(value: object): Promise<string> {
-  const sorted = (_key: string, it: unknown): unknown =>
-    it?.constructor === Object ? Object.fromEntries(Object.entries(it).sort(([a], [b]) => a < b ? -1 : 1)) : it;
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(value, sorted))))
-    .toHex();
 }

@@ -4,6 +4,7 @@ import {
   type Ask,
   type AskRequest,
   LONGEST_TIMER_MS,
+  type Scope,
   ToolError,
   toToolError,
 } from "../../../core/kit/tool.ts";
@@ -15,6 +16,8 @@ import { ownContext, type Plan } from "./plan.ts";
 import { Slots } from "./slots.ts";
 
 const CANCELLED = new ToolError("cancelled", "The agent was cancelled.");
+const MAX_WARNINGS = 20;
+const MAX_COMMIT_BODY = 10_000;
 
 /** One agent, from the queue to its end, in the process that runs it. */
 export class Execution {
@@ -22,9 +25,11 @@ export class Execution {
   readonly #stop = new AbortController();
   readonly #children = new Set<Execution>();
   readonly #oneQuestion = new Slots(1);
+  readonly #oneEntry = new Slots(1);
   #done?: Promise<unknown>;
   #usage = NO_USAGE;
-  #entries = 1;
+  #entries: number;
+  readonly #warnings: Set<string>;
 
   constructor(
     readonly backend: AgentBackend,
@@ -34,6 +39,8 @@ export class Execution {
     readonly parent?: Execution,
   ) {
     this.depth = (parent?.depth ?? 0) + 1;
+    this.#entries = (record.inherited_entries ?? 0) + 1;
+    this.#warnings = new Set(plan.warnings);
   }
 
   /** Resolves once everything that the agent started has ended. It rejects if the ending cannot be stored. */
@@ -53,7 +60,7 @@ export class Execution {
   }
 
   async #live(slots: Slots): Promise<void> {
-    const { ledger, record: { agent_id } } = this;
+    const { ledger, record: { agent_id }, plan: { scope, grant, model, worktree } } = this;
     const { signal } = this.#stop;
     const watching = ledger.until(agent_id, (it) => it.cancellation_requested || isTerminal(it), signal)
       .then(() => this.#stop.abort(CANCELLED), (error) => this.#stop.abort(error));
@@ -61,33 +68,64 @@ export class Execution {
     using held = new DisposableStack();
     try {
       held.use(await slots.take(signal));
-      const claimed = await ledger.update(agent_id, () => ({ status: "running", model: this.plan.model.name }));
+      const claimed = await this.#update({ status: "running", model: model.name, grant: grant });
       if (isTerminal(claimed)) throw CANCELLED;
-      ending = { status: "completed", result: await this.#work() };
+      if (worktree) await this.#update(await worktree.open(signal));
+      ending = { status: "completed", ...await this.#work(worktree?.scope ?? scope) };
     } catch (thrown) {
       const { code, message } = toToolError(thrown);
       ending = thrown === CANCELLED ? { status: "cancelled" } : { status: "failed", error: { code, message } };
     }
     this.#stop.abort(CANCELLED);
     await watching;
-    await ledger.finish(agent_id, ending, this.#usage);
+    ending = await this.#withWorkCommitted(ending);
+    // Whoever sees the ending may resume the agent at once, and needs its worktree for that.
+    worktree?.[Symbol.dispose]();
+    await this.#update({ ...ending, usage: this.#usage });
   }
 
-  async #work(): Promise<string> {
+  /** However the agent ended, what it did is kept. An agent whose work could not be committed has not completed. */
+  async #withWorkCommitted(ending: Ending): Promise<Ending> {
+    const { agent_id, description } = this.record;
+    const body = ending.result ?? `The work is unfinished. ${ending.error?.message ?? CANCELLED.message}`;
+    try {
+      const message = `${description}\n\n${body.trim().slice(0, MAX_COMMIT_BODY)}\n\nAgent: ${agent_id}\n`;
+      return { ...ending, ...await this.plan.worktree?.commit(message, (it) => this.#warn(it)) };
+    } catch (thrown) {
+      const { code, message } = toToolError(thrown);
+      const error = { code, message: `The agent's work is in its worktree, but was not committed: ${message}` };
+      if (ending.status === "completed") return { status: "failed", error };
+      this.#warn(error.message);
+      return ending;
+    }
+  }
+
+  #update(changes: Partial<AgentRecord>): Promise<AgentRecord> {
+    const warnings = this.#warnings.size ? [...this.#warnings] : undefined;
+    return this.ledger.update(this.record.agent_id, () => ({ ...changes, warnings }));
+  }
+
+  /** Whoever follows the agent sees it with the next change of the record. */
+  #warn(message: string): void {
+    if (this.#warnings.size < MAX_WARNINGS) this.#warnings.add(message);
+  }
+
+  async #work(scope: Scope): Promise<Pick<Ending, "result" | "value">> {
     const { plan, ledger, record: { agent_id } } = this;
     const { signal } = this.#stop;
     const { runLoop } = await import("./loop.ts");
     // Closing this runtime ends the child's commands, browsers and servers, and nobody else's.
-    await using runtime = new Runtime({ tools: plan.origin.tools, layers: plan.origin.layers, scope: plan.scope });
+    await using runtime = new Runtime({ tools: plan.origin.tools, layers: plan.origin.layers, scope });
     EXECUTIONS.set(runtime, this);
     const late = new ToolError("timeout", `The agent was stopped at its deadline of ${plan.deadline}s.`);
     const timer = plan.deadline && setTimeout(() => this.stop(late), Math.min(plan.deadline * 1000, LONGEST_TIMER_MS));
     try {
-      return await runLoop(ownContext(runtime, signal), plan, {
-        record: (entry: TranscriptEntry) => ledger.store.append(agent_id, this.#entries++, entry),
-        countStep: async (usage) => {
+      const context = ownContext(runtime, signal, { log: (_level, message) => this.#warn(message) });
+      return await runLoop(context, plan, await ledger.store.entries(agent_id, 0), {
+        record: (entry) => this.#append(entry),
+        count: async (usage, steps) => {
           this.#spend(usage);
-          await ledger.update(agent_id, ({ steps }) => ({ steps: steps + 1, usage: this.#usage }));
+          await this.#update({ steps, usage: this.#usage });
         },
         checkTokens: () => this.#checkTokens(),
         ask: this.#asker(),
@@ -99,6 +137,12 @@ export class Execution {
       this.#stop.abort(CANCELLED);
       await Promise.all([...this.#children].map((child) => child.stop()));
     }
+  }
+
+  /** One at a time, or a reader could pass the place of an entry that is still on its way. */
+  async #append(entry: TranscriptEntry): Promise<void> {
+    using _turn = await this.#oneEntry.take(new AbortController().signal);
+    await this.ledger.store.append(this.record.agent_id, this.#entries++, entry);
   }
 
   #spend(usage: Usage): void {

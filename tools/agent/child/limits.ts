@@ -1,5 +1,6 @@
 /** The defaults of the config's `agent` section. */
 export const LIMITS = {
+  max_instruction_bytes: 32_768,
   max_steps: 100,
   max_tokens: 5_000_000,
   max_depth: 3,

@@ -1,9 +1,11 @@
 import { Deadline, type Runtime, selectTools, type ToolSet } from "../../../core/kit/runtime.ts";
-import { type Declaration, type Scope, ToolContext, ToolError } from "../../../core/kit/tool.ts";
+import { type Caller, type Declaration, type Scope, ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import { type Model, resolveModel, type SdkModel } from "../../llm/model.ts";
-import type { AgentRequest } from "../backend.ts";
+import type { Assignment, Grant } from "./assignment.ts";
+import { systemPrompt } from "./instructions.ts";
 import { LIMITS, lowest } from "./limits.ts";
-import { restrict } from "./policy.ts";
+import { grantOf, restrict } from "./policy.ts";
+import type { Worktree } from "./worktree.ts";
 
 /** What every agent backend can be given. */
 export interface BackendOptions {
@@ -16,22 +18,21 @@ export interface BackendOptions {
 /** A request as this process will run it. */
 export interface Plan {
   scope: Scope;
+  grant: Grant;
   /** Whose tools and config files the child's own runtime shares. */
   origin: Runtime;
   /** The tools that the model is shown. */
   offered: Declaration[];
   model: Model;
   system: string;
-  prompt: string;
   maxSteps: number;
   maxTokens: number;
   deadline?: number;
+  schema?: Record<string, unknown>;
+  /** Where it works in place of the scope's workspace. It is not made until the agent runs. */
+  worktree?: Worktree;
+  warnings?: string[];
 }
-
-const INSTRUCTIONS = "You are an agent with one task, and nobody watches as you work. Use the tools to do it. " +
-  "Read AGENTS.md first if the workspace has one. Check your work, by running the tests where there are any. " +
-  "If a call is refused, do not look for a way around the refusal. " +
-  "End with a short report of what you did, what you checked and what is left undone: only that report is passed on.";
 
 /**
  * Settles a child's policy, tools, model and limits, so that a bad request fails before anything starts.
@@ -41,7 +42,7 @@ const INSTRUCTIONS = "You are an agent with one task, and nobody watches as you 
 export async function planChild(
   runtime: Runtime,
   options: BackendOptions,
-  request: AgentRequest,
+  request: Assignment,
   parent?: ToolContext,
   inherited?: Model,
 ): Promise<Plan> {
@@ -51,24 +52,32 @@ export async function planChild(
   const { scope, listed } = await chooseTools(tools, restrict(base, request), request.tools);
   const set = scope.settings.agent ?? {};
   const limit = (asked?: number, configured?: number) => parent ? asked ?? configured : lowest(asked, configured);
-  const instructions = [
-    options.systemPrompt ?? INSTRUCTIONS,
-    `The workspace is ${scope.workspace}.`,
-    set.system_prompt,
-  ];
   const host = parent ?? ownContext(runtime, runtime.signal);
+  const { schema, resumes } = request;
+  // A model object has a name, but cannot be found by it.
+  const named = request.model ?? (typeof options.model === "object" ? undefined : resumes?.model);
+  const model = inherited && (!named || named === inherited.name)
+    ? inherited
+    : await resolveModel(host, named ?? options.model ?? set.model);
+  const warnings = [resumes?.warning ?? []].flat();
+  const warn = (message: string): void => void warnings.push(message);
+  const worktree = request.worktree
+    ? await (await import("./worktree.ts")).Worktree.plan(runtime, scope, resumes?.work, warn)
+    : undefined;
+  const system = systemPrompt(scope, { own: options.systemPrompt, schema, worktree }, warn);
   return {
     scope,
+    grant: grantOf(scope, tools),
     origin: runtime,
     offered: await tools.declarations(listed),
-    model: inherited && !request.model
-      ? inherited
-      : await resolveModel(host, request.model ?? options.model ?? set.model),
-    system: instructions.filter(Boolean).join("\n\n"),
-    prompt: request.prompt,
+    model,
+    system,
     maxSteps: limit(request.maxSteps, set.max_steps) ?? LIMITS.max_steps,
     maxTokens: limit(request.maxTokens, set.max_tokens) ?? LIMITS.max_tokens,
     deadline: limit(request.deadline, set.deadline),
+    schema,
+    worktree,
+    warnings,
   };
 }
 
@@ -91,8 +100,8 @@ async function chooseTools(
 }
 
 /** A context for work that belongs to no one call, such as a background agent's requests to its model. */
-export function ownContext(runtime: Runtime, signal: AbortSignal): ToolContext {
+export function ownContext(runtime: Runtime, signal: AbortSignal, caller: Caller = {}): ToolContext {
   const tool = { name: "agent_run", package: "agent", description: "", effect: "execute", inputSchema: {} } as const;
   const deadline = new Deadline(tool.name, null);
-  return new ToolContext({ runtime, tool, scope: runtime.scope, caller: {}, signal, deadline, depth: 0 });
+  return new ToolContext({ runtime, tool, scope: runtime.scope, caller, signal, deadline, depth: 0 });
 }
