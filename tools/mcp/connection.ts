@@ -50,9 +50,11 @@ export class Connection {
     });
   }
 
-  call(context: ToolContext, tool: RemoteTool, input: Record<string, unknown>): Promise<CallToolResult> {
-    const { signal } = context;
-    return this.#request(signal, () =>
+  async call(context: ToolContext, tool: RemoteTool, input: Record<string, unknown>): Promise<CallToolResult> {
+    const { signal, commits } = context;
+    const mayChange = !tool.annotations?.readOnlyHint;
+    if (mayChange) commits.markInDoubt();
+    const result = await this.#request(signal, () =>
       this.#client.callTool({ name: tool.name, arguments: input }, {
         signal,
         // The call's own deadline applies, and not the SDK's minute.
@@ -61,6 +63,8 @@ export class Connection {
         toolDefinition: { ...tool, outputSchema: undefined },
         onprogress: ({ progress, total, message }) => context.progress(progress, total, message),
       }));
+    if (mayChange && !result.isError) commits.mark();
+    return result;
   }
 
   async close(): Promise<void> {

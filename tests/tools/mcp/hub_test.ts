@@ -91,7 +91,7 @@ Deno.test("a proxied call has hanzo's deadline, bound and disablement, and a cra
     const call = (name: string) => server.call("tool_call", { name: `odd__${name}` });
     const pids = await Promise.all([call("pid"), call("pid")]);
     assert.equal(pids[0].text, pids[1].text);
-    assert.match((await call("hang")).text, /Error \(timeout\)/);
+    assert.match((await call("hang")).text, /Error \(timeout\).*may have been made/);
     assert.equal((await call("pid")).text, pids[0].text);
     const flood = (await call("flood")).text;
     assert.ok(flood.length <= 50_000 && flood.includes("bytes cut"));
