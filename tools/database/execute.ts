@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { counted, defineTool } from "../../core/kit/tool.ts";
+import { counted, defineTool, Pace } from "../../core/kit/tool.ts";
 import { capsFor, databaseInput, limitInput, paramsInput, sqlInput, withWords } from "./inputs.ts";
 import type { GivenStatement } from "./parameters.ts";
 import { renderTable } from "./render.ts";
@@ -56,8 +56,12 @@ export const DatabaseExecuteTool = defineTool({
     const { columns = [], rows = [] } = tables.at(-1) ?? {};
     const rows_affected = sets.reduce((sum, set) => sum + (set.rows_affected ?? 0), 0);
     const last_insert_id = sets.findLast((set) => set.last_insert_id)?.last_insert_id;
+    // The change is made, so no signal stops this.
+    const pace = new Pace();
+    const shown: string[] = [];
+    for (const set of tables) shown.push(await renderTable(set, context.scope.driver === "person", pace));
     const lines = [
-      ...tables.map((set) => renderTable(set, context.scope.driver === "person")),
+      ...shown,
       ...notes.slice(0, MAX_NOTES),
       ...notes.length > MAX_NOTES ? [`… and ${notes.length - MAX_NOTES} more notes.`] : [],
       `Ran ${counted(sets.length, "statement")}; ${counted(rows_affected, "row")} changed` +

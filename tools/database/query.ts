@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { counted, defineTool } from "../../core/kit/tool.ts";
+import { counted, defineTool, Pace } from "../../core/kit/tool.ts";
 import { capsFor, databaseInput, limitInput, paramsInput, sqlInput, withWords } from "./inputs.ts";
 import { countFormulas, leftOut, renderCsv, renderTable } from "./render.ts";
 import { accessTo, resolveTarget, run } from "./target.ts";
@@ -39,14 +39,16 @@ export const DatabaseQueryTool = defineTool({
     const notes = leftOut(set);
     const data = { columns, rows, truncated: notes.length > 0, omitted_values };
     const forPerson = context.scope.driver === "person";
-    if (format === "table") return { text: renderTable(set, forPerson), data };
-    const formulas = format === "csv" && !escape_formulas && countFormulas(set);
+    const pace = new Pace(context.signal);
+    if (format === "table") return { text: await renderTable(set, forPerson, pace), data };
+    const formulas = format === "csv" && !escape_formulas && await countFormulas(set, pace);
     if (formulas) {
       const remedy = forPerson ? "--escape-formulas" : "escape_formulas";
       notes.push(`A spreadsheet would run ${counted(formulas, "field")} as a formula. ${remedy} makes the CSV safe.`);
     }
     for (const note of notes) context.warning(note);
     if (format === "json") return { text: JSON.stringify(data), data };
-    return { text: renderCsv(set, escape_formulas) + (forPerson ? "" : notes.map((it) => `[${it}]`).join("\n")), data };
+    const csv = await renderCsv(set, escape_formulas ?? false, pace);
+    return { text: csv + (forPerson ? "" : notes.map((it) => `[${it}]`).join("\n")), data };
   },
 });

@@ -1,4 +1,4 @@
-import { counted } from "../../core/kit/tool.ts";
+import { counted, type Pace } from "../../core/kit/tool.ts";
 import { isBlob, type ResultSet, type Value } from "./results.ts";
 
 /** A wider cell is shown whole, but does not widen its column. */
@@ -15,13 +15,17 @@ export function leftOut({ rows, truncated, omitted_values }: ResultSet): string[
 }
 
 /** One line a row. Text that could be misread, such as "NULL" or a line break, is quoted as JSON. */
-export function renderTable(set: ResultSet, aligned: boolean): string {
-  const lines = [set.columns, ...set.rows].map((row) => row.map(cellText));
-  const widths = set.columns.map((_, column) =>
-    aligned ? Math.min(MAX_PADDING, lines.reduce((widest, line) => Math.max(widest, line[column].length), 0)) : 0
-  );
-  const [header, ...rows] = lines.map((line) =>
-    line.map((cell, column) => cell.padEnd(widths[column])).join(" | ").trimEnd()
+export async function renderTable(set: ResultSet, aligned: boolean, pace: Pace): Promise<string> {
+  const widths = set.columns.map(() => 0);
+  const lines = await pace.map([set.columns, ...set.rows], (row) =>
+    row.map((value, column) => {
+      const text = cellText(value);
+      if (aligned) widths[column] = Math.min(MAX_PADDING, Math.max(widths[column], text.length));
+      return text;
+    }));
+  const [header, ...rows] = await pace.map(
+    lines,
+    (line) => line.map((cell, column) => cell.padEnd(widths[column])).join(" | ").trimEnd(),
   );
   const rule = aligned ? [widths.map((width) => "-".repeat(width)).join("-+-")] : [];
   const count = set.truncated ? [] : [`(${counted(rows.length, "row")})`];
@@ -35,12 +39,14 @@ function cellText(value: Value): string {
 }
 
 /** As PostgreSQL writes CSV: NULL is an empty field, and empty text is quoted. */
-export function renderCsv({ columns, rows }: ResultSet, escapeFormulas = false): string {
-  return [columns, ...rows].map((row) => `${row.map((it) => csvField(it, escapeFormulas)).join(",")}\n`).join("");
+export async function renderCsv({ columns, rows }: ResultSet, escapeFormulas: boolean, pace: Pace): Promise<string> {
+  const line = (row: Value[]): string => `${row.map((it) => csvField(it, escapeFormulas)).join(",")}\n`;
+  return (await pace.map([columns, ...rows], line)).join("");
 }
 
-export function countFormulas({ columns, rows }: ResultSet): number {
-  return [columns, ...rows].reduce((count, row) => count + row.filter(isFormula).length, 0);
+export async function countFormulas({ columns, rows }: ResultSet, pace: Pace): Promise<number> {
+  const counts = await pace.map([columns, ...rows], (row) => row.filter(isFormula).length);
+  return counts.reduce((sum, count) => sum + count);
 }
 
 function isFormula(value: Value): boolean {

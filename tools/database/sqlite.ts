@@ -1,5 +1,5 @@
 import { entryCommand } from "../../core/kit/processes.ts";
-import { passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { Pace, passedOn, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Answer, Request } from "./results.ts";
 import type { Target } from "./target.ts";
 
@@ -29,7 +29,20 @@ export async function runSqlite(context: ToolContext, { location }: Target, requ
     if (!reading && exitCode !== TERMINATED) context.commits.markInDoubt();
     throw new ToolError("database_error", `SQLite ended with code ${exitCode}. ${stderr.slice(-1000)}`);
   }
-  const { error, answer } = JSON.parse(new TextDecoder().decode(stdout));
+  const lines = linesOf(stdout);
+  const { error, answer } = JSON.parse(lines.next().value!);
   if (error) throw passedOn(error);
+  if (!reading) context.commits.mark();
+  await new Pace(reading ? context.signal : undefined).map(lines, (line) => {
+    const [index, rows] = JSON.parse(line);
+    answer.sets[index].rows.push(...rows);
+  });
   return answer;
+}
+
+function* linesOf(bytes: Uint8Array): Generator<string, undefined> {
+  const decoder = new TextDecoder();
+  for (let start = 0, end; (end = bytes.indexOf(10, start)) >= 0; start = end + 1) {
+    yield decoder.decode(bytes.subarray(start, end));
+  }
 }

@@ -53,12 +53,12 @@ export const JupyterEditTool = defineTool({
   },
   access: (input, scope) => ({
     write: [input.path],
-    preview: () => previewChanges(scope, [changeFor(input, scope, () => {})]),
+    preview: async () => await previewChanges(scope, [await changeFor(input, scope, () => {})]),
   }),
   async call(context, input) {
     const origins = new OutputOrigins(context, input.path);
     let edited!: Edited;
-    const change = changeFor(input, context.scope, (it) => edited = it);
+    const change = await changeFor(input, context.scope, (it) => edited = it, context.signal);
     const { id: change_id, files, diff, notes } = await context.files.change([change], { preview: input.preview });
     const { summary, before, ...cell } = edited;
     if (before && !input.preview) origins.replaced(before[cell.cell! - 1], before);
@@ -67,10 +67,15 @@ export const JupyterEditTool = defineTool({
   },
 });
 
-function changeFor(input: Input, scope: Scope, report: (edited: Edited) => void): Change {
+async function changeFor(
+  input: Input,
+  scope: Scope,
+  report: (edited: Edited) => void,
+  signal?: AbortSignal,
+): Promise<Change> {
   const { path, mode, cell, source, expected_sha256, kernel = DEFAULT_KERNEL } = input;
-  const edit = (text: string, how = input): string => {
-    const file = new NotebookText(text, path);
+  const edit = async (text: string, how = input): Promise<string> => {
+    const file = await NotebookText.parse(text, path, signal);
     report(apply(file, how));
     return file.text;
   };
@@ -83,7 +88,7 @@ function changeFor(input: Input, scope: Scope, report: (edited: Edited) => void)
   const { display_name = kernel, language } = findKernelspecs(scope).find(({ name }) => name === kernel) ?? {};
   const empty = NotebookText.empty({ display_name, language, name: kernel });
   report({ summary: "created." });
-  const content = mode === "create" && source === undefined ? empty : edit(empty, { ...input, mode: "insert" });
+  const content = mode === "create" && source === undefined ? empty : await edit(empty, { ...input, mode: "insert" });
   return { kind: "write", path, content, expectedSha256: exists ? undefined : null };
 }
 

@@ -152,8 +152,8 @@ async function runSteps(
 async function save(context: ToolContext, path: string, ran: Ran[]): Promise<string[]> {
   const notes: string[] = [];
   const saved: Cell[] = [];
-  const edit = (text: string): string => {
-    const file = new NotebookText(text, path);
+  const edit = async (text: string): Promise<string> => {
+    const file = await NotebookText.parse(text, path);
     const { cells } = file.notebook;
     for (const { cell, index, results } of ran) {
       const isSame = (it?: Cell): boolean =>

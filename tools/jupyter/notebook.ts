@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { messageOf, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 
 /** The format stores text whole, or as a list of lines. */
 export type Multiline = string | string[];
@@ -31,12 +31,15 @@ const notebookSchema = z.looseObject({
   nbformat: z.literal(4),
   nbformat_minor: z.number().optional(),
   metadata: z.looseObject({ kernelspec: z.looseObject({ name: z.string().optional() }).optional() }).optional(),
-  cells: z.array(orUnknown(cellSchema, "cell_type", CELL_TYPES, { source: "" })),
+  cells: z.array(z.unknown()),
 });
+const anyCellSchema = orUnknown(cellSchema, "cell_type", CELL_TYPES, { source: "" });
 
 export type Output = z.output<typeof outputSchema>;
 export type Cell = z.output<typeof cellSchema>;
-export type Notebook = z.output<typeof notebookSchema>;
+export type Notebook = Pick<z.output<typeof notebookSchema>, "nbformat" | "nbformat_minor" | "metadata"> & {
+  cells: Cell[];
+};
 
 export const cellInput = z.union([z.int(), z.string().min(1)]).optional();
 
@@ -93,7 +96,8 @@ function parseJson(text: string): unknown {
   }
 }
 
-export function parseNotebook(text: string, path: string): Notebook {
+export async function parseNotebook(text: string, path: string, pace: Pace): Promise<Notebook> {
+  if (pace.due) await pace.rest();
   let value: { nbformat?: unknown } | null;
   try {
     value = parseJson(text) as typeof value;
@@ -105,19 +109,20 @@ export function parseNotebook(text: string, path: string): Notebook {
     const remedy = "Convert it with `jupyter nbconvert --to notebook --nbformat 4`.";
     throw new ToolError("invalid_notebook", `${path} has format ${value.nbformat}, and only 4 is supported. ${remedy}`);
   }
-  const issue = notebookSchema.safeParse(value).error?.issues[0];
-  if (issue) {
-    throw new ToolError(
-      "invalid_notebook",
-      `${path} is not a notebook: at "${issue.path.join(".")}": ${issue.message}.`,
-    );
-  }
+  const check = (schema: z.ZodType, part: unknown, ...place: PropertyKey[]): void => {
+    const issue = schema.safeParse(part).error?.issues[0];
+    if (!issue) return;
+    const at = [...place, ...issue.path].join(".");
+    throw new ToolError("invalid_notebook", `${path} is not a notebook: at "${at}": ${issue.message}.`);
+  };
+  check(notebookSchema, value);
+  await pace.map((value as Notebook).cells, (cell, index) => check(anyCellSchema, cell, "cells", index));
   return value as Notebook;
 }
 
 export async function readNotebook(context: ToolContext, path: string): Promise<Notebook & { sha256: string }> {
   const { text, sha256 } = await context.files.readText(path);
-  return { ...parseNotebook(text, path), sha256 };
+  return { ...await parseNotebook(text, path, new Pace(context.signal)), sha256 };
 }
 
 /** The index of a cell given by id or by number. Where digits could be either, `#2` is a number and `id:2` an id. */

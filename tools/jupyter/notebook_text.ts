@@ -1,24 +1,35 @@
-import { type Node, parseTree } from "jsonc-parser";
+import { createScanner, type Node, parseTree } from "jsonc-parser";
+import { Pace } from "../../core/kit/tool.ts";
 import { type CellType, linesOf, type Notebook, parseNotebook, replaceNonFinite } from "./notebook.ts";
+
+interface CellList {
+  /** Just after its `[`. */
+  open: number;
+  cells: { start: number; end: number }[];
+}
 
 /** A notebook that is changed by splicing its text, so that every byte outside a change stays as it was. */
 export class NotebookText {
   readonly #indent: string;
   readonly #newline: string;
   /** Where each cell lies. A change moves those after it, which spares parsing the file again. */
-  readonly #cells: { start: number; end: number }[];
+  readonly #cells: CellList["cells"];
   readonly #open: number;
   /** As it was before any change. */
   readonly notebook: Notebook;
 
-  constructor(public text: string, path: string) {
-    this.notebook = parseNotebook(text, path);
+  private constructor(public text: string, notebook: Notebook, list: CellList) {
+    this.notebook = notebook;
     const [, newline = "", indent = ""] = /^\s*\{(\r?\n)([ \t]*)/.exec(text) ?? [];
     this.#newline = newline;
     this.#indent = indent;
-    const list = propertyOf(treeOf(text), "cells")!.children![1];
-    this.#open = list.offset + 1;
-    this.#cells = list.children!.map((node) => ({ start: node.offset, end: endOf(node) }));
+    this.#open = list.open;
+    this.#cells = list.cells;
+  }
+
+  static async parse(text: string, path: string, signal?: AbortSignal): Promise<NotebookText> {
+    const pace = new Pace(signal);
+    return new NotebookText(text, await parseNotebook(text, path, pace), await findCells(text, pace));
   }
 
   static empty(kernelspec?: object): string {
@@ -118,6 +129,25 @@ export class NotebookText {
   #format(value: unknown, depth: number): string {
     return JSON.stringify(value, sortKeys, this.#indent).replaceAll("\n", this.#break(depth));
   }
+}
+
+/** Where the cells lie in a valid notebook. A tree of the whole text could not be built in slices. */
+async function findCells(text: string, pace: Pace): Promise<CellList> {
+  const scanner = createScanner(text, true);
+  let list!: CellList;
+  let [depth, key, isInList] = [0, "", false];
+  for (let count = 0; scanner.getPosition() < text.length; count++) {
+    scanner.scan();
+    const at = scanner.getTokenOffset();
+    if (text[at] === '"' && depth === 1) key = scanner.getTokenValue();
+    else if (text[at] === "{" || text[at] === "[") {
+      if (++depth === 2) isInList = key === "cells";
+      if (isInList && depth === 2) list = { open: at + 1, cells: [] };
+      if (isInList && depth === 3) list.cells.push({ start: at, end: at });
+    } else if ((text[at] === "}" || text[at] === "]") && depth-- === 3 && isInList) list.cells.at(-1)!.end = at + 1;
+    if (count % 1000 === 0 && pace.due) await pace.rest();
+  }
+  return list;
 }
 
 /** Digits of the same length stand in for a bare NaN, so that every offset holds. */

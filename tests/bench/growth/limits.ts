@@ -37,7 +37,7 @@ export const LIMITS: [what: string, limit: number, prepare: Prepare, reserve?: n
   ]],
   ["jupyter_read, a notebook of # bytes", 256 * MB, (n, it) => [
     "jupyter_read",
-    { path: file(it, padded(notebook(Math.floor(n / 1400)), n), ".ipynb") },
+    { path: file(it, padded(notebook(Math.floor(n / 1500)), n), ".ipynb") },
   ]],
   ["memory_store, # characters", 100_000, (n) => ["memory_store", { content: text(n) }]],
   ["vector_index, a document of # characters", 4 * MB, (n) => [

@@ -6,18 +6,18 @@ import { skipUnless } from "../../support/needs.ts";
 import { Project } from "../../support/project.ts";
 import { assertCanonical, notebookOf, PNG, PYTHON } from "./notebooks.ts";
 
-Deno.test("any series of edits gives the cells that a list would, in the file's own layout", () => {
+Deno.test("any series of edits gives the cells that a list would, in the file's own layout", async () => {
   const source = fc.string({ unit: fc.constantFrom("a", "\n", '"', "\\", "]", "}", ",", "😀", "$&") });
   const step = fc.tuple(fc.constantFrom("insert", "delete", "move", "source"), fc.nat(), fc.nat(), source);
-  fc.assert(
-    fc.property(
+  await fc.assert(
+    fc.asyncProperty(
       fc.array(step),
       fc.constantFrom<string | number>(0, 1, 4, "\t"),
       fc.constantFrom("\n", "\r\n"),
-      (steps, indent, newline) => {
+      async (steps, indent, newline) => {
         const layout = (value: unknown) => JSON.stringify(value, null, indent).replaceAll("\n", newline);
         const sources = ["one", "two\n2"];
-        const file = new NotebookText(layout(notebookOf(sources)), "a.ipynb");
+        const file = await NotebookText.parse(layout(notebookOf(sources)), "a.ipynb");
         for (const [kind, a, b, text] of steps) {
           const [index, to] = [a % sources.length, b % sources.length];
           if (kind === "insert" || !sources.length) {
