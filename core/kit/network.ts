@@ -8,5 +8,6 @@ export {
   parseDatabaseUrl,
   passwordOf,
   serverOf,
+  socketNamingHost,
 } from "../services/database_url.ts";
 export { Network } from "../services/network.ts";

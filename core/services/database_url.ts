@@ -68,3 +68,9 @@ function placeOptions({ searchParams }: URL): string {
   const options = [...searchParams].filter(([name]) => PLACE_OPTIONS.includes(name)).map((pair) => pair.join("="));
   return options.length ? `?${options.join("&")}` : "";
 }
+
+/** For an IP address mysql2 names no host to TLS, which would then check the certificate against "localhost". */
+export function socketNamingHost(host: string, port: number): object {
+  const { connect } = globalThis.process.getBuiltinModule("node:net");
+  return Object.assign(connect(port, host).setNoDelay(), { _host: host });
+}

@@ -1,4 +1,3 @@
-import { connect, isIP } from "node:net";
 import mysql from "mysql2";
 import {
   certificateFile,
@@ -8,6 +7,7 @@ import {
   parseDatabaseUrl,
   passwordOf,
   serverOf,
+  socketNamingHost,
 } from "../../core/kit/network.ts";
 import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Target } from "./target.ts";
@@ -60,10 +60,7 @@ export function mysqlPlan(context: ToolContext, target: Target): mysql.Connectio
   const secure = {
     ...plain,
     ssl: { ca, cert, key, rejectUnauthorized: sslMode.startsWith("VERIFY"), verifyIdentity },
-    // For an address the driver names no host to TLS, which would then check the certificate against "localhost".
-    stream: verifyIdentity && isIP(host) && !socketPath
-      ? () => Object.assign(connect(port, host).setNoDelay(), { _host: host })
-      : undefined,
+    stream: verifyIdentity && !socketPath ? () => socketNamingHost(host, port) : undefined,
   };
   return sslMode === "PREFERRED" ? [secure, plain] : [secure];
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { Omitted } from "./results.ts";
 
@@ -14,18 +15,22 @@ type RowSink = (row: unknown[]) => boolean;
 export class RowReader {
   #sink: RowSink = () => false;
 
-  /** The sizes of the row's values that are over the cap, by column. */
-  readonly #omitted = new Map<number, number>();
+  /** By column: what stands in for a value of the row that is over the cap, or is text that is not UTF-8. */
+  readonly #replaced = new Map<number, Omitted | Uint8Array>();
 
   constructor(readonly database: DatabaseSync, readonly maxValueBytes: number) {
     const options = { varargs: true, useBigIntArguments: true, directOnly: true };
     database.function("hanzo_stops_at", options, (...row: unknown[]) => {
-      for (const [column, size] of this.#omitted) row[column] = new Omitted(size);
-      this.#omitted.clear();
+      for (const [column, value] of this.#replaced) row[column] = value;
+      this.#replaced.clear();
       return this.#sink(row) ? 0 : 1;
     });
     database.function("hanzo_omits", options, (column, size) => {
-      this.#omitted.set(Number(column), Number(size));
+      this.#replaced.set(Number(column), new Omitted(Number(size)));
+      return null;
+    });
+    database.function("hanzo_checks", options, (column, bytes) => {
+      if (!isUtf8(bytes as Uint8Array)) this.#replaced.set(Number(column), bytes as Uint8Array);
       return null;
     });
   }
@@ -46,7 +51,10 @@ export class RowReader {
     if (!names.length || names.length > MAX_STREAMED_COLUMNS) return undefined;
     // A value is measured inside SQLite, before the driver would copy it.
     const capped = names.map((name, column) =>
-      `iif(octet_length(${name}) > ${this.maxValueBytes}, hanzo_omits(${column}, octet_length(${name})), ${name})`
+      `CASE WHEN octet_length(${name}) > ${this.maxValueBytes} THEN hanzo_omits(${column}, octet_length(${name}))
+        WHEN octet_length('a') = 1 AND typeof(${name}) = 'text' AND ${name} GLOB '*[^\t-~]*'
+          THEN coalesce(hanzo_checks(${column}, CAST(${name} AS BLOB)), ${name})
+        ELSE ${name} END`
     );
     try {
       // OFFSET keeps the planner from merging the two queries, which would call the function before sorting.

@@ -242,7 +242,9 @@ Deno.test("SQLite", async (t) => {
       "Infinity",
       { base64: "" },
       "a\0b",
-    ]]],
+    ]], ["SELECT CAST(x'636166e9' AS TEXT), CAST(x'80' AS TEXT), 'é\ufffd'", [{ base64: "Y2Fm6Q==" }, {
+      base64: "gA==",
+    }, "é\ufffd"]]],
     queries: ["PRAGMA table_info(users)", "PRAGMA user_version", "VALUES (1)", "SELECT * FROM json_each('[1]')"],
     writes: [
       `VACUUM INTO '${project.path("out")}'`,
