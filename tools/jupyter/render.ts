@@ -52,7 +52,7 @@ export class Renderer {
   }
 
   #image(mimeType: string, data: string): string {
-    if (!/^[\w+/]{32,}={0,2}$/.test(data)) return `[${mimeType}: damaged]`;
+    if (!/^[^=]{32}/.test(data) || !/^[\w+/]+={0,2}$/.test(data)) return `[${mimeType}: damaged]`;
     const header = new DataView(
       Uint8Array.from(atob(data.slice(0, 32).replaceAll("_", "/")), (it) => it.charCodeAt(0)).buffer,
     );
