@@ -6,7 +6,7 @@ import { ROOT } from "./support/project.ts";
 const LAYERS = ["core", "tools", "cli"];
 /** A folder of core imports only from those before it, types included. */
 const CORE = "base protocol os syntax config policy sandbox services tool registry call mcp library kit".split(" ");
-const PACKAGE_EDGES = ["refactor → lsp", "memory → vector", "agent → llm", "dag → shell"];
+const PACKAGE_EDGES = ["refactor → lsp", "memory → vector", "vector → jupyter", "agent → llm", "dag → shell"];
 /** To users, these folders are one package, which these two files put together. */
 const SHELL_PACKAGE = /^tools\/shell\/(package|mod)\.ts tools\/(dag|web)\//;
 

@@ -18,6 +18,7 @@ export const ASSET_PACKAGES = (): unknown[] => [
   import("@ast-grep/napi"),
   import("@vscode/ripgrep"),
   import("jq-wasm"),
+  import("onnxruntime-node"),
   import("onnxruntime-web"),
   import("pdfjs-dist"),
   import("playwright-core"),

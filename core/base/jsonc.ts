@@ -2,10 +2,12 @@ import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCod
 import { ToolError } from "./error.ts";
 import type { ErrorCode } from "./error_codes.ts";
 
+const LARGE_TEXT = 100_000;
+
 /** Parses JSON with comments and trailing commas. Nothing but comments gives `undefined`. */
 export function parseJsonc(text: string, source: string, code: ErrorCode = "invalid_input"): unknown {
   try {
-    return parse(text, source, code);
+    return (text.length > LARGE_TEXT ? parsePlain(text) : undefined) ?? parse(text, source, code);
   } catch (error) {
     throw error instanceof RangeError ? new ToolError(code, `${source} nests too deeply to read.`) : error;
   }
@@ -15,6 +17,18 @@ export function parseJsonc(text: string, source: string, code: ErrorCode = "inva
 export function placeIn(source: string, text: string, offset: number): string {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   return `${source}:${lines.length}:${lines.at(-1)!.length + 1}`;
+}
+
+/** Plain JSON, in a fifth of the time. A repeated key shows as a colon that the value no longer has. */
+function parsePlain(text: string): unknown {
+  const keys = (json: string): number => json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[^":]+/g, "").length;
+  try {
+    const again = JSON.stringify(JSON.parse(text));
+    return keys(again) === keys(text) ? JSON.parse(again) : undefined;
+  } catch {
+    // The full parser takes comments, and says where a fault is.
+    return undefined;
+  }
 }
 
 function parse(text: string, source: string, code: ErrorCode): unknown {

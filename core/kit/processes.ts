@@ -6,7 +6,7 @@ export { followChild, type OutputSink, pump, type Stream } from "../os/child_out
 export { connectLocal, freePorts, type LocalAddress } from "../os/local_socket.ts";
 export { processIdentity } from "../os/process_tree.ts";
 export { findProgram } from "../os/programs.ts";
-export { entryCommand, glibcCommand } from "../os/self.ts";
+export { entryArguments, entryCommand, glibcCommand } from "../os/self.ts";
 export { linkedGitFolder } from "../sandbox/git_files.ts";
 export { commandsCanReplace, writableRoots } from "../sandbox/roots.ts";
 export type { Finished, RunOptions, StartOptions } from "../services/processes.ts";

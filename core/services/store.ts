@@ -1,5 +1,6 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { messageOf, newerFormat, ToolError } from "../base/error.ts";
+import { sleep } from "../base/sleep.ts";
 import { ifPresent } from "../os/paths.ts";
 import { type StateFolder, warnOfUnwritable, withFileLock } from "../os/state.ts";
 
@@ -23,6 +24,7 @@ const BUSY_SECONDS = 30;
 /** SQLite takes some files shorter than its smallest page for empty ones, and would overwrite them. */
 const SMALLEST_PAGE = 512;
 const MAX_PREPARED = 200;
+const BUSY_POLL_MS = 10;
 
 /** A SQLite file that several processes can share. Use it as `using store = Store.open(context.state, SCHEMA)`. */
 export class Store {
@@ -147,12 +149,37 @@ export class Store {
     }
   }
 
+  /** The same for work that rests, and it waits for other writers without blocking. Meanwhile nothing else may use the file. */
+  async restingTransaction<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    for (const end = Date.now() + BUSY_SECONDS * 1000; !this.#tryToBegin(end);) await sleep(BUSY_POLL_MS, signal);
+    try {
+      const result = await work();
+      this.exec("COMMIT");
+      return result;
+    } finally {
+      if (this.#database.isOpen && this.#database.isTransaction) this.exec("ROLLBACK");
+    }
+  }
+
   close(): void {
     if (this.#database.isOpen) this.#database.close();
   }
 
   [Symbol.dispose](): void {
     this.close();
+  }
+
+  #tryToBegin(end: number): boolean {
+    this.exec("PRAGMA busy_timeout = 0");
+    try {
+      this.exec("BEGIN IMMEDIATE");
+      return true;
+    } catch (error) {
+      if (error instanceof ToolError && error.code === "store_busy" && Date.now() < end) return false;
+      throw error;
+    } finally {
+      this.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}`);
+    }
   }
 
   #setUp(migrations: StoreSchema["migrations"], extensions: readonly string[], writable = true): void {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { connect } from "../support/mcp.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { npmPeer, race, report } from "./measure.ts";
 import { proseSource } from "./prose.ts";
@@ -43,3 +44,16 @@ report(
   detail,
 );
 report("Recall of five words, common ones among them", times.question, " ms", {});
+
+const more = Array.from({ length: 15_000 }, () => ({ content: prose(40), tags: ["more"] }));
+project.write("more.json", JSON.stringify({ version: 1, memories: more }, null, 2));
+await using server = await connect(project, { args: ["--tools", "memory"], kind: "sdk1" });
+let [done, longest] = [false, 0];
+const importing = server.call("memory_import", { path: "more.json" }).finally(() => done = true);
+while (!done) {
+  const sent = performance.now();
+  await server.client.ping();
+  longest = Math.max(longest, performance.now() - sent);
+}
+assert.match((await importing).text, /^Imported 15000/);
+report("Longest wait for a ping during an import of 15,000 memories", longest, " ms", { atMost: 250 });

@@ -1,20 +1,18 @@
 import * as z from "zod";
 import { parseJsonc } from "../../core/kit/input.ts";
-import { defineTool, newerFormat, ToolError } from "../../core/kit/tool.ts";
+import { defineTool, newerFormat, Pace, ToolError } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { contentInput, EXPORT_VERSION, idInput, type Memory, newMemory, scopeInput, tagsInput } from "./memory.ts";
 
 const time = z.iso.datetime({ offset: true }).transform((text) => new Date(text).toISOString());
-const exportSchema = z.object({
-  version: z.literal(EXPORT_VERSION),
-  memories: z.array(z.strictObject({
-    id: idInput.optional(),
-    content: contentInput,
-    tags: tagsInput.default([]),
-    scope: scopeInput.default("project"),
-    created_at: time.optional(),
-    updated_at: time.optional(),
-  })),
+const exportSchema = z.object({ version: z.literal(EXPORT_VERSION), memories: z.array(z.unknown()) });
+const memorySchema = z.strictObject({
+  id: idInput.optional(),
+  content: contentInput,
+  tags: tagsInput.default([]),
+  scope: scopeInput.default("project"),
+  created_at: time.optional(),
+  updated_at: time.optional(),
 });
 
 /** The `memory_import` tool: import what memory_export wrote, all of it or none. */
@@ -42,8 +40,13 @@ export const MemoryImportTool = defineTool({
   access: ({ path }) => ({ read: path ? [path] : [] }),
   async call(context, { path, content }) {
     if (!path === (content === undefined)) throw new ToolError("invalid_input", "Give either path or content.");
-    const memories = parseExport(content ?? (await context.files.readText(path!)).text, path ?? "The input");
-    const { imported, updated } = await (await Memories.open(context)).merge(memories);
+    const pace = new Pace(context.signal);
+    const memories = await parseExport(
+      content ?? (await context.files.readText(path!)).text,
+      path ?? "The input",
+      pace,
+    );
+    const { imported, updated } = await (await Memories.open(context)).merge(memories, pace);
     const unchanged = memories.length - imported - updated;
     return {
       text: `Imported ${imported}, updated ${updated}, and left ${unchanged} as they were.`,
@@ -52,14 +55,21 @@ export const MemoryImportTool = defineTool({
   },
 });
 
-function parseExport(text: string, name: string): Memory[] {
+async function parseExport(text: string, name: string, pace: Pace): Promise<Memory[]> {
+  if (pace.due) await pace.rest();
   const value = parseJsonc(text, name) as { version?: number } | null;
   if (Number(value?.version) > EXPORT_VERSION) throw newerFormat(name);
   const refuse = (why: string): ToolError =>
     new ToolError("invalid_input", `${name} is not a memory export: ${why}. Nothing was imported.`);
-  const { data, error } = exportSchema.safeParse(value);
-  if (error) throw refuse(`at "${error.issues[0].path.join(".")}": ${error.issues[0].message}`);
-  const memories = data.memories.map((it) => ({ ...newMemory(it.content, it.tags, it.scope), ...it }));
+  const checked = <Schema extends z.ZodType>(schema: Schema, given: unknown, ...at: unknown[]): z.output<Schema> => {
+    const { data, error } = schema.safeParse(given);
+    if (error) throw refuse(`at "${[...at, ...error.issues[0].path].join(".")}": ${error.issues[0].message}`);
+    return data;
+  };
+  const memories = await pace.map(checked(exportSchema, value).memories, (given, index) => {
+    const memory = checked(memorySchema, given, "memories", index);
+    return { ...newMemory(memory.content, memory.tags, memory.scope), ...memory };
+  });
   const repeated = [...Map.groupBy(memories, ({ id }) => id)].find(([, group]) => group.length > 1);
   if (repeated) throw refuse(`the id ${repeated[0]} is there twice`);
   return memories;

@@ -1,5 +1,5 @@
 import { userEnvironment } from "../../core/kit/system.ts";
-import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { type Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { projectName } from "../vector/project.ts";
 import { type Format, openSearchStore, type SearchStore } from "../vector/search_store.ts";
 import { type Query, type Scored, Searchable } from "../vector/searchable.ts";
@@ -92,14 +92,15 @@ export class Memories {
   }
 
   /** Adds all or none. Where an id is already here, the more recently updated memory wins. */
-  async merge(memories: Memory[]): Promise<{ imported: number; updated: number }> {
+  async merge(memories: Memory[], pace: Pace): Promise<{ imported: number; updated: number }> {
     const here = new Set(
       (await this.store.all<Row>(sql`SELECT t.id FROM hanzo_memories t WHERE ${this.condition()}`)).map(({ id }) => id),
     );
-    const added = memories.filter(({ id }) => !here.has(id)).map((memory) => this.#inserting(memory));
-    const replaced = memories.filter(({ id }) => here.has(id)).flatMap((memory) =>
-      this.#replacing(memory, sql`t.updated_at < ${memory.updated_at}`)
-    );
+    const added = await pace.map(memories.filter(({ id }) => !here.has(id)), (memory) => this.#inserting(memory));
+    const replaced = (await pace.map(
+      memories.filter(({ id }) => here.has(id)),
+      (memory) => this.#replacing(memory, sql`t.updated_at < ${memory.updated_at}`),
+    )).flat();
     const results = await this.store.batch([...added, ...replaced]);
     return {
       imported: results.slice(0, added.length).flat().length,

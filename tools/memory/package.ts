@@ -1,5 +1,5 @@
 import { ALL_PERMISSIONS, definePackage, type ToolPackage } from "../../core/kit/package.ts";
-import { ONNX_RUNTIME, SQLITE_VEC } from "../vector/assets.ts";
+import { SEARCH_ASSETS } from "../vector/assets.ts";
 
 /** Remember facts between conversations. */
 export const memory: ToolPackage = definePackage({
@@ -14,7 +14,7 @@ export const memory: ToolPackage = definePackage({
     memory_export: async () => (await import("./export.ts")).MemoryExportTool,
     memory_import: async () => (await import("./import.ts")).MemoryImportTool,
   },
-  assets: [SQLITE_VEC, ONNX_RUNTIME],
+  assets: SEARCH_ASSETS,
   permissions: ALL_PERMISSIONS,
   bundles: ["ai", "extras"],
 });

@@ -14,6 +14,7 @@ export interface Chunk {
 
 /** Cuts text at its symbols or headings, and longer parts at blank lines, then lines, then spaces. */
 export function chunksOf(text: string, name: string, isDocument = false): Chunk[] {
+  text = withoutBase64(text);
   const lines = text.split(/\r?\n/);
   const titles = symbolTitles(text, name, lines) ??
     (isDocument || /\.(md|mdx|markdown|rst)$/i.test(name) ? headingTitles(lines) : []);
@@ -31,6 +32,11 @@ export function chunksOf(text: string, name: string, isDocument = false): Chunk[
     start = end;
   }
   return chunks;
+}
+
+/** An embedded image or font means nothing to a search, and would fill hundreds of chunks. Lines keep their numbers. */
+function withoutBase64(text: string): string {
+  return text.replace(/(?<=;base64,)[A-Za-z\d+/=]{64}[A-Za-z\d+/=]*/g, "…");
 }
 
 function endOfChunk(lines: string[], titles: string[], start: number): number {

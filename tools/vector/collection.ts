@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { relative } from "node:path";
+import { dirname, relative } from "node:path";
 import * as z from "zod";
 import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Chunk } from "./chunks.ts";
-import { projectName, projectRoot } from "./project.ts";
+import { projectName, repositoryOf } from "./project.ts";
 import { type Format, openSearchStore, type SearchStore } from "./search_store.ts";
 import { Searchable } from "./searchable.ts";
 import { labelText, type Sql, sql, storable } from "./sql.ts";
@@ -26,6 +26,8 @@ const FORMAT: Format = {
     CREATE INDEX hanzo_chunks_by_collection ON hanzo_chunks (collection);
     ${searchable("hanzo_chunks")}`],
 };
+
+const SOURCES_A_STATEMENT = 5;
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 export const metadataInput = z.record(z.string(), z.union([scalar, z.array(scalar)]));
@@ -51,15 +53,28 @@ interface Row {
   dimensions: number | null;
 }
 
-/** The store that holds this workspace's collections, and the key under which it does. */
-export async function openCollections(context: ToolContext): Promise<{ store: SearchStore; project: string }> {
-  const { workspace, state, settings } = context;
-  const store = await openSearchStore(context, FORMAT, state.folder("vector").forWorkspace(workspace));
-  // Paths are relative to the workspace, so each folder of a repository has its own collections.
-  const project = settings.shared_store
-    ? `${await projectName(context)}:${relative(projectRoot(workspace), workspace)}`
-    : "";
-  return { store, project };
+/** Where the collections of one folder are kept: the store, and the key under which it holds them. */
+export interface Shelf {
+  /** The folder, to which their paths are relative. */
+  root: string;
+  store: SearchStore;
+  project: string;
+}
+
+/** The workspace's own, and then those of the folders above it, up to the top of its repository. */
+export async function* shelvesOf(context: ToolContext): AsyncGenerator<Shelf, undefined> {
+  const { workspace, state, settings: { shared_store } } = context;
+  const repository = repositoryOf(workspace);
+  // Outside a repository a shared store knows a project only by its folder's name, which could be a stranger's.
+  const top = repository ?? (shared_store ? workspace : "/");
+  for (let root = workspace;; root = dirname(root)) {
+    const folder = state.folder("vector").forWorkspace(root);
+    if (shared_store || root === workspace || folder.stat(`${FORMAT.name}.db`)) {
+      const project = shared_store ? `${await projectName(context)}:${relative(repository ?? root, root)}` : "";
+      yield { root, project, store: await openSearchStore(context, FORMAT, folder) };
+    }
+    if (root === top) return;
+  }
 }
 
 export class Collection {
@@ -67,27 +82,48 @@ export class Collection {
   /** The condition for its chunks. */
   readonly own: Sql;
 
-  private constructor(readonly store: SearchStore, readonly name: string, public row: Row) {
+  private constructor(readonly store: SearchStore, readonly root: string, readonly name: string, public row: Row) {
     this.chunks = new Searchable(store, sql`hanzo_chunks`, sql`(t.title || ' ' || t.content)`);
     this.own = sql`t.collection = ${row.serial}`;
   }
 
-  static async open(context: ToolContext, name: string, { create = false } = {}): Promise<Collection> {
-    const { store, project } = await openCollections(context);
-    if (create) {
-      await store.all(
-        sql`INSERT INTO hanzo_collections (project, name) VALUES (${project}, ${name}) ON CONFLICT DO NOTHING`,
+  /** The nearest collection of this name: the workspace's own, or that of a folder above. */
+  static async open(context: ToolContext, name: string): Promise<Collection> {
+    const names = new Set<string>();
+    for await (const { root, store, project } of shelvesOf(context)) {
+      const rows = await store.all<Row & { name: string }>(
+        sql`SELECT * FROM hanzo_collections WHERE project = ${project} ORDER BY name`,
       );
+      const row = rows.find((it) => it.name === name);
+      if (row) return new Collection(store, root, name, row);
+      for (const other of rows) names.add(other.name);
     }
-    const rows = await store.all<Row & { name: string }>(
-      sql`SELECT * FROM hanzo_collections WHERE project = ${project} ORDER BY name`,
-    );
-    const row = rows.find((it) => it.name === name);
-    if (row) return new Collection(store, name, row);
-    const others = rows.length
-      ? `The collections are: ${rows.map((it) => it.name).join(", ")}.`
-      : "vector_index makes one.";
+    const others = names.size ? `The collections are: ${[...names].join(", ")}.` : "vector_index makes one.";
     throw new ToolError("not_found", `There is no collection "${name}". ${others}`);
+  }
+
+  /** The workspace's own, which is made if need be. `hides` is the folder above whose collection it then stands in for. */
+  static async openOwn(context: ToolContext, name: string): Promise<{ collection: Collection; hides?: string }> {
+    const known = await Collection.open(context, name).catch((error) => {
+      if (error.code !== "not_found") throw error;
+    });
+    if (known?.root === context.workspace) return { collection: known };
+    const { store, project } = (await shelvesOf(context).next()).value!;
+    await store.batch([
+      sql`INSERT INTO hanzo_collections (project, name) VALUES (${project}, ${name}) ON CONFLICT DO NOTHING`,
+    ]);
+    return { collection: await Collection.open(context, name), hides: known?.root };
+  }
+
+  async countUnembedded(model: string): Promise<number> {
+    if (!this.store.shared) {
+      // A chunk has one embedding at most, and counting whole tables takes SQLite no time.
+      const [{ none }] = await this.store.all<{ none: number }>(
+        sql`SELECT (SELECT count(*) FROM hanzo_chunks) = (SELECT count(*) FROM hanzo_chunks_embeddings) AS none`,
+      );
+      if (none) return 0;
+    }
+    return await this.chunks.countUnembedded(model, this.own);
   }
 
   /** Embeddings of different models cannot be compared. */
@@ -104,10 +140,10 @@ export class Collection {
   /** The first model to embed a collection owns it. */
   async claim(model: string, dimensions: number): Promise<void> {
     if (this.row.model === null) {
-      const [row] = await this.store.all<Row>(
+      const [[row]] = await this.store.batch<Row>([
         sql`UPDATE hanzo_collections SET model = coalesce(model, ${model}), dimensions = coalesce(dimensions, ${dimensions})
           WHERE serial = ${this.row.serial} RETURNING serial, model, dimensions`,
-      );
+      ]);
       this.row = row ?? this.row;
     }
     this.requireModel(model, dimensions);
@@ -122,7 +158,7 @@ export class Collection {
   }
 
   /** The statements that replace a source. A chunk whose text is unchanged keeps its embedding. */
-  replacing({ kind, name, digest, metadata }: Source, chunks: Chunk[]): Sql[] {
+  *replacing({ kind, name, digest, metadata }: Source, chunks: Chunk[]): Generator<Sql> {
     const { serial } = this.row;
     const source =
       sql`(SELECT serial FROM hanzo_sources WHERE collection = ${serial} AND kind = ${kind} AND name = ${name})`;
@@ -130,21 +166,19 @@ export class Collection {
       Object.entries(metadata).flatMap(([key, value]) => [value].flat().map((it) => [key, String(it)])),
     );
     const repeats = new Map<string, number>();
-    return [
-      sql`INSERT INTO hanzo_sources (collection, kind, name, digest, metadata, labels)
+    yield sql`INSERT INTO hanzo_sources (collection, kind, name, digest, metadata, labels)
         VALUES (${serial}, ${kind}, ${name}, ${digest}, ${JSON.stringify(metadata)}, ${labels})
-        ON CONFLICT (collection, kind, name) DO UPDATE SET digest = excluded.digest, metadata = excluded.metadata, labels = excluded.labels`,
-      ...chunks.map(({ start_line, end_line, title, content }) => {
-        const key = hash("sha256", `${title}\n${content}`, "base64").slice(0, 22);
-        repeats.set(key, (repeats.get(key) ?? 0) + 1);
-        return sql`INSERT INTO hanzo_chunks (collection, source, digest, source_digest, start_line, end_line, title, content, terms)
+        ON CONFLICT (collection, kind, name) DO UPDATE SET digest = excluded.digest, metadata = excluded.metadata, labels = excluded.labels`;
+    for (const { start_line, end_line, title, content } of chunks) {
+      const key = hash("sha256", `${title}\n${content}`, "base64").slice(0, 22);
+      repeats.set(key, (repeats.get(key) ?? 0) + 1);
+      yield sql`INSERT INTO hanzo_chunks (collection, source, digest, source_digest, start_line, end_line, title, content, terms)
           VALUES (${serial}, ${source}, ${key + repeats.get(key)}, ${digest}, ${start_line}, ${end_line},
             ${storable(title)}, ${storable(content)}, ${termsOf(`${name} ${title} ${content}`)})
           ON CONFLICT (source, digest) DO UPDATE
           SET source_digest = excluded.source_digest, start_line = excluded.start_line, end_line = excluded.end_line`;
-      }),
-      sql`DELETE FROM hanzo_chunks WHERE source = ${source} AND source_digest <> ${digest}`,
-    ];
+    }
+    yield sql`DELETE FROM hanzo_chunks WHERE source = ${source} AND source_digest <> ${digest}`;
   }
 
   async remove(kind: SourceKind, names: string[]): Promise<void> {
@@ -155,8 +189,18 @@ export class Collection {
     );
   }
 
+  /** A few sources a statement, since nothing can interrupt one. */
   async drop(): Promise<void> {
-    await this.store.all(sql`DELETE FROM hanzo_collections WHERE serial = ${this.row.serial}`);
+    const { serial } = this.row;
+    const [{ count }] = await this.store.all<{ count: number }>(
+      sql`SELECT count(*) AS count FROM hanzo_sources WHERE collection = ${serial}`,
+    );
+    const some = sql`DELETE FROM hanzo_sources
+      WHERE serial IN (SELECT serial FROM hanzo_sources WHERE collection = ${serial} LIMIT ${SOURCES_A_STATEMENT})`;
+    await this.store.batch([
+      ...Array(this.store.shared ? 0 : Math.ceil(count / SOURCES_A_STATEMENT)).fill(some),
+      sql`DELETE FROM hanzo_collections WHERE serial = ${serial}`,
+    ]);
   }
 }
 

@@ -8,6 +8,10 @@ export const embeddingsSection = setting(
     enabled: setting(z.boolean(), "false keeps every search lexical."),
     quantized: setting(z.boolean(), "Use the local model's 8-bit weights, which are a quarter of the size."),
     path: setting(text, "A folder with an ONNX model and its tokenizer, in place of the downloaded one."),
+    threads: setting(
+      z.int().check(z.gte(1), z.lte(256)),
+      "How many threads run the local model. One a processor, up to 8.",
+    ),
     base_url: setting(text, "An OpenAI-compatible endpoint, such as http://127.0.0.1:11434/v1."),
     model: setting(text, "The endpoint's model."),
     api_key_env: setting(text, "The environment variable that holds the endpoint's key."),

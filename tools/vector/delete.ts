@@ -24,6 +24,9 @@ export const VectorDeleteTool = defineTool({
   async call(context, { collection: name, path, ids }) {
     if (path && ids) throw new ToolError("invalid_input", "Give path or ids, not both.");
     const collection = await Collection.open(context, name);
+    if (collection.root !== context.workspace) {
+      throw new ToolError("not_found", `"${name}" belongs to the workspace ${collection.root}. Delete from there.`);
+    }
     if (!path && !ids) {
       await collection.drop();
       return { text: `Deleted the collection ${name}.`, data: { collection: name } };

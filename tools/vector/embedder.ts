@@ -8,6 +8,8 @@ export interface Embedder {
   /** Embeddings can be compared only if this is the same. */
   id: string;
   batchSize: number;
+  /** How a local model runs, once it has been used. */
+  engine?(): { name: string; fallback?: string } | undefined;
   embed(texts: string[]): Promise<Float32Array[]>;
 }
 

@@ -1,11 +1,21 @@
 import * as z from "zod";
+import { globFilter } from "../../core/kit/glob.ts";
 import { parseJsonc } from "../../core/kit/input.ts";
-import { counted, defineTool, ToolError } from "../../core/kit/tool.ts";
+import { lstatIfPresent } from "../../core/kit/system.ts";
+import { counted, defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { FileTree } from "../../core/kit/tree.ts";
 import { Collection, collectionInput, metadataInput } from "./collection.ts";
 import { findEmbedder, NO_MODEL } from "./embedder.ts";
-import { Indexer, MAX_SOURCE_BYTES } from "./indexer.ts";
+import { MAX_SOURCE_BYTES } from "./file_text.ts";
+import { Indexer } from "./indexer.ts";
 
 const MAX_SKIPPED_SHOWN = 10;
+const LEFT_OUT: Record<string, string> = {
+  ignored: "ignored path",
+  denied: "denied file",
+  links: "link",
+  unreadable: "unreadable folder",
+};
 
 const documentInput = z.strictObject({
   id: z.string().regex(/^[^\p{Cc}\p{Cs}]{1,500}$/u, "must be one line of 1 to 500 characters").optional().describe(
@@ -49,29 +59,56 @@ export const VectorIndexTool = defineTool({
     if (!path === !documents) throw new ToolError("invalid_input", "Give either path or documents.");
     const { files } = context;
     const embedder = await findEmbedder(context);
-    const present = path ? await files.find({ path }) : [];
-    const collection = await Collection.open(context, name, { create: true });
+    const listing = path ? await listFiles(context, path, glob) : undefined;
+    const { collection, hides } = await Collection.openOwn(context, name);
     if (embedder) collection.requireModel(embedder.id);
     const indexer = new Indexer(context, collection, metadata);
-    if (path) {
-      const wanted = glob ? await files.find({ path, globs: glob }) : present;
-      await indexer.files(files.display(files.resolve(path)), present, wanted);
-    }
+    if (listing) await indexer.files(files.display(files.resolve(path!)), listing.present, listing.wanted);
     const ids = documents && await indexer.documents(documents);
     if (embedder) await indexer.embed(embedder);
+    const { model, dimensions } = collection.row;
+    const unindexed = model && await collection.store.indexEmbeddings?.(model, dimensions!);
 
     const { counts, skipped } = indexer;
     const names = skipped.slice(0, MAX_SKIPPED_SHOWN).map(({ path, reason }) => `${path} (${reason})`).join(", ");
     const chunks = counted(counts.chunks, "chunk");
+    const left_out = listing?.leftOut ?? {};
+    const reasons = Object.entries(left_out).map(([reason, count]) => counted(count, LEFT_OUT[reason]));
     const lines = [
       `${name}: ${counts.indexed} indexed (${chunks}), ${counts.unchanged} unchanged, ${counts.removed} removed.`,
       skipped.length && `Skipped ${skipped.length}: ${names}${skipped.length > MAX_SKIPPED_SHOWN ? ", …" : ""}`,
+      reasons.length && `Left out ${reasons.join(", ")}.`,
       documents?.some(({ id }) => !id) && `Ids: ${ids!.join(", ")}`,
       embedder ? `Embedded ${counted(counts.embedded, "chunk")} with ${embedder.id}.` : NO_MODEL,
+      embedder?.engine?.()?.fallback,
+      unindexed && `Approximate searches will be no faster than exact ones: ${unindexed}`,
+      hides && `This is a new collection of this folder. To update the one of ${hides}, index from there.`,
     ];
     return {
       text: lines.filter(Boolean).join("\n"),
-      data: { collection: name, ...counts, skipped, ids, model: embedder?.id ?? null },
+      data: { collection: name, ...counts, skipped, left_out, ids, model: embedder?.id ?? null },
     };
   },
 });
+
+/** The real paths of every file under the path and of those to index, and how many that might match were passed over. */
+async function listFiles(
+  context: ToolContext,
+  path: string,
+  globs: string[] = [],
+): Promise<{ present: string[]; wanted: string[]; leftOut: Record<string, number> }> {
+  const tree = new FileTree(context, { path });
+  const matches = globFilter(globs);
+  // Only in its debug output does ripgrep name what it passes over.
+  const names = await tree.list(undefined, ["--debug"]);
+  const mightMatch = (name: string): boolean => matches(name) || lstatIfPresent(tree.realPath(name))?.isFile === false;
+  const counts = Object.keys(LEFT_OUT).map((reason) =>
+    [reason, [...tree.skipped[reason as keyof typeof tree.skipped]].filter(mightMatch).length] as const
+  );
+  const real = (name: string): string => tree.realPath(name);
+  return {
+    present: names.map(real),
+    wanted: names.filter((name) => matches(name)).map(real),
+    leftOut: Object.fromEntries(counts.filter(([, count]) => count > 0)),
+  };
+}

@@ -1,15 +1,23 @@
 import { hash } from "node:crypto";
-import { TextFile } from "../../core/kit/files.ts";
 import { freeTrees } from "../../core/kit/syntax.ts";
-import { sleep, type ToolContext, toToolError } from "../../core/kit/tool.ts";
-import { chunksOf } from "./chunks.ts";
+import { Pace, sleep, type ToolContext, toToolError } from "../../core/kit/tool.ts";
+import { type Chunk, chunksOf } from "./chunks.ts";
 import { type Collection, isUnder, type Metadata, type Source } from "./collection.ts";
 import type { Embedder } from "./embedder.ts";
+import { chunksOfFile, digestOf, readSource } from "./file_text.ts";
 import type { Sql } from "./sql.ts";
 
-export const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 const STATEMENTS_A_COMMIT = 1000;
-const UNREADABLE = ["file_too_large", "path_not_found", "not_a_file", "filesystem_error"];
+/** What one file may fail with, without failing the others. */
+const UNREADABLE = [
+  "file_too_large",
+  "path_not_found",
+  "not_a_file",
+  "filesystem_error",
+  "binary_file",
+  "unsupported",
+  "invalid_notebook",
+];
 
 export interface Document {
   id?: string;
@@ -34,16 +42,10 @@ export class Indexer {
     for (const [done, real] of wanted.entries()) {
       const name = files.display(real);
       await this.#report(done, wanted.length, name);
-      const bytes = this.#read(real, name);
-      const digest = bytes && hash("sha256", hash("sha256", bytes) + JSON.stringify(metadata));
-      if (digest && known.get(name) === digest) {
-        this.counts.unchanged++;
-        continue;
-      }
-      const file = bytes && await TextFile.from(bytes);
-      if (bytes && !file) this.skipped.push({ path: name, reason: "binary_file" });
-      if (file) await this.#add({ kind: "file", name, digest: digest!, metadata }, file.text);
-      else kept.delete(name);
+      const read = await this.#read(real, name, known.get(name));
+      if (!read) kept.delete(name);
+      else if (!read.chunks) this.counts.unchanged++;
+      else await this.#add({ kind: "file", name, digest: read.digest, metadata }, read.chunks);
     }
     await this.#commit();
     const gone = [...known.keys()].filter((name) => isUnder(path, name) && !kept.has(name));
@@ -60,7 +62,7 @@ export class Indexer {
       const metadata = { ...this.metadata, ...own.metadata };
       const digest = hash("sha256", JSON.stringify([content, metadata]));
       if (known.get(id) === digest) this.counts.unchanged++;
-      else await this.#add({ kind: "document", name: id, digest, metadata }, content);
+      else await this.#add({ kind: "document", name: id, digest, metadata }, chunksOf(content, id, true));
       known.set(id, digest);
     }
     await this.#commit();
@@ -71,7 +73,7 @@ export class Indexer {
     const { collection, context } = this;
     // Progress may only rise, so it goes on from the sources that were read.
     const read = this.counts.indexed + this.counts.unchanged + this.skipped.length;
-    const total = await collection.chunks.countUnembedded(embedder.id, collection.own);
+    const total = await collection.countUnembedded(embedder.id);
     this.counts.embedded = await collection.chunks.embed(embedder, collection.own, async (done, dimensions) => {
       await collection.claim(embedder.id, dimensions);
       context.progress(read + done, read + total, `Embedded ${done} of ${total} chunks`);
@@ -79,9 +81,16 @@ export class Indexer {
     });
   }
 
-  #read(real: string, path: string): Uint8Array | undefined {
+  /** `undefined` for a file that is skipped, and no chunks for one that is unchanged. */
+  async #read(real: string, path: string, known?: string): Promise<{ digest: string; chunks?: Chunk[] } | undefined> {
+    const { context } = this;
     try {
-      return this.context.files.readBytes(real, MAX_SOURCE_BYTES);
+      const bytes = readSource(context.files, real);
+      const digest = await digestOf(context.files, bytes, path, JSON.stringify(this.metadata));
+      if (digest === known) return { digest };
+      const chunks = await chunksOfFile(context, bytes, path);
+      if (typeof chunks !== "string") return { digest, chunks };
+      this.skipped.push({ path, reason: chunks });
     } catch (error) {
       const { code } = toToolError(error);
       if (!UNREADABLE.includes(code)) throw error;
@@ -89,9 +98,9 @@ export class Indexer {
     }
   }
 
-  async #add(source: Source, text: string): Promise<void> {
-    const chunks = chunksOf(text, source.name, source.kind === "document");
-    this.#statements = this.#statements.concat(this.collection.replacing(source, chunks));
+  async #add(source: Source, chunks: Chunk[]): Promise<void> {
+    const pace = new Pace(this.context.signal);
+    await pace.map(this.collection.replacing(source, chunks), (statement) => this.#statements.push(statement));
     this.counts.indexed++;
     this.counts.chunks += chunks.length;
     await freeTrees();

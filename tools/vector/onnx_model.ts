@@ -1,9 +1,7 @@
-import { basename, dirname } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
-import * as ort from "onnxruntime-web/wasm";
-import { assetPath } from "../../core/kit/package.ts";
-import { StateFolder } from "../../core/kit/system.ts";
-import { ONNX_RUNTIME } from "./assets.ts";
+import { Tensor } from "onnxruntime-web/wasm";
+import type { StateFolder } from "../../core/kit/system.ts";
+import { type Engine, openSession, type Session } from "./onnx_engines.ts";
 
 /** What sentence-transformers uses for the default model. */
 const DEFAULT_MAX_TOKENS = 256;
@@ -13,22 +11,18 @@ const MAX_TOKEN_LENGTH = 50;
 /** A sentence-transformers model, exported to ONNX. */
 export class OnnxModel {
   private constructor(
-    readonly session: ort.InferenceSession,
+    readonly session: Session,
     readonly tokenizer: Tokenizer,
     readonly maxTokens: number,
     readonly poolsFirstToken: boolean,
   ) {}
 
-  static async load(folder: StateFolder, weights: string): Promise<OnnxModel> {
+  static async load(engine: Engine, folder: StateFolder, weights: string): Promise<OnnxModel> {
     const json = (name: string): Record<string, unknown> =>
       JSON.parse(new TextDecoder().decode(folder.read(name)) || "{}");
     if (!folder.stat("tokenizer.json")) throw new Error("it has no tokenizer.json");
-    const runtime = assetPath(ONNX_RUNTIME);
-    ort.env.wasm.wasmBinary ??= new StateFolder(dirname(runtime)).read(basename(runtime));
-    ort.env.wasm.numThreads = 1;
-    ort.env.logLevel = "fatal";
     return new OnnxModel(
-      await ort.InferenceSession.create(folder.read(weights)!),
+      await openSession(engine, folder, weights),
       new Tokenizer(json("tokenizer.json"), json("tokenizer_config.json")),
       json("sentence_bert_config.json").max_seq_length as number ?? DEFAULT_MAX_TOKENS,
       json("1_Pooling/config.json").pooling_mode_cls_token === true,
@@ -41,12 +35,12 @@ export class OnnxModel {
     return ids.length > this.maxTokens ? [...ids.slice(0, this.maxTokens - 1), ids.at(-1)!] : ids;
   }
 
-  /** One text at a time, since on one thread a batch only adds padding. */
+  /** One text at a time, since a batch adds padding, and lets its texts change one another under 8-bit weights. */
   async embed(text: string): Promise<Float32Array> {
     const ids = this.tokenize(text);
     const inputs = this.session.inputNames.map((name) => {
       const values = name === "input_ids" ? ids : ids.map(() => name === "attention_mask" ? 1 : 0);
-      return [name, new ort.Tensor("int64", BigInt64Array.from(values, BigInt), [1, ids.length])];
+      return [name, new Tensor("int64", BigInt64Array.from(values, BigInt), [1, ids.length])];
     });
     const outputs = await this.session.run(Object.fromEntries(inputs));
     const { data, dims } = outputs.sentence_embedding ?? outputs[this.session.outputNames[0]];

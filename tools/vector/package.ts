@@ -1,5 +1,12 @@
-import { ALL_PERMISSIONS, definePackage, RIPGREP, SYNTAX_ASSETS, type ToolPackage } from "../../core/kit/package.ts";
-import { ONNX_RUNTIME, SQLITE_VEC } from "./assets.ts";
+import {
+  ALL_PERMISSIONS,
+  definePackage,
+  PDF_CHARACTER_MAPS,
+  RIPGREP,
+  SYNTAX_ASSETS,
+  type ToolPackage,
+} from "../../core/kit/package.ts";
+import { SEARCH_ASSETS } from "./assets.ts";
 
 /** Index files and documents, and search them by meaning. */
 export const vector: ToolPackage = definePackage({
@@ -11,7 +18,7 @@ export const vector: ToolPackage = definePackage({
     vector_collections: async () => (await import("./collections.ts")).VectorCollectionsTool,
     vector_delete: async () => (await import("./delete.ts")).VectorDeleteTool,
   },
-  assets: [SQLITE_VEC, ONNX_RUNTIME, RIPGREP, ...SYNTAX_ASSETS],
+  assets: [...SEARCH_ASSETS, RIPGREP, PDF_CHARACTER_MAPS, ...SYNTAX_ASSETS],
   permissions: ALL_PERMISSIONS,
   config: {
     embeddings: { schema: async () => (await import("./config.ts")).embeddingsSection },

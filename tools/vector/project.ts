@@ -6,18 +6,17 @@ import type { ToolContext } from "../../core/kit/tool.ts";
 export async function projectName(context: ToolContext): Promise<string> {
   const shared = context.settings.shared_store;
   if (typeof shared === "object" && shared.project) return shared.project;
-  const root = projectRoot(context.workspace);
+  const root = repositoryOf(context.workspace) ?? context.workspace;
   if (!shared) return root;
   const known = context.runtime.service(`project:${root}`, () => ({ name: "", close(): void {} }));
   return known.name ||= await remoteOf(context, root) || basename(root);
 }
 
-/** The repository that holds the workspace, or else the workspace. */
-export function projectRoot(workspace: string): string {
+/** The top of the repository that holds the workspace. */
+export function repositoryOf(workspace: string): string | undefined {
   for (let folder = workspace; folder !== "/"; folder = dirname(folder)) {
     if (statIfPresent(`${folder}/.git`)) return folder;
   }
-  return workspace;
 }
 
 /** `host/owner/name`, whether it was cloned over SSH or HTTPS, and without any credentials. */

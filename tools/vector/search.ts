@@ -1,26 +1,24 @@
-import { resolve } from "node:path";
 import * as z from "zod";
-import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
-import type { Chunk } from "./chunks.ts";
-import { Collection, collectionInput, type Metadata, metadataInput, type SourceKind } from "./collection.ts";
+import { counted, defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { Collection, collectionInput, type Metadata, metadataInput } from "./collection.ts";
 import { findEmbedder, NO_MODEL } from "./embedder.ts";
+import { checkHits, type Hit, type Reach, reachOf } from "./hits.ts";
 import type { Query } from "./searchable.ts";
 import { allOf, hasLabel, joinSql, type Sql, sql } from "./sql.ts";
 
-const SELECT = sql`SELECT t.serial, s.kind, s.name, s.metadata, t.start_line, t.end_line, t.title, t.content
+const SELECT = sql`SELECT t.serial, s.kind, s.name, s.digest, s.metadata, t.start_line, t.end_line, t.title, t.content
   FROM hanzo_chunks t JOIN hanzo_sources s ON s.serial = t.source`;
 
-interface Row extends Chunk {
-  kind: SourceKind;
-  name: string;
-  metadata: string;
-}
+const STALE = {
+  changed: "[stale: the file has changed since it was indexed]",
+  deleted: "[stale: the file is gone]",
+};
 
 /** The `vector_search` tool: search an indexed collection by meaning and by words. */
 export const VectorSearchTool = defineTool({
   name: "vector_search",
   description: "Search an indexed collection by meaning and by words. Use it when you do not know the exact text. " +
-    "Returns the best passages with their paths and lines, as they were when last indexed.",
+    "Returns the best passages with their paths and lines, and marks those whose file has since changed.",
   effect: "read",
   title: "Search by meaning",
   keywords: "semantic, similar, related, concept, RAG, retrieve, knowledge base, docs",
@@ -33,6 +31,7 @@ export const VectorSearchTool = defineTool({
     mode: z.enum(["hybrid", "lexical", "semantic"]).default("hybrid").describe(
       "Rank by both, by words, or by meaning.",
     ),
+    approximate: z.boolean().optional().describe("Faster on a large collection, and may miss a few passages."),
   }),
   cli: {
     positionals: ["collection", "query"],
@@ -42,35 +41,45 @@ export const VectorSearchTool = defineTool({
     ],
   },
   access: ({ path }) => ({ read: path ? [path] : [] }),
-  async call(context, { collection: name, query: text, limit, filter = {}, path, mode }) {
+  async call(context, { collection: name, query: text, limit, filter = {}, path, mode, approximate }) {
     const collection = await Collection.open(context, name);
     const { semantic, note } = mode === "lexical" ? {} : await meaningOf(context, collection, text);
     if (mode === "semantic" && !semantic) throw new ToolError("unavailable", note!);
-    const condition = conditionFor(collection, filter, path && context.files.display(context.files.resolve(path)));
-    const rows = await collection.chunks.search<Row>(SELECT, {
+    const reach = reachOf(context, collection, path);
+    const condition = conditionFor(collection, filter, reach);
+    const rows = await collection.chunks.search<Hit>(SELECT, {
       text,
       condition,
       limit,
       lexical: mode !== "semantic",
       semantic,
+      approximate: approximate
+        ? { collection: collection.row.serial, filtered: condition !== collection.own }
+        : undefined,
     });
-    // A file may have been indexed before it was denied, or under a wider policy.
-    const results = rows.filter(({ kind, name }) => kind !== "file" || mayRead(context, name))
-      .map(({ kind, name, metadata, ...rest }) => ({
-        [kind === "file" ? "path" : "id"]: name,
-        ...rest,
-        metadata: JSON.parse(metadata),
-      }));
-    const passages = results.map((it) => {
-      const { path, id } = it as { path?: string; id?: string };
-      const fields = Object.keys(it.metadata).length ? JSON.stringify(it.metadata) : "";
-      return `${
-        [`${path ?? id}:${it.start_line}-${it.end_line}`, it.title, fields].filter(Boolean).join("  ")
-      }\n${it.content}`;
+    const results = await checkHits(reach, rows);
+    const passages = results.map(({ path, id, start_line, end_line, title, content, metadata, stale }) => {
+      const fields = Object.keys(metadata).length ? JSON.stringify(metadata) : "";
+      const facts = [`${path ?? id}:${start_line}-${end_line}`, title, fields, stale && STALE[stale]];
+      return `${facts.filter(Boolean).join("  ")}\n${content}`;
     });
+    const denied = rows.length - results.length;
+    const where = collection.root === context.workspace ? "" : ` from ${collection.root}`;
+    const notes = [
+      note,
+      reach.note,
+      denied && `Left out ${counted(denied, "passage")} of files that may not be read.`,
+      results.some(({ stale }) => stale) && `Index again${where} to bring stale passages up to date.`,
+    ].filter(Boolean).join(" ");
     return {
-      text: [...passages.length ? passages : ["Nothing matches."], ...note ? [`[${note}]`] : []].join("\n\n"),
-      data: { results, mode: semantic ? mode : "lexical", model: semantic?.model ?? null, note },
+      text: [...passages.length ? passages : ["Nothing matches."], ...notes ? [`[${notes}]`] : []].join("\n\n"),
+      data: {
+        results,
+        mode: semantic ? mode : "lexical",
+        model: semantic?.model ?? null,
+        note: notes || undefined,
+        skipped: denied ? { denied } : undefined,
+      },
     };
   },
 });
@@ -89,31 +98,23 @@ async function meaningOf(
   collection.requireModel(embedder.id);
   const [embedding] = await embedder.embed([text]);
   collection.requireModel(embedder.id, embedding.length);
-  const missing = await collection.chunks.countUnembedded(embedder.id, collection.own);
+  const missing = await collection.countUnembedded(embedder.id);
   const note = missing
     ? `${missing} chunks are not embedded yet, and are found by words alone. Index again to finish.`
     : undefined;
   return { semantic: { model: embedder.id, embedding }, note };
 }
 
-function conditionFor({ own, row }: Collection, filter: Metadata, path?: string): Sql {
+function conditionFor({ own, row }: Collection, filter: Metadata, { under, documents }: Reach): Sql {
   const conditions = Object.entries(filter).map(([key, values]) =>
     sql`(${joinSql([values].flat().map((it) => hasLabel([key, String(it)])), " OR ")})`
   );
-  if (path && path !== ".") {
-    conditions.push(sql`kind = 'file' AND substr(name || '/', 1, ${[...path].length + 1}) = ${`${path}/`}`);
+  if (under) {
+    const isUnder = sql`kind = 'file' AND substr(name || '/', 1, ${[...under].length + 1}) = ${`${under}/`}`;
+    conditions.push(documents ? sql`(kind = 'document' OR ${isUnder})` : isUnder);
   }
   if (!conditions.length) return own;
   return sql`${own} AND t.source IN (SELECT serial FROM hanzo_sources WHERE collection = ${row.serial} AND ${
     allOf(conditions)
   })`;
-}
-
-function mayRead({ files, workspace, signal }: ToolContext, name: string): boolean {
-  try {
-    return Boolean(files.resolve(resolve(workspace, name)));
-  } catch (error) {
-    if (error instanceof ToolError && !signal.aborted) return false;
-    throw error;
-  }
 }

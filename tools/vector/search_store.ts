@@ -2,6 +2,7 @@ import { configuredUrl } from "../../core/kit/network.ts";
 import type { StateFolder } from "../../core/kit/system.ts";
 import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { Sql } from "./sql.ts";
+import type { Term } from "./words.ts";
 
 /** What the two stores spell differently in a schema. */
 export interface Dialect {
@@ -19,16 +20,41 @@ export interface Format {
   migrations(dialect: Dialect): string[];
 }
 
-/** SQLite or PostgreSQL, as memory and vector use them. A condition calls its table `t`. */
+/** Which rows to rank. A condition calls its table `t`. */
+export interface Selection {
+  table: Sql;
+  condition: Sql;
+  limit: number;
+  /** Lets a search of this collection's chunks miss a few. `filtered` says that the condition leaves some out. */
+  approximate?: { collection: number; filtered: boolean };
+}
+
+export interface Meaning {
+  model: string;
+  embedding: Float32Array;
+}
+
+export interface Near {
+  serial: number;
+  /** The cosine distance. */
+  distance: number;
+}
+
+/** SQLite or PostgreSQL, as memory and vector use them. */
 export interface SearchStore {
+  /** Whether it also holds other people's projects. */
+  shared: boolean;
+  /** Runs a statement that only reads. */
   all<Row>(query: Sql): Promise<Row[]>;
   /** Runs all the statements or none, and gives each one's rows. */
-  batch<Row>(statements: readonly Sql[]): Promise<Row[][]>;
-  /** A query for the `serial` of each row that has any of the words, best first. */
-  matching(table: Sql, words: string[], condition: Sql): Sql;
+  batch<Row>(statements: Iterable<Sql>): Promise<Row[][]>;
+  /** The rows that have any of the terms, best first. */
+  matching(selection: Selection, terms: Term[]): Promise<{ serial: number }[]>;
+  /** The nearest rows, nearest first. */
+  nearest(selection: Selection, meaning: Meaning): Promise<Near[]>;
+  /** Builds what an approximate search of chunks needs, where the search cannot. Gives the reason if that fails. */
+  indexEmbeddings?(model: string, dimensions: number): Promise<string | undefined>;
   vector(embedding: Float32Array): Sql;
-  /** The cosine distance of the column `embedding` from this one. */
-  distanceFrom(embedding: Float32Array): Sql;
 }
 
 /** The shared store if one is configured, and otherwise a file in the folder. */

@@ -1,7 +1,7 @@
 import type { Embedder } from "./embedder.ts";
-import type { SearchStore } from "./search_store.ts";
+import type { Meaning, SearchStore, Selection } from "./search_store.ts";
 import { joinSql, type Sql, sql } from "./sql.ts";
-import { queryWords } from "./words.ts";
+import { queryTerms } from "./words.ts";
 
 /** Reciprocal rank fusion's usual constant, which keeps one ranking's first place from deciding alone. */
 const FUSION_CONSTANT = 60;
@@ -14,7 +14,8 @@ export interface Query {
   /** Whether to rank by words. */
   lexical: boolean;
   /** To rank by meaning. */
-  semantic?: { model: string; embedding: Float32Array; minSimilarity?: number };
+  semantic?: Meaning & { minSimilarity?: number };
+  approximate?: Selection["approximate"];
 }
 
 export interface Scored {
@@ -30,20 +31,18 @@ export class Searchable {
   constructor(readonly store: SearchStore, readonly table: Sql, readonly embedded: Sql) {}
 
   /** The best rows. `select` is a query on the table as `t`, up to its WHERE. */
-  async search<Row>(select: Sql, { text, condition, limit, lexical, semantic }: Query): Promise<(Row & Scored)[]> {
+  async search<Row>(select: Sql, query: Query): Promise<(Row & Scored)[]> {
     const { store, table } = this;
+    const { text, condition, limit, lexical, semantic, approximate } = query;
     const depth = lexical && semantic ? Math.max(MIN_CANDIDATES, limit * 2) : limit;
-    const words = lexical ? queryWords(text) : [];
+    const selection = { table, condition, limit: depth, approximate };
+    const terms = lexical ? queryTerms(text) : [];
     const rankings: { serial: number; distance?: number }[][] = [];
     if (semantic) {
-      const nearest = await store.all<{ serial: number; distance: number }>(
-        sql`SELECT t.serial, ${store.distanceFrom(semantic.embedding)} AS distance
-          FROM ${table} t JOIN ${table}_embeddings e ON e.serial = t.serial AND e.model = ${semantic.model}
-          WHERE ${condition} ORDER BY distance LIMIT ${depth}`,
-      );
+      const nearest = await store.nearest(selection, semantic);
       rankings.push(nearest.filter(({ distance }) => 1 - distance >= (semantic.minSimilarity ?? -Infinity)));
     }
-    if (words.length) rankings.push(await store.all(sql`${store.matching(table, words, condition)} LIMIT ${depth}`));
+    if (terms.length) rankings.push(await store.matching(selection, terms));
     const best = fuse(rankings).slice(0, limit);
     const rows = await store.all<{ serial: number }>(
       sql`${select} WHERE t.serial IN (${joinSql(best.map(([serial]) => serial))})`,

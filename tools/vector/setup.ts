@@ -4,6 +4,8 @@ import { concatBytes, userEnvironment } from "../../core/kit/system.ts";
 import { defineTool, messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { DEFAULT_MODEL, downloadFolder, findEmbedder, weightsFile } from "./embedder.ts";
 
+/** The commit that has these files, whatever becomes of its branch. */
+const REVISION = "751bff37182d3f1213fa05d7196b954e230abad9";
 /** Each file's size and SHA-256. Stored embeddings would be worthless if the model changed under them. */
 const FILES: Record<string, [number, string]> = {
   "config.json": [650, "7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7"],
@@ -35,7 +37,11 @@ export const VectorSetupTool = defineTool({
     const embedder = (await findEmbedder(context))!;
     const [{ length: dimensions }] = await embedder.embed(["hanzo"]);
     const text = `${embedder.id} is ready, with ${dimensions} dimensions. Index a collection again to embed it.`;
-    return { text, data: { model: embedder.id, dimensions, downloaded } };
+    const { name: engine, fallback } = embedder.engine?.() ?? {};
+    return {
+      text: fallback ? `${text}\n${fallback}` : text,
+      data: { model: embedder.id, dimensions, downloaded, engine },
+    };
   },
 });
 
@@ -47,11 +53,15 @@ async function download(context: ToolContext, name: string): Promise<Uint8Array>
   const hub = (userEnvironment().HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
   const fail = (why: string): ToolError =>
     new ToolError("network_error", `${name} of ${DEFAULT_MODEL} ${why}. Try again, or set embeddings.path to a copy.`);
-  const response = await context.network.fetch(`${hub}/${DEFAULT_MODEL}/resolve/main/${name}`);
-  if (!response.ok) {
-    await response.body?.cancel();
-    throw fail(`could not be downloaded (HTTP ${response.status})`);
-  }
+  const request = async (revision: string): Promise<Response> => {
+    const response = await context.network.fetch(`${hub}/${DEFAULT_MODEL}/resolve/${revision}/${name}`);
+    if (!response.ok) await response.body?.cancel();
+    return response;
+  };
+  let response = await request(REVISION);
+  // A mirror may hold only the branch. The checksum holds either way.
+  if (!response.ok) response = await request("main");
+  if (!response.ok) throw fail(`could not be downloaded (HTTP ${response.status})`);
   const [size] = FILES[name];
   const chunks: Uint8Array[] = [];
   let received = 0;

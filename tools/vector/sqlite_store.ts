@@ -1,10 +1,19 @@
 import { assetPath } from "../../core/kit/package.ts";
 import { type SqlValue, Store } from "../../core/kit/store.ts";
 import type { StateFolder } from "../../core/kit/system.ts";
-import type { ToolContext } from "../../core/kit/tool.ts";
+import { abortable, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { SQLITE_VEC } from "./assets.ts";
-import type { Dialect, Format, SearchStore } from "./search_store.ts";
+import type { Dialect, Format, Meaning, Near, SearchStore, Selection } from "./search_store.ts";
+import { Sketches } from "./sketches.ts";
 import { type Sql, sql } from "./sql.ts";
+import type { Term } from "./words.ts";
+
+/** How many rows an exact search compares between two rests. */
+const SLICE = 16_384;
+/** The share of rows above which a word alone does not bring a row into a ranking. BM25 gives no weight above a half. */
+const COMMON = { exact: 0.5, approximate: 0.1 };
+/** Fewer rows than this are ranked in no time. */
+const MANY_ROWS = 2000;
 
 const DIALECT: Dialect = {
   serial: "INTEGER PRIMARY KEY",
@@ -23,6 +32,9 @@ const DIALECT: Dialect = {
   },
 };
 
+/** By file: when the work that is under way will be done. A transaction rests, and nothing may come between. */
+const turns = new Map<string, Promise<unknown>>();
+
 export function openSqlite(context: ToolContext, { migrations, ...format }: Format, folder: StateFolder): SearchStore {
   const store = context.runtime.service(`store:${folder.pathOf(format.name)}`, () => {
     const opened = Store.open(folder, {
@@ -34,16 +46,90 @@ export function openSqlite(context: ToolContext, { migrations, ...format }: Form
     opened.exec("PRAGMA mmap_size = 2000000000");
     return opened;
   });
+  const { signal } = context;
+  const pace = new Pace(signal);
   const rows = <Row>(query: Sql): Row[] => store.all<Row>(query.text(() => "?"), ...query.values as SqlValue[]);
   const vector = (it: Float32Array): Sql => sql`${new Uint8Array(it.buffer, it.byteOffset, it.byteLength)}`;
+
+  function inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+    const before = turns.get(store.path) ?? Promise.resolve();
+    const result = abortable(before, signal).then(work);
+    turns.set(store.path, Promise.allSettled([before, result]).then(() => {}));
+    return result;
+  }
+
+  /** `undefined` where sketches cannot be stored, which leaves the exact search. */
+  async function likeliest(
+    { table, condition, limit, approximate }: Selection,
+    meaning: Meaning,
+  ): Promise<number[] | undefined> {
+    const allowed = approximate!.filtered
+      ? rows<{ list: string }>(sql`SELECT json_group_array(t.serial) AS list FROM ${table} t WHERE ${condition}`)[0]
+      : undefined;
+    try {
+      const sketches = new Sketches(store, approximate!.collection, meaning.model, signal);
+      return await sketches.likeliest(meaning.embedding, limit, allowed && new Set(JSON.parse(allowed.list)));
+    } catch (error) {
+      if (!(error instanceof ToolError) || error.code !== "filesystem_error") throw error;
+    }
+  }
+
+  async function nearest(selection: Selection, meaning: Meaning): Promise<Near[]> {
+    const { table, condition, limit, approximate } = selection;
+    const distance = sql`vec_distance_cosine(embedding, ${vector(meaning.embedding)}) AS distance`;
+    const likely = approximate && await likeliest(selection, meaning);
+    if (likely) {
+      return rows(sql`SELECT serial, ${distance} FROM ${table}_embeddings
+        WHERE serial IN (SELECT value FROM json_each(${JSON.stringify(likely)})) AND model = ${meaning.model}
+        ORDER BY distance, serial LIMIT ${limit}`);
+    }
+    const [{ last }] = rows<{ last: number }>(sql`SELECT max(serial) AS last FROM ${table}`);
+    const found: Near[] = [];
+    for (let first = 0; first <= last; first += SLICE) {
+      found.push(...rows<Near>(sql`SELECT t.serial, ${distance}
+        FROM ${table} t JOIN ${table}_embeddings e ON e.serial = t.serial AND e.model = ${meaning.model}
+        WHERE ${condition} AND t.serial >= ${first} AND t.serial < ${first + SLICE} ORDER BY distance LIMIT ${limit}`));
+      if (pace.due) await pace.rest();
+    }
+    return found.sort((a, b) => a.distance - b.distance).slice(0, limit);
+  }
+
+  /** Scoring is what takes the time, so rows that have only common words are scored only if the others are too few. */
+  async function matching(
+    { table, condition, limit, approximate }: Selection,
+    terms: Term[],
+  ): Promise<{ serial: number }[]> {
+    const words = sql`${table}_words`;
+    const having = (some: Term[]): Sql =>
+      sql`${words} MATCH ${some.map(({ text, prefix }) => `"${text}"${prefix ? "*" : ""}`).join(" OR ")}`;
+    const count = (from: Sql): number => rows<{ count: number }>(sql`SELECT count(*) AS count FROM ${from}`)[0].count;
+    const ranked = (among: Sql): { serial: number }[] =>
+      rows(sql`SELECT t.serial FROM ${words} CROSS JOIN ${table} t ON t.serial = ${words}.rowid
+        WHERE ${having(terms)} AND ${among} AND ${condition} ORDER BY bm25(${words}), t.serial DESC LIMIT ${limit}`);
+    const total = terms.length > 1 ? count(table) : 0;
+    if (total > MANY_ROWS) {
+      const common = Math.ceil(total * COMMON[approximate ? "approximate" : "exact"]);
+      const counts = await pace.map(
+        terms,
+        (term) => count(sql`(SELECT 1 FROM ${words} WHERE ${having([term])} LIMIT ${common})`),
+      );
+      const rare = terms.filter((_, index) => counts[index] < common);
+      if (rare.length && rare.length < terms.length) {
+        const best = ranked(sql`+${words}.rowid IN (SELECT rowid FROM ${words} WHERE ${having(rare)})`);
+        if (best.length === limit) return best;
+      }
+    }
+    if (pace.due) await pace.rest();
+    return ranked(sql`TRUE`);
+  }
+
   return {
-    all: (query) => Promise.resolve(rows(query)),
-    batch: <Row>(statements: readonly Sql[]) => Promise.resolve(store.transaction(() => statements.map(rows<Row>))),
-    matching: (table, words, condition) =>
-      sql`SELECT t.serial FROM ${table}_words CROSS JOIN ${table} t ON t.serial = ${table}_words.rowid
-        WHERE ${table}_words MATCH ${words.map((word) => `"${word}"`).join(" OR ")} AND ${condition}
-        ORDER BY bm25(${table}_words), t.serial DESC`,
+    shared: false,
+    all: (query) => inTurn(() => rows(query)),
+    batch: <Row>(statements: Iterable<Sql>) =>
+      inTurn(() => store.restingTransaction(() => pace.map(statements, (it) => rows<Row>(it)), signal)),
+    matching: (selection, terms) => inTurn(() => matching(selection, terms)),
+    nearest: (selection, meaning) => inTurn(() => nearest(selection, meaning)),
     vector,
-    distanceFrom: (embedding) => sql`vec_distance_cosine(embedding, ${vector(embedding)})`,
   };
 }

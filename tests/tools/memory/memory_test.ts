@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { pageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
 import { connectTo, serveEmbeddings, testOnBothStores } from "../../support/retrieval.ts";
@@ -100,6 +101,21 @@ testOnBothStores("memory", async (t, store) => {
     assert.deepEqual(acknowledged.filter((id) => !data.memories.some((it) => it.id === id)), []);
   });
 
+  await t.step("finds a word whatever particles are joined to it", async () => {
+    const cases = [
+      ["배포는 금요일에 하지 않는다", "배포", "배포를", "금요일", "언제 배포하나요"],
+      ["책은 서랍에 있다", "책", "책을"],
+      ["Redis를 캐시로 쓴다", "redis", "Redis는", "캐시"],
+      ["قرأت الكتاب", "كتاب", "بالكتاب"],
+      ["והשרת נפל", "שרת", "השרת"],
+      ["На сервере нет места", "сервер"],
+    ];
+    for (const [content] of cases) await ok("store", { content });
+    for (const [content, ...queries] of cases) {
+      for (const query of queries) assert.deepEqual(await recall(query), [content], query);
+    }
+  });
+
   await t.step("uses embeddings once they are set up, and words when the model fails", async () => {
     await using model = serveEmbeddings();
     const { id } = await ok("store", { content: "the kitten sleeps" });
@@ -146,4 +162,26 @@ testOnBothStores("memory", async (t, store) => {
     assert.deepEqual(contents((await two.json(["memory", "recall", "walrus"])).data), ["walrus"]);
     assert.deepEqual(await recall("walrus"), []);
   });
+});
+
+Deno.test("the server answers while it waits for another writer, and an import that is stopped leaves nothing", async () => {
+  const memories = Array.from({ length: 5000 }, (_, n) => ({ content: `fact ${n}` }));
+  const plain = JSON.stringify({ version: 1, memories });
+  using project = new Project({ "all.json": plain, "twice.json": plain.replace('"fact 7"', '"a","content":"b"') });
+  await using server = await connectTo(project, "memory", { kind: "sdk1" });
+  assert.match(await server.error("import", { path: "twice.json" }), /"content" is given twice/);
+  await server.ok("store", { content: "first" });
+  using other = new DatabaseSync(`${project.home}/memory/memory.db`);
+  other.exec("BEGIN IMMEDIATE");
+  const stop = new AbortController();
+  const stopped = assert.rejects(server.call("memory_import", { path: "all.json" }, { signal: stop.signal }));
+  const stored = server.ok("store", { content: "second" });
+  for (let count = 0; count < 20; count++) await server.client.ping();
+  stop.abort();
+  await stopped;
+  await server.client.ping();
+  other.exec("ROLLBACK");
+  await stored;
+  assert.deepEqual(contents(await server.ok("list")), ["second", "first"]);
+  assert.equal((await server.ok("import", { path: "all.json" })).imported, 5000);
 });

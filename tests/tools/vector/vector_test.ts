@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { Project } from "../../support/project.ts";
+import { basename } from "node:path";
+import { Project, ROOT } from "../../support/project.ts";
 import { connectTo, serveEmbeddings, testOnBothStores } from "../../support/retrieval.ts";
 
 const CODE =
@@ -25,7 +26,8 @@ testOnBothStores("vector", async (t, store) => {
   const cli = (...args: string[]) => project.json(["vector", ...args]);
 
   await t.step("indexes on symbols and headings, without what is ignored or denied", async () => {
-    const { indexed, skipped } = await ok("index", { collection: "code", path: "." });
+    const { indexed, skipped, left_out } = await ok("index", { collection: "code", path: "." });
+    assert.deepEqual(left_out, { ignored: 1, denied: 1 });
     assert.deepEqual([indexed, skipped], [4, [{ path: "image.bin", reason: "binary_file" }]]);
     assert.deepEqual(await search("parse config"), ["src/app.py:4-5 parseConfig"]);
     assert.deepEqual(await search("fuel"), ["src2/guide.md:5-7 Guide > Driving"]);
@@ -41,9 +43,53 @@ testOnBothStores("vector", async (t, store) => {
     assert.match(await error("index", { collection: "none", path: ".." }), /path_outside_workspace/);
   });
 
+  await t.step("a hit whose file has changed or gone gets its present lines, or is marked", async () => {
+    project.write("src/app.py", `# new\n${CODE.replace("open(path)", "load(path)")}`);
+    Deno.removeSync(project.path("old.txt"));
+    const { data, text } = await server.call("vector_search", {
+      collection: "code",
+      query: "kitten walrus parse fuel",
+    });
+    assert.deepEqual(data.results.map((it) => [it.path, it.start_line, it.stale]).sort(), [
+      ["old.txt", 1, "deleted"],
+      ["src/app.py", 4, "changed"],
+      ["src/app.py", 9, undefined],
+      ["src2/guide.md", 5, undefined],
+    ]);
+    assert.match(text, /old.txt:1-1 {2}\[stale: the file is gone\][^]*Index again/);
+  });
+
+  await t.step("is found from a subfolder, where a model sees only what it may read", async () => {
+    Deno.mkdirSync(project.path(".git"));
+    project.configure({
+      ...store,
+      ...store.shared_store && { shared_store: { url: store.shared_store, project: basename(project.dir) } },
+    });
+    const below = (...args: string[]) => project.json(["vector", ...args], { cwd: project.path("src") });
+    const paths = ({ results }) => results.map((it) => it.path).sort();
+    assert.deepEqual(paths((await below("search", "code", "kitten fuel")).data), [
+      project.path("src2/guide.md"),
+      "app.py",
+    ]);
+    assert.deepEqual(paths((await below("search", "code", "kitten fuel", "--path", ".")).data), ["app.py"]);
+    assert.equal((await below("collections")).data.collections[0].workspace, project.dir);
+    assert.match((await below("delete", "code")).error.message, /belongs to the workspace/);
+    await using inner = await connectTo(project, "vector", {
+      args: ["--tools", "vector", "--structured", "--workspace", "src"],
+    });
+    const seen = await inner.ok("search", { collection: "code", query: "kitten fuel" });
+    assert.deepEqual(paths(seen), ["app.py"]);
+    assert.match(seen.note, /Only its files inside this workspace/);
+    assert.match(
+      (await inner.call("vector_index", { collection: "code", path: "." })).text,
+      /new collection of this folder/,
+    );
+    await inner.ok("delete", { collection: "code" });
+    Deno.removeSync(project.path(".git"));
+  });
+
   await t.step("handles only what changed or was deleted", async () => {
     project.write("src/app.py", `# new\n${CODE}`);
-    Deno.removeSync(project.path("old.txt"));
     assert.equal((await ok("index", { collection: "code", path: ".", glob: ["*.md"] })).removed, 1);
     const { indexed, unchanged, removed } = await ok("index", { collection: "code", path: "." });
     assert.deepEqual([indexed, unchanged, removed], [1, 2, 0]);
@@ -107,9 +153,45 @@ testOnBothStores("vector", async (t, store) => {
     for (const args of [["index", "code", "."], ["search", "code", "cat"]]) {
       assert.equal((await cli(...args)).error.code, "model_mismatch");
     }
-    assert.deepEqual(places((await cli("search", "code", "fuel toast", "--mode", "lexical")).data), [
-      "src/app.py:9-10 feed",
-    ]);
+    const { data } = await cli("search", "code", "fuel toast", "--mode", "lexical");
+    assert.deepEqual([places(data), data.skipped], [["src/app.py:9-10 feed"], { denied: 1 }]);
     assert.equal((await cli("delete", "code", "--path", "src2")).data.removed, 1);
   });
+});
+
+Deno.test("documents and notebooks are indexed as their text, and nothing as Base64", async () => {
+  const picture = "iVBORw0KGgo".repeat(600_000);
+  const output = { output_type: "display_data", metadata: {}, data: { "image/png": picture } };
+  const printed = { output_type: "stream", name: "stdout", text: ["walrus count 42\n"] };
+  using project = new Project({
+    "plot.ipynb": JSON.stringify({
+      nbformat: 4,
+      cells: [
+        { cell_type: "markdown", source: ["# Herds\n", "Seen at sea."] },
+        { cell_type: "code", source: "plot(herds)", outputs: [printed, output] },
+      ],
+    }),
+    "broken.ipynb": "{",
+    "page.md": `![logo](data:image/png;base64,${picture.slice(0, 50_000)})\n\n# Ice\n\nA narwhal.`,
+  });
+  for (const name of ["report.pdf", "plan.docx", "costs.xlsx", "locked.pdf"]) {
+    Deno.copyFileSync(`${ROOT}/tests/fixtures/documents/${name}`, project.path(name));
+  }
+  const { data } = await project.json(["vector", "index", "all", "."]);
+  assert.deepEqual(data.skipped, [{ path: "broken.ipynb", reason: "invalid_notebook" }, {
+    path: "locked.pdf",
+    reason: "unsupported",
+  }]);
+  assert.ok(data.chunks < 30, `${data.chunks} chunks`);
+  const search = async (query: string) => (await project.json(["vector", "search", "all", query])).data.results;
+  const [cell] = await search("walrus");
+  assert.deepEqual([cell.title, cell.stale], ["Cell 2", undefined]);
+  assert.match(cell.content, /^plot\(herds\)\nwalrus count 42\n\[image\/png[^\n]{0,60}$/);
+  assert.equal((await search("narwhal"))[0].start_line, 3);
+  for (const path of ["report.pdf", "plan.docx", "costs.xlsx"]) {
+    const hits = (await search(path)).filter((it) => it.path === path);
+    const { start_line, end_line, content } = hits.sort((a, b) => b.start_line - a.start_line)[0];
+    const read = await project.call("read", { path, offset: start_line, limit: end_line - start_line + 1 });
+    assert.equal(read.data.content.trimEnd(), content.trimEnd());
+  }
 });
