@@ -12,6 +12,7 @@ export {
   relativeWithin,
   statIfPresent,
 } from "../os/paths.ts";
+export { withProcessVariables } from "../os/process_variables.ts";
 export { Scratch } from "../os/scratch.ts";
 export { fingerprint, isUnwritable, outputFolder, StateFolder, warnOfUnwritable } from "../os/state.ts";
 export { concatBytes, readChunks, readLines, writeAll } from "../os/stdio.ts";

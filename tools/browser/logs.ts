@@ -8,6 +8,7 @@ import { clip } from "./engine/notes.ts";
 import { withBrowser } from "./engine/session.ts";
 import { type Exchange, LEVELS, type Log, MAX_ENTRIES } from "./page/history.ts";
 import { patternOf, patternSchema } from "./page/pattern.ts";
+import { completeLog } from "./page/report.ts";
 import type { Tab } from "./page/tab.ts";
 
 const STATIC = new Set(["image", "font", "script", "stylesheet", "media", "manifest"]);
@@ -54,6 +55,7 @@ export const BrowserLogsTool = defineTool({
       const tab = await instance.tab();
       if (wanted.id !== undefined) return await detailOf(tab, wanted.id);
       const { kind, filter, limit, all } = wanted;
+      if (kind === "console") await completeLog(context, tab, wanted.level === "error");
       const every = rowsOf(instance, tab, wanted);
       const matches = filter === undefined ? undefined : patternOf(filter);
       const rows = matches ? matchInTime("The regex", () => every.filter((row) => matches(row.line))) : every;

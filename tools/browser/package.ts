@@ -1,4 +1,10 @@
-import { ALL_PERMISSIONS, type Asset, definePackage, type ToolPackage } from "../../core/kit/package.ts";
+import {
+  ALL_PERMISSIONS,
+  type Asset,
+  definePackage,
+  PDF_CHARACTER_MAPS,
+  type ToolPackage,
+} from "../../core/kit/package.ts";
 
 /** Embedded as files, since Playwright looks for its own parts on disk. */
 export const PLAYWRIGHT: Asset = {
@@ -26,7 +32,7 @@ export const browser: ToolPackage = definePackage({
     browser_configure: async () => (await import("./configure.ts")).BrowserConfigureTool,
     browser_close: async () => (await import("./close.ts")).BrowserCloseTool,
   },
-  assets: [PLAYWRIGHT],
+  assets: [PLAYWRIGHT, PDF_CHARACTER_MAPS],
   permissions: ALL_PERMISSIONS,
   config: { browser: { schema: async () => (await import("./config.ts")).browserSection } },
   bundles: ["extras"],

@@ -4,6 +4,7 @@ import { pageAsMarkdown } from "../../core/kit/markdown.ts";
 import { defineTool, type ToolContext } from "../../core/kit/tool.ts";
 import { withBrowser, withPage } from "./engine/session.ts";
 import { pageOfText } from "./page/paging.ts";
+import { pdfIn, pdfLines, textOfPdf, VIEWER_URL } from "./page/pdf_document.ts";
 import { placeOf } from "./page/report.ts";
 import { isHtmlDocument, outerHtml, visibleHtml, visibleText } from "./page/scripts.ts";
 import type { Tab } from "./page/tab.ts";
@@ -48,11 +49,17 @@ export const BrowserReadTool = defineTool({
 });
 
 async function readPage(context: ToolContext, tab: Tab, format: Format): Promise<string> {
+  const pdf = await pdfIn(context, tab);
+  if (pdf) return await textOfPdf(context, pdf);
   if (format === "html") return await tab.page.content();
   const parts: string[] = [];
   for (const frame of framesOf(tab)) {
-    if (!await isShown(frame)) continue;
-    const content = await readElement(context, frame.locator(":root"), format);
+    if (VIEWER_URL.test(frame.url()) || VIEWER_URL.test(frame.parentFrame()?.url() ?? "") || !await isShown(frame)) {
+      continue;
+    }
+    const embedded = frame.parentFrame() && await pdfLines(context, tab, frame);
+    const content = embedded?.map(({ text }) => text).join("\n") ??
+      await readElement(context, frame.locator(":root"), format);
     if (content) parts.push(frame.parentFrame() ? `[Frame: ${frame.url().slice(0, 200)}]\n\n${content}` : content);
   }
   return parts.join("\n\n");

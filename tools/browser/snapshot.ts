@@ -5,7 +5,7 @@ import { withBrowser } from "./engine/session.ts";
 import { formatLines, type Line } from "./page/outline.ts";
 import { pageOfLines, pagingFields, withContinuation } from "./page/paging.ts";
 import { patternOf, patternSchema } from "./page/pattern.ts";
-import { headingOf, placeOf } from "./page/report.ts";
+import { completeLog, headingOf, linesOf, placeOf } from "./page/report.ts";
 import { locateIfNamed, patienceOf, targetFields } from "./page/targets.ts";
 
 /** How many lines from inside a match are shown with it. */
@@ -35,7 +35,8 @@ export const BrowserSnapshotTool = defineTool({
       const tab = await instance.tab();
       await tab.requireAnswer();
       const within = await tab.withoutDialog(locateIfNamed(tab, target, patienceOf(context)));
-      const all = await tab.withoutDialog(tab.snapshot({ within, boxes, full, uncut: find !== undefined }));
+      const all = await tab.withoutDialog(linesOf(context, tab, { within, boxes, full, uncut: find !== undefined }));
+      await completeLog(context, tab, true);
       const place = await placeOf(tab);
       const heading = headingOf(place);
       if (!within && !boxes && !full && !find) tab.told = { heading, lines: all };

@@ -9,6 +9,7 @@ import {
   type ToolContext,
   ToolError,
 } from "../../../core/kit/tool.ts";
+import { registerSteadyRefs } from "../page/steady_refs.ts";
 import { chromiumSwitches, findChromium, PREFERENCES } from "./chromium.ts";
 import { briefly } from "./failures.ts";
 import { PipeTransport } from "./pipe_transport.ts";
@@ -59,6 +60,7 @@ async function attach({ network }: ToolContext, endpoint: string, scratch: Scrat
     throw new ToolError("permission_denied", message);
   }
   try {
+    await registerSteadyRefs();
     const browser = await playwright().chromium.connectOverCDP(endpoint, { artifactsDir: downloadsIn(scratch) });
     return { browser, attached: true, close: () => browser.close() };
   } catch (error) {
@@ -104,7 +106,7 @@ async function start(context: ToolContext, program: string, scratch: Scratch, us
     args: ["-c", WITH_PIPES, "sh", program, ...chromiumSwitches(context, `${path}/profile`, use.own)],
     cwd: path,
     // Its socket goes in TMPDIR, and the folder's full path may be too long for a socket.
-    env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path, TMPDIR: "." },
+    env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path, TMPDIR: ".", MAC_CHROMIUM_TMPDIR: "." },
     stdin: "piped",
     lifetime: "runtime",
     // A window needs the desktop's socket, which no sandbox could hand over and still hold.
@@ -115,6 +117,7 @@ async function start(context: ToolContext, program: string, scratch: Scratch, us
   const lastWords = tailOf(child);
   try {
     // Playwright loads while the browser starts.
+    await registerSteadyRefs();
     const options = { isLocal: true, artifactsDir: downloadsIn(scratch), timeout: START_MS };
     const connecting = playwright().chromium.connectOverCDP(new PipeTransport(child), options);
     const browser = await abortable(connecting, context.signal);

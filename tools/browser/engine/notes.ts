@@ -15,6 +15,20 @@ export class Notes {
     else this.#counts.set(text, count + 1);
   }
 
+  /** Rewords one note that is still waiting, in its place. */
+  reword(note: string, better: string): void {
+    const [old, text] = [note, better].map((it) => clip(it, MAX_LENGTH));
+    if (old === text || !this.#counts.has(old)) return;
+    const before = [...this.#counts];
+    this.#counts.clear();
+    const add = (it: string, count: number): unknown =>
+      count && this.#counts.set(it, (this.#counts.get(it) ?? 0) + count);
+    for (const [it, count] of before) {
+      if (it === old) add(text, 1);
+      add(it, count - Number(it === old));
+    }
+  }
+
   /** Forgets the notes that start so, since the reply says it in another way. */
   retract(start: string): void {
     for (const text of this.#counts.keys()) if (text.startsWith(start)) this.#counts.delete(text);

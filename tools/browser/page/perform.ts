@@ -1,5 +1,6 @@
 import type { Locator, Page } from "playwright-core";
 import { type ToolContext, ToolError } from "../../../core/kit/tool.ts";
+import { selectFromListbox } from "./listbox.ts";
 import { controlKind, fieldValue, optionLabels, takeFocus } from "./scripts.ts";
 import { type BrowserAction, filesOf } from "./step_schema.ts";
 import type { Tab } from "./tab.ts";
@@ -82,6 +83,9 @@ async function focus(element: Locator | undefined, wait: Patience): Promise<void
 
 /** An outline shows labels, so they come first. Playwright would take an earlier option that has such a value. */
 async function select(element: Locator, wanted: string[], wait: Patience): Promise<void> {
+  if (await element.evaluate(controlKind, undefined, wait) !== "select") {
+    return await selectFromListbox(element, wanted, wait);
+  }
   const labels = await element.evaluate(optionLabels, undefined, wait);
   const areLabels = wanted.every((it) => labels.includes(it));
   await element.selectOption(areLabels ? wanted.map((label) => ({ label })) : wanted, wait);
@@ -152,7 +156,7 @@ async function fill(tab: Tab, step: BrowserAction, wait: Patience): Promise<void
     const text = String(field.text);
     const kind = await element.evaluate(controlKind, undefined, wait);
     if (kind === "file") throw new ToolError("invalid_input", `${nameOf(field)} takes files. Use the action upload.`);
-    if (kind === "select") await select(element, [text], wait);
+    if (kind === "select" || kind === "listbox") await select(element, [text], wait);
     else if (kind === "text") await fillText(tab, element, nameOf(field)!, text, wait);
     else if (text === "true" || text === "false") await element.setChecked(text === "true", wait);
     else throw new ToolError("invalid_input", `${nameOf(field)} is a checkbox or a radio button. Give true or false.`);

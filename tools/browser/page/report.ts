@@ -2,9 +2,10 @@ import { type Data, settlesWithin, type ToolContext, type ToolResult } from "../
 import type { Instance } from "../engine/instance.ts";
 import { clip } from "../engine/notes.ts";
 import { changesBetween } from "./changes.ts";
-import { formatLines } from "./outline.ts";
+import { formatLines, type Line } from "./outline.ts";
 import { pageOfLines } from "./paging.ts";
-import type { Tab } from "./tab.ts";
+import { pdfLines } from "./pdf_document.ts";
+import type { SnapshotOptions, Tab } from "./tab.ts";
 
 export interface ReportOptions {
   /** What the call itself has to say. */
@@ -42,6 +43,16 @@ export function headingOf({ url, title, status = 200 }: Place): string {
   return `Page: ${JSON.stringify(clip(title, 200))} ${clip(url, 500)}${status >= 400 ? ` (HTTP ${status})` : ""}`;
 }
 
+/** The tab's outline, or the text of the PDF that it shows. */
+export async function linesOf(context: ToolContext, tab: Tab, options?: SnapshotOptions): Promise<Line[]> {
+  return await pdfLines(context, tab) ?? await tab.snapshot(options);
+}
+
+/** A page that is held up cannot be asked about its objects and scripts. */
+export async function completeLog(context: ToolContext, tab: Tab, onlyErrors: boolean): Promise<void> {
+  if (!tab.dialog && !tab.loading) await tab.untilDialog(tab.history.complete(context, onlyErrors));
+}
+
 /** The reply to an action: what happened, and how the current tab differs from what the caller last saw of it. */
 export async function report(
   context: ToolContext,
@@ -51,14 +62,16 @@ export async function report(
   const { said = [], content = true } = options;
   const tab = await instance.tab();
   const lines = content && !tab.dialog && !tab.loading
-    ? await tab.untilLoading(tab.untilDialog(tab.snapshot()))
+    ? await tab.untilLoading(tab.untilDialog(linesOf(context, tab)))
     : undefined;
+  await completeLog(context, tab, true);
   const place = await placeOf(tab);
   const heading = headingOf(place);
   const { told } = tab;
   const notes = [...instance.notes.take(), ...tab.dialog ? [tab.describeDialog()] : []];
   const parts = [...said, ...notes];
-  const changes = lines && told && changesBetween(told.lines, lines);
+  const isOtherText = heading !== told?.heading && lines?.every(({ ref }) => !ref);
+  const changes = lines && told && !isOtherText ? changesBetween(told.lines, lines) : undefined;
   if (tab.loading) parts.push(`The tab is waiting for ${clip(tab.loading, 300)}. Use browser_wait.`);
   else if (!tab.dialog && (!changes || heading !== told?.heading)) parts.push(heading);
   let snapshot: string | undefined;

@@ -2,7 +2,7 @@
 
 /** The page's objects, for which the host has no types. */
 // deno-lint-ignore no-explicit-any
-type Dom = any;
+export type Dom = any;
 
 export interface Box {
   x: number;
@@ -11,20 +11,31 @@ export interface Box {
   height: number;
 }
 
-/** Resolves once the document has gone unchanged for a moment, or at the limit. */
+/** Resolves once the document has gone unchanged for a moment and its transitions have ended, or at the limit. */
 export function quietDocument([quietMs, limitMs]: number[]): Promise<void> {
   const page: Dom = globalThis;
   return new Promise((resolve) => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let wasMoving = false;
     const finish = (): void => {
+      clearTimeout(timer);
       observer.disconnect();
       resolve();
     };
-    let timer = setTimeout(finish, quietMs);
-    const observer = new page.MutationObserver(() => {
+    const again = (): void => {
       clearTimeout(timer);
-      timer = setTimeout(finish, quietMs);
-    });
+      timer = setTimeout(() => {
+        // A dialog is taken away only once it has faded. Other transitions, as of a hover, change nothing.
+        const isMoving = page.document.getAnimations().some((it: Dom) =>
+          it.playState === "running" && /^(opacity|transform|height)$/.test(it.transitionProperty)
+        );
+        (isMoving || wasMoving ? again : finish)();
+        wasMoving = isMoving;
+      }, quietMs);
+    };
+    const observer = new page.MutationObserver(again);
     observer.observe(page.document, { subtree: true, childList: true, attributes: true, characterData: true });
+    again();
     setTimeout(finish, limitMs);
   });
 }
@@ -70,9 +81,11 @@ export function outerHtml(element: Dom): string {
 }
 
 /** How a control takes a value. */
-export function controlKind(element: Dom): "select" | "toggle" | "file" | "text" {
+export function controlKind(element: Dom): "select" | "listbox" | "toggle" | "file" | "text" {
   const control = element.control ?? element;
   if (control.localName === "select") return "select";
+  const takesText = control.isContentEditable || control.matches("input:not([readonly]), textarea");
+  if (!takesText && control.matches("[role=combobox], [role=listbox], [aria-haspopup=listbox]")) return "listbox";
   if (control.type === "file") return "file";
   const toggles = ["checkbox", "radio", "switch", "menuitemcheckbox"];
   return toggles.includes(control.type) || toggles.includes(control.getAttribute("role")) ? "toggle" : "text";

@@ -6,6 +6,8 @@ import { clip } from "../engine/notes.ts";
 import type { Profile } from "../engine/profile.ts";
 import { History } from "./history.ts";
 import { type AriaNode, type Line, outline, type OutlineOptions } from "./outline.ts";
+import { steadyRefs } from "./steady_refs.ts";
+import { framesOf } from "./targets.ts";
 
 export interface SnapshotOptions extends Omit<OutlineOptions, "refOf"> {
   within?: Locator;
@@ -16,6 +18,7 @@ const ANSWER_MS = 30_000;
 const HUNG_MS = 3000;
 const SNAPSHOT_MS = 30_000;
 const STALLED_SNAPSHOT_MS = 5000;
+const MAX_ABSENT_REFS = 20_000;
 
 /** A page, with its refs, its logs and whatever it is waiting to be told. */
 export class Tab {
@@ -32,6 +35,10 @@ export class Tab {
   told?: { heading: string; lines: Line[] };
   /** By element: the ref that callers see, and Playwright's own. */
   #refs = new Map<string, { ref: string; own: string }>();
+  /** The same for those that an earlier snapshot of this document had. They may be back, as when a modal closes. */
+  readonly #absent = new Map<string, { ref: string; own: string }>();
+  /** Which of the latest refs may be those of a document that has since gone. */
+  #outdated?: "all" | "frames";
   #devtools?: CDPSession;
   readonly #onDialog = new Set<() => void>();
 
@@ -45,23 +52,41 @@ export class Tab {
       this.chooser = chooser;
       instance.notes.add("A file chooser is open. Answer it with the action upload.");
     });
-    page.on("domcontentloaded", () => this.chooser = undefined);
+    page.on("domcontentloaded", () => {
+      this.chooser = undefined;
+      this.#absent.clear();
+      this.#outdated = "all";
+    });
+    page.on("framenavigated", (frame) => {
+      if (!frame.parentFrame()) return;
+      for (const key of this.#absent.keys()) if (isInFrame(key)) this.#absent.delete(key);
+      this.#outdated ??= "frames";
+    });
     this.ready = this.#listen();
   }
 
   /** Takes a snapshot, which also renews the refs. */
   async snapshot({ within, boxes, ...detail }: SnapshotOptions = {}): Promise<Line[]> {
+    await settlesWithin(steadyRefs(framesOf(this)), STALLED_SNAPSHOT_MS);
     // Playwright knows only the refs of its latest snapshot, so that of the whole page comes last.
     const part = within && await this.#treeOf(within, boxes);
     const whole = await this.#treeOf(this.page, boxes);
     const refs = this.#renewRefs(whole);
-    return outline(part ?? whole, { ...detail, refOf: (node) => refs.get(node.ref)?.ref });
+    return outline(part ?? whole, {
+      ...detail,
+      refOf: (node) => refs.get(node.ref)?.ref,
+    });
   }
 
   /** The element of the latest snapshot that has this ref. */
   byRef(ref: string): Locator | undefined {
     const entry = [...this.#refs.values()].find((it) => it.ref === ref);
     return entry && this.page.locator(`aria-ref=${entry.own}`);
+  }
+
+  /** Whether an earlier snapshot of this document had the ref, and the latest lacks it. */
+  isAbsent(ref: string): boolean {
+    return this.#absent.values().some((it) => it.ref === ref);
   }
 
   /** The request for another page that the tab is waiting on. Until it is answered, the old page answers nothing. */
@@ -183,11 +208,24 @@ export class Tab {
       if (typeof node === "string") return;
       if (node.ref) {
         const key = JSON.stringify([frame, node.ref, node.role, node.name]);
-        this.#refs.set(key, known.get(key) ?? { ref: `e${++this.instance.memory.lastRef}`, own: node.ref });
+        const entry = known.get(key) ?? this.#absent.get(key);
+        this.#refs.set(key, entry ?? { ref: `e${++this.instance.memory.lastRef}`, own: node.ref });
+        this.#absent.delete(key);
       }
       for (const child of node.children ?? []) visit(child, node.baseURI ?? frame);
     };
     for (const node of nodes) visit(node, "");
+    for (const [key, entry] of this.#outdated === "all" ? [] : known) {
+      if (!this.#refs.has(key) && !(this.#outdated && isInFrame(key))) this.#absent.set(key, entry);
+    }
+    this.#outdated = undefined;
+    for (const key of this.#absent.keys().take(Math.max(0, this.#absent.size - MAX_ABSENT_REFS))) {
+      this.#absent.delete(key);
+    }
     return new Map([...this.#refs.values()].map((entry) => [entry.own, entry]));
   }
+}
+
+function isInFrame(key: string): boolean {
+  return !key.startsWith('["",');
 }

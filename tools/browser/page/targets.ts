@@ -84,12 +84,16 @@ export function framesOf({ page }: Tab): Frame[] {
 }
 
 async function locateRef(tab: Tab, ref: string): Promise<Locator> {
+  if (tab.isAbsent(ref)) await tab.snapshot();
   const locator = tab.byRef(ref);
   if (locator && await countOf(locator) === 1) return locator;
   const owner = tab.instance.tabs.find((other) => other !== tab && other.byRef(ref));
   const message = owner
     ? `${ref} is in tab ${owner.id}, not in the current tab. Select that tab with browser_tabs.`
-    : `The ref "${ref}" is not on the page now. Get a current ref with browser_snapshot.`;
+    : `The ref "${ref}" is not on the page now. ` +
+      `${
+        tab.isAbsent(ref) ? "If a dialog or menu hides it, close that. Otherwise get" : "Get"
+      } a current ref with browser_snapshot.`;
   throw new ToolError("stale_ref", message);
 }
 
