@@ -5,7 +5,7 @@ import type { CliShape } from "../core/tool/tool.ts";
 import type { Session } from "./session.ts";
 
 /** Anything that can follow `hanzo`. Parsing, help and completions all derive from this. */
-export interface Command extends Pick<CliShape, "positionals" | "aliases" | "rename" | "examples"> {
+export interface Command extends Pick<CliShape, "positionals" | "trailing" | "aliases" | "rename" | "examples"> {
   path: string[];
   description: string;
   /** Its positionals and flags, by their `snake_case` names. */

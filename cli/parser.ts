@@ -17,6 +17,9 @@ const GROUPS: Group[] = [{ name: "plugin", summary: "Write and list plugins, who
   name: "tools",
   summary: "List, find, enable and disable tools",
 }, {
+  name: "cache",
+  summary: "Show or clear the cache of tasks",
+}, {
   name: "keeper",
   summary: "Manage the process that holds state from one command to the next",
 }];
@@ -216,7 +219,9 @@ function longHelp(command: Command, subcommands: Command[]): { fullDescription: 
   });
   return {
     fullDescription: description + section("EXAMPLES", examples) + section("COMMANDS", others),
-    customUsage: [[...words, "[flags]"].join(" ")],
+    customUsage: [
+      [...words, "[flags]", ...command.trailing ? [`[-- ${command.trailing.toUpperCase()}...]`] : []].join(" "),
+    ],
   };
 }
 

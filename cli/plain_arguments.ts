@@ -13,6 +13,9 @@ export function readPlainArguments(args: readonly string[], commands: readonly C
   if (!command) return undefined;
   const { path, parameters, positionals = [] } = command;
   const words = args.slice(path.length);
+  if (command.trailing && !words.some((word) => word.startsWith("-"))) {
+    return { command, values: words.length ? { [positionals[0]]: words } : {}, common: {} };
+  }
   const plain = words.length === positionals.length &&
     positionals.every((key, index) => parameters[key].type === "string" && !words[index].startsWith("-"));
   if (!plain) return undefined;

@@ -6,7 +6,7 @@ import { compactCodeCache } from "../core/os/code_cache.ts";
 import { parentOf } from "../core/os/paths.ts";
 import { createToolSet } from "../tools/catalog.ts";
 import { commandsFor, pluginLoader } from "./all_commands.ts";
-import { readPlainArguments } from "./plain_arguments.ts";
+import { findCommand, readPlainArguments } from "./plain_arguments.ts";
 import { Session } from "./session.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -43,9 +43,12 @@ async function dispatch(args: readonly string[], terminal: Terminal): Promise<Ou
   }
   const tools = createToolSet(pluginLoader);
   const commands = await commandsFor(args, tools);
-  const parsed = readPlainArguments(args, commands) ??
-    await (await import("./parser.ts")).parseArguments(args, commands, tools.packages);
+  const trailing = args.includes("--") ? findCommand(args, commands)?.trailing : undefined;
+  const own = trailing ? args.slice(0, args.indexOf("--")) : args;
+  const parsed = readPlainArguments(own, commands) ??
+    await (await import("./parser.ts")).parseArguments(own, commands, tools.packages);
   if ("help" in parsed) return success(parsed.help);
+  if (trailing) parsed.values[trailing] = args.slice(own.length + 1);
   const session = new Session(parsed.common, tools, terminal);
   try {
     return await parsed.command.run(parsed.values, session);

@@ -28,6 +28,17 @@ export class Terminal {
     return Deno.stderr.isTerminal() && !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb";
   }
 
+  /** Whether a runner reads the output for commands. */
+  get inGithubActions(): boolean {
+    return Deno.env.get("GITHUB_ACTIONS") === "true";
+  }
+
+  /** hanzo's own words, which may quote a name or a text, made so that no CI runner takes them for a command. */
+  disarmed(text: string): string {
+    if (!this.inGithubActions) return text;
+    return text.replaceAll("##[", "## [").replace(/(^|[\r\n])((?:[^\S\r\n]|\x85)*)::/g, "$1$2: :");
+  }
+
   caller(): Caller {
     const attended = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
     return {
@@ -64,9 +75,18 @@ export class Terminal {
     }
   }
 
+  /** One line of JSON. An escape keeps its value, and hides it from a CI runner. */
+  writeJson(value: unknown): void {
+    const line = `${JSON.stringify(value)}\n`;
+    this.write("stdout", this.inGithubActions ? line.replaceAll("##[", "#\\u0023[") : line);
+  }
+
   log(level: LogLevel, message: string): void {
     if (level === "debug" && !Deno.env.get("HANZO_DEBUG")) return;
-    this.write("stderr", `${level === "warning" || level === "error" ? this.#label(level, level) : ""}${message}\n`);
+    this.write(
+      "stderr",
+      `${level === "warning" || level === "error" ? this.#label(level, level) : ""}${this.disarmed(message)}\n`,
+    );
   }
 
   progress(current: number, total?: number, message = ""): void {
@@ -97,11 +117,14 @@ export class Terminal {
   #print(outcome: Outcome): void {
     if (this.json) {
       const { ok, data } = outcome;
-      return this.write("stdout", `${JSON.stringify({ ok, error: ok ? undefined : outcome.error, data })}\n`);
+      return this.writeJson({ ok, error: ok ? undefined : outcome.error, data });
     }
     this.write("stdout", outcome.text === "" || outcome.text.endsWith("\n") ? outcome.text : `${outcome.text}\n`);
     if (!outcome.ok && !isPlainExit(outcome)) {
-      this.write("stderr", `${this.#label("error", `error (${outcome.error.code})`)}${outcome.error.message}\n`);
+      this.write(
+        "stderr",
+        `${this.#label("error", `error (${outcome.error.code})`)}${this.disarmed(outcome.error.message)}\n`,
+      );
     }
   }
 

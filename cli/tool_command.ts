@@ -29,6 +29,7 @@ async function runTool({ name, cli }: Declaration, values: Data, session: Sessio
   let input = Object.fromEntries(Object.entries(values).filter((entry) => !isFlag(entry)));
   // Its files, views and reports are the command line's own.
   if (name === "dag") return await (await import("./dag/command.ts")).runDag(input, flags, session);
+  if (name === "run") return await (await import("./dag/run_command.ts")).runTasks(input, flags, session);
   const key = cli!.stdin;
   if (key && !cli!.stdinAsBytes && (input[key] === "-" || (input[key] === undefined && !cliInput.stdinIsTerminal))) {
     input[key] = await cliInput.readText("-");

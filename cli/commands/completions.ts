@@ -72,11 +72,25 @@ export const completions: Run = async (values, { tools }) => {
       packages,
       tools: tools.names.map(bare),
     }),
+    ...await taskNames(commands, typed, current),
   ];
   const fitting = [...Map.groupBy(all.filter(([word]) => word.startsWith(current)), ([word]) => word).values()];
   const lines = fitting.map(([[word, description = ""]]) => `${word}\t${summaryOf(description)}`.trimEnd());
   return success({ text: lines.join("\n"), data: { words: fitting.map(([[word]]) => word) } });
 };
+
+/** A task file that is missing or wrong offers nothing. */
+async function taskNames(commands: Command[], typed: string[], current: string): Promise<Candidate[]> {
+  const command = findCommand(typed, commands);
+  if (command?.path.join(" ") !== "run" || typed.includes("--") || current.startsWith("-")) return [];
+  const previous = typed.at(-1)!;
+  const key = command.aliases?.[previous.slice(1)] ?? previous.slice(2).replaceAll("-", "_");
+  if (previous.startsWith("-") && ({ ...COMMON_FLAGS, ...command.parameters }[key]?.type ?? "boolean") !== "boolean") {
+    return [];
+  }
+  const file = typed.find((_, at) => ["-f", "--file"].includes(typed[at - 1]));
+  return await (await import("../dag/task_names.ts")).taskNames(file).catch(() => []);
+}
 
 function subcommands(commands: Command[], typed: string[], packages: Candidate[]): Candidate[] {
   return commands.filter(({ path }) => path.length > typed.length && typed.every((word, at) => word === path[at]))

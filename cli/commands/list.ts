@@ -42,6 +42,20 @@ export const BUILT_IN_COMMANDS: Command[] = [
     run: lazy(async () => (await import("./agent_worker.ts")).work),
   },
   {
+    path: ["cache", "status"],
+    description: "Show where the cache of `hanzo run` is, its size, and the remote cache in use.",
+    parameters: {},
+    examples: ["hanzo cache status"],
+    run: lazy(async () => (await import("./cache.ts")).status),
+  },
+  {
+    path: ["cache", "clear"],
+    description: "Remove every result from the local cache of `hanzo run`.",
+    parameters: {},
+    examples: ["hanzo cache clear"],
+    run: lazy(async () => (await import("./cache.ts")).clear),
+  },
+  {
     path: ["keeper", "stop"],
     description: "End what this workspace's commands have left running: browsers, language servers, kernels, agents.",
     parameters: {},

@@ -1,7 +1,7 @@
 import type { Outcome } from "../../core/base/result.ts";
 import { Capture, plainText } from "../../core/os/capture.ts";
 import { durationOf, type EventMsg, eventSequence } from "../../core/protocol/protocol.ts";
-import type { GraphEvent, NodeState } from "../../tools/dag/events.ts";
+import { type GraphEvent, hasPassed, type NodeState } from "../../tools/dag/events.ts";
 import type { Terminal } from "../terminal.ts";
 import { LinesView } from "./lines_view.ts";
 import type { Labels, RunData, View } from "./view.ts";
@@ -21,7 +21,7 @@ export class EventsView implements View {
   readonly #attempts = new Map<string, Attempt>();
   #number = eventSequence("");
 
-  constructor(readonly terminal: Terminal) {}
+  constructor(readonly terminal: Terminal, readonly noun: string) {}
 
   show(event: GraphEvent): void {
     if (event.type === "dag_plan") this.#number = eventSequence(event.id);
@@ -40,7 +40,7 @@ export class EventsView implements View {
   }
 
   finish(outcome: Outcome, run: RunData | undefined, labels: Labels): Outcome {
-    new LinesView(this.terminal).finish(outcome, run, labels);
+    new LinesView(this.terminal, this.noun).finish(outcome, run, labels);
     if (outcome.text) this.terminal.log("info", outcome.text);
     return { ...outcome, text: "" };
   }
@@ -57,13 +57,13 @@ export class EventsView implements View {
       stderr: attempt.stderr.text(),
       aggregated_output,
       // A step can fail with no exit code of its own, or with 0, as a service does that exits too early.
-      exit_code: status === "success" ? 0 : exit_code || 1,
+      exit_code: hasPassed(status) ? 0 : exit_code || 1,
       duration: durationOf(performance.now() - attempt.startedAt),
       formatted_output: plainText(aggregated_output),
     });
   }
 
   #print(message: EventMsg): void {
-    this.terminal.write("stdout", `${JSON.stringify(this.#number(message))}\n`);
+    this.terminal.writeJson(this.#number(message));
   }
 }

@@ -6,19 +6,14 @@ import { parseJsonc, placeIn } from "../../core/base/jsonc.ts";
 import type { Data, Failure } from "../../core/base/result.ts";
 import type { Runtime } from "../../core/call/runtime.ts";
 import { dagInput } from "../../tools/dag/schema.ts";
+import type { Parsed } from "../../tools/dag/yaml.ts";
 import { cliInput } from "../typed_input.ts";
-
-export interface Parsed {
-  value: unknown;
-  /** Where the value at this path starts in the text, if it is there. */
-  offsetOf(path: PropertyKey[]): number | undefined;
-}
 
 export async function readDagFile(path: string): Promise<DagFile> {
   const name = path === "-" ? "stdin" : path;
   const text = (await cliInput.readText(path)).replace(/\r\n?/g, "\n");
   const isJson = /\.jsonc?$/i.test(path) || (!/\.ya?ml$/i.test(path) && /^\s*[[{/]/.test(text));
-  const parsed = isJson ? parseJson(text, name) : (await import("./yaml.ts")).parseYaml(text, name);
+  const parsed = isJson ? parseJson(text, name) : (await import("../../tools/dag/yaml.ts")).parseYaml(text, name);
   if (typeof parsed.value === "object" && parsed.value !== null) return new DagFile(name, text, parsed);
   throw new ToolError("invalid_input", `${name}:1: expected a list of steps, or an object with "commands".`);
 }

@@ -13,11 +13,16 @@ interface Group {
   held: [start: number, end: number][];
   ended?: NodeState;
   service?: boolean;
+  /** The step has asked the runner to obey nothing until this token. */
+  stoppedUntil?: string;
+  /** Its last two characters, since a long line comes in pieces. */
+  end?: string;
 }
 
 const COPY_BYTES = 256 * 1024;
 /** The runner obeys these only at the start of a line. A step's own `::group::` would end the step's group. */
 const WORKFLOW_COMMAND = /^\s*::(add-mask|error|warning|notice|debug)(::| .*::)/;
+const STOP_COMMANDS = /^\s*::stop-commands(?: .*?)?::(.+)|##\[stop-commands\](.+)/i;
 
 /** A folding group for each step. Groups cannot overlap, so one step prints as it goes and the others wait their turn. */
 export class GithubView extends LinesView {
@@ -55,9 +60,10 @@ export class GithubView extends LinesView {
   /** Everything goes to stdout, since the runner does not keep the order between two streams. */
   protected override print(id: string, _stream: Stream, content: Uint8Array | string): void {
     const group = this.#groups.get(id);
-    if (!group) return this.terminal.write("stdout", content);
-    const bytes = typeof content === "string" ? Buffer.from(content) : this.#withBareCommands(content, group);
-    if (group === this.#open) return this.terminal.write("stdout", bytes);
+    const bytes = typeof content === "string"
+      ? Buffer.from(this.terminal.disarmed(content))
+      : this.#withBareCommands(content, group ?? { label: id, held: [] });
+    if (!group || group === this.#open) return this.terminal.write("stdout", bytes);
     writeAll(this.#spool ??= unnamedFile(), bytes);
     const last = group.held.at(-1);
     if (last?.[1] === this.#spooled) last[1] += bytes.length;
@@ -66,15 +72,20 @@ export class GithubView extends LinesView {
   }
 
   /** Takes the prefix off workflow commands. A mask is printed at once, ahead of any step that could show the secret. */
-  #withBareCommands(content: Uint8Array, { label }: Group): Uint8Array {
-    const bytes = Buffer.from(content.buffer, content.byteOffset, content.length);
-    if (!bytes.includes("::")) return content;
+  #withBareCommands(content: Uint8Array, group: Group): Uint8Array {
     // Latin-1 gives every byte back as it was.
-    const prefix = Buffer.from(this.prefix(label, "stdout")).toString("latin1");
-    const lines = bytes.toString("latin1").split(/(?<=\n)/).map((line) => {
-      const bare = line.slice(prefix.length);
-      const command = line.startsWith(prefix) && WORKFLOW_COMMAND.exec(bare)?.[1];
-      if (command !== "add-mask") return command ? bare : line;
+    let text = Buffer.from(content.buffer, content.byteOffset, content.length).toString("latin1");
+    const split = ((group.end ?? "") + text.slice(0, 2)).indexOf("##[");
+    if (split !== -1 && split < (group.end?.length ?? 0)) text = text.replace("[", " [");
+    group.end = text.slice(-2);
+    if (!text.includes("::") && !text.includes("##[")) return Buffer.from(text, "latin1");
+    const prefix = Buffer.from(this.prefix(group.label, "stdout")).toString("latin1");
+    const lines = text.split(/(?<=\n)/).map((line) => {
+      const bare = line.startsWith(prefix) ? line.slice(prefix.length) : "";
+      const command = group.stoppedUntil === undefined && WORKFLOW_COMMAND.exec(bare)?.[1];
+      group.stoppedUntil = tokenAfter(bare, group.stoppedUntil);
+      // The runner obeys the old form anywhere in a line.
+      if (command !== "add-mask") return (command ? bare : line).replaceAll("##[", "## [");
       this.terminal.write("stdout", Buffer.from(bare, "latin1"));
       return "";
     });
@@ -118,6 +129,12 @@ function unnamedFile(): Deno.FsFile {
   return file;
 }
 
+/** The token that ends a step's `stop-commands`, once this line has been printed. */
+function tokenAfter(line: string, token?: string): string | undefined {
+  if (token === undefined) return STOP_COMMANDS.exec(line)?.slice(1).find(Boolean)?.trim();
+  return line.trimStart().startsWith(`::${token}::`) || line.includes(`##[${token}]`) ? undefined : token;
+}
+
 function escaped(text: string): string {
-  return text.replace(/[%\r\n]/g, encodeURIComponent);
+  return text.replace(/[%\r\n]/g, encodeURIComponent).replaceAll("##[", "## [");
 }

@@ -2,6 +2,7 @@ import { ToolError, toToolError } from "../../core/base/error.ts";
 import type { Outcome } from "../../core/base/result.ts";
 import { plainText } from "../../core/os/capture.ts";
 import { parentOf, realPath } from "../../core/os/paths.ts";
+import { hasPassed } from "../../tools/dag/events.ts";
 import type { Labels, RunData } from "./view.ts";
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
@@ -18,16 +19,23 @@ export function prepareReport(path: string): void {
   }
 }
 
-export function writeReport(path: string, { nodes, duration_ms }: RunData, labels: Labels, outcome: Outcome): void {
+export function writeReport(
+  path: string,
+  { nodes, duration_ms }: RunData,
+  labels: Labels,
+  outcome: Outcome,
+  tool: string,
+): void {
   const verdicts = nodes.map((node) => verdictOf(node, outcome));
   const count = (tag: string): number => verdicts.filter((verdict) => verdict?.tag === tag).length;
-  const totals = `name="hanzo dag" tests="${nodes.length}" failures="${count("failure")}" errors="${count("error")}" ` +
+  const totals =
+    `name="hanzo ${tool}" tests="${nodes.length}" failures="${count("failure")}" errors="${count("error")}" ` +
     `skipped="${count("skipped")}" time="${duration_ms / 1000}"`;
   const cases = nodes.flatMap(({ id, duration_ms, stdout, stderr }, index) => {
     const verdict = verdicts[index];
     const detail = verdict?.tag === "skipped" ? "" : xml(stderr || stdout);
     return [
-      `    <testcase name="${xml(labels.get(id)!)}" classname="dag" time="${duration_ms / 1000}">`,
+      `    <testcase name="${xml(labels.get(id)!)}" classname="${tool}" time="${duration_ms / 1000}">`,
       ...verdict ? [`      <${verdict.tag} message="${xml(verdict.message)}">${detail}</${verdict.tag}>`] : [],
       ...stdout ? [`      <system-out>${xml(stdout)}</system-out>`] : [],
       ...stderr ? [`      <system-err>${xml(stderr)}</system-err>`] : [],
@@ -40,7 +48,7 @@ export function writeReport(path: string, { nodes, duration_ms }: RunData, label
 
 function verdictOf(node: RunData["nodes"][number], outcome: Outcome): { tag: string; message: string } | undefined {
   const { status, error, allowed, reason } = node;
-  if (status === "success" || status === "fresh") return undefined;
+  if (hasPassed(status)) return undefined;
   if (status === "skipped") return { tag: "skipped", message: reason! };
   if (allowed) return { tag: "skipped", message: `It is allowed to fail. ${error!.message}` };
   if (status === "failed") return { tag: "failure", message: error!.message };

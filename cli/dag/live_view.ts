@@ -10,19 +10,26 @@ const FRAME_MS = 100;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const MAX_ROWS = 8;
 const PREFIX_COLOURS = [36, 35, 34, 33, 32];
-const STATUS_COLOURS: Partial<Record<NodeStatus, number>> = { success: 32, fresh: 36, failed: 31, cancelled: 33 };
+const STATUS_COLOURS: Partial<Record<NodeStatus, number>> = {
+  success: 32,
+  fresh: 36,
+  restored: 36,
+  failed: 31,
+  cancelled: 33,
+};
 const DIM = 2;
 
 /** The prefixed lines in colour, above a board of what is running that redraws in place. */
 export class LiveView extends LinesView {
   readonly #running = new Map<string, { label: string; since: number; ready?: boolean }>();
   readonly #colours = new Map<string, number>();
-  readonly #startedAt = performance.now();
+  readonly #statuses = new Map<string, NodeStatus>();
+  #startedAt = performance.now();
   #total = 0;
-  #ended = 0;
-  #failed = 0;
   #drawnRows = 0;
   #questions = 0;
+  /** Under `--watch`, between two changes. */
+  #isIdle = false;
   #timer?: ReturnType<typeof setInterval>;
 
   override show(event: GraphEvent, labels: Labels): void {
@@ -30,6 +37,8 @@ export class LiveView extends LinesView {
       this.#total = event.nodes.length;
       this.#timer ??= setInterval(() => this.#draw(), FRAME_MS);
     }
+    if (event.type === "dag_terminal") this.#erase();
+    if (event.type === "dag_round") this.#isIdle = true;
     super.show(event, labels);
   }
 
@@ -56,19 +65,22 @@ export class LiveView extends LinesView {
 
   protected override changed(node: NodeState, label: string): void {
     const { id, status, ready } = node;
+    if (this.#isIdle && status === "running") [this.#isIdle, this.#startedAt] = [false, performance.now()];
+    this.#statuses.set(id, status);
     if (status === "running") {
       this.#running.set(id, { label, since: performance.now(), ...this.#running.get(id), ready });
-    } else {
-      this.#running.delete(id);
-      this.#ended++;
-      if (status === "failed") this.#failed++;
-    }
+    } else this.#running.delete(id);
     super.changed(node, label);
   }
 
   protected override print(id: string, stream: Stream, content: Uint8Array | string): void {
     this.#erase();
     super.print(id, stream, content);
+  }
+
+  protected override say(text: string): void {
+    this.#erase();
+    super.say(text);
   }
 
   protected override prefix(label: string, stream: Stream): string {
@@ -82,15 +94,18 @@ export class LiveView extends LinesView {
   }
 
   #draw(): void {
-    if (this.#questions > 0) return;
+    if (this.#questions > 0 || this.isLent || this.#isIdle) return;
     const now = performance.now();
     const frame = SPINNER[Math.floor(now / FRAME_MS) % SPINNER.length];
     const rows = [...this.#running.values()].slice(0, MAX_ROWS).map(({ label, since, ready }) =>
       `${ready ? coloured(32, "●") : frame} ${label} ${coloured(DIM, ready ? "ready" : duration(now - since))}`
     );
-    const failed = this.#failed ? `, ${this.paint("failed", `${this.#failed} failed`)}` : "";
+    const failures = this.#statuses.values().reduce((count, status) => count + Number(status === "failed"), 0);
+    const failed = failures ? `, ${this.paint("failed", `${failures} failed`)}` : "";
     rows.push(
-      `${this.#ended}/${this.#total} done, ${this.#running.size} running${failed}, ${duration(now - this.#startedAt)}`,
+      `${this.#statuses.size - this.#running.size}/${this.#total} done, ${this.#running.size} running${failed}, ${
+        duration(now - this.#startedAt)
+      }`,
     );
     // Wrapping is off for these rows, or their number would be unknown.
     this.terminal.write("stderr", `${this.#eraser()}\x1b[?7l${rows.join("\n")}\n\x1b[?7h`);

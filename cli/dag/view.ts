@@ -7,6 +7,7 @@ export type RunData = {
   status: string;
   duration_ms: number;
   critical_path: string[];
+  task_file_changed?: true;
   nodes: (NodeState & { stdout: string; stderr: string; label?: string; after?: string[] })[];
 };
 

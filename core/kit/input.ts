@@ -1,5 +1,5 @@
 // Schemas, and what people type.
-export { parseJsonc } from "../base/jsonc.ts";
+export { parseJsonc, placeIn } from "../base/jsonc.ts";
 export { didYouMean, nearest } from "../base/nearest.ts";
 export { portableInputSchema, portableSchema } from "../base/portable_schema.ts";
 export { listedSchema } from "../tool/listed_schema.ts";

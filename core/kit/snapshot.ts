@@ -3,3 +3,4 @@ export { type Difference, differences, type Entry, entryAt, isSameInode, walk } 
 export { hashBytes, hashFile } from "../os/snapshot/hash.ts";
 export { type Choice, type ScanOptions, TreeScanner } from "../os/snapshot/scanner.ts";
 export { loadSnapshot, saveSnapshot } from "../os/snapshot/stored.ts";
+export { ContentStore, writeUnflushed } from "../os/snapshot/content_store.ts";

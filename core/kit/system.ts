@@ -8,6 +8,7 @@ export {
   lstatIfPresent,
   nameOf,
   parentOf,
+  realEntryPath,
   realPath,
   relativeWithin,
   statIfPresent,

@@ -101,6 +101,11 @@ export class PermissionManager {
     return entry;
   }
 
+  /** Throws unless a path that is already real may be used so. It need not exist. */
+  checkReal(real: string, use: PathUse): void {
+    this.#check(real, real, use);
+  }
+
   /** Whether a deny pattern covers a real path. Saying whether it is a folder saves a look at the disk. */
   isDenied(real: string, isDirectory?: boolean): boolean {
     if (this.#isGuarded(this.#guard.hidden, real) || this.#guard.refuses?.(real, "read")) return true;

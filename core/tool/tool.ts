@@ -11,6 +11,8 @@ export interface CliShape {
   command?: string[];
   /** Inputs given by position. If the last is a list, it takes all the remaining words. */
   positionals?: string[];
+  /** The input that takes the words after `--`, which are then no positionals. */
+  trailing?: string;
   /** One-letter flags, each naming an input or an entry of `flags`. */
   aliases?: Record<string, string>;
   /** Flag names for inputs whose own name is taken, such as `json`. */

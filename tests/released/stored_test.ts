@@ -80,10 +80,10 @@ Deno.test("every change in the released journal can be undone", async () => {
   assert.throws(() => project.read("new.txt"), Deno.errors.NotFound);
 });
 
-Deno.test("a released graph record keeps its step fresh until an input changes", async () => {
+Deno.test("a released graph record costs one more run, since its key left out too much", async () => {
   await using project = await unpacked();
   const status = async () => (await project.call("dag", GRAPH)).data.nodes[0].status;
-  assert.equal(await status(), "fresh");
+  assert.deepEqual([await status(), await status()], ["success", "fresh"]);
   project.write("in.txt", "changed");
   assert.equal(await status(), "success");
 });

@@ -1,8 +1,6 @@
-import { parseInput, type ToolSet } from "../../core/kit/runtime.ts";
-import { defineTool, passedOn, type Scope, ToolError } from "../../core/kit/tool.ts";
+import { defineTool } from "../../core/kit/tool.ts";
 import { runWork } from "../shell/jobs/run_work.ts";
-import { accessFor } from "../shell/run/access.ts";
-import { probeOf } from "../shell/run/ready.ts";
+import { accessOf, checkTools } from "./access.ts";
 import { Graph } from "./graph.ts";
 import { type Plan, planOf } from "./plan.ts";
 import { dryRun } from "./report.ts";
@@ -35,6 +33,8 @@ export const DagTool = defineTool({
     aliases: { f: "file", j: "jobs", k: "keep_going", p: "parallel", n: "dry_run" },
     flags: {
       file: { type: "string", description: "Read the steps from a JSON, JSONC or YAML file, or - for stdin." },
+      force: { type: "boolean", description: "Run the steps that are fresh too." },
+      why: { type: "boolean", description: "Say which file, variable or dependency made each step run." },
       graph: { type: "boolean", description: "Print the graph as Mermaid, and run nothing." },
       junit: { type: "string", description: "Write a JUnit XML report to this file." },
       events: { type: "boolean", description: "Print each step's start, output and end as JSON lines." },
@@ -46,13 +46,8 @@ export const DagTool = defineTool({
     ],
   },
   access(input) {
-    const { tasks } = planFor(input);
-    if (input.dry_run) return {};
-    const commands = tasks.flatMap((task) => task.run === undefined ? [] : [{ ...task, command: task.run }]);
-    const { hosts = [], ...access } = accessFor(commands, input.escalate);
-    // An input that holds an earlier step's result is not known yet, so that call is judged when it is made.
-    const calls = tasks.flatMap(({ tool, input = {}, consumes }) => tool && !consumes ? [{ tool, input }] : []);
-    return { ...access, calls, hosts: hosts.concat(input.ready === undefined ? [] : probeOf(input.ready).host ?? []) };
+    const plan = planFor(input);
+    return input.dry_run ? {} : accessOf(plan, input);
   },
   async call(context, input) {
     const plan = planFor(input);
@@ -60,18 +55,3 @@ export const DagTool = defineTool({
     return input.dry_run ? dryRun(plan) : await runWork(context, input, new Graph(context, input, plan));
   },
 });
-
-/** Finds unknown and disabled tools, and input that they would refuse, before any step runs. */
-async function checkTools({ tasks }: Plan, tools: ToolSet, scope: Scope): Promise<void> {
-  for (const { tool: name, input, consumes, path } of tasks) {
-    if (name === undefined) continue;
-    try {
-      const { tool, declaration } = await tools.resolve(name, scope);
-      if (!consumes) await parseInput(tool, declaration, input);
-    } catch (error) {
-      if (!(error instanceof ToolError)) throw error;
-      const key = error.code === "invalid_input" ? "input" : "tool";
-      throw passedOn(error, error.message, { data: { path: [...path, key] } });
-    }
-  }
-}

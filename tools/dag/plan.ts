@@ -4,8 +4,26 @@ import { probeOf } from "../shell/run/ready.ts";
 import type { DagInput, Step, StepObject } from "./schema.ts";
 import { isComputed, mistake, type Path, referencesIn } from "./values.ts";
 
-/** A command or a tool call, with the settings that it inherits. */
+/** What a task of a task file has beyond a step. */
+export interface Origin {
+  /** Its name as seen from the project's top file, which is the same from every folder. */
+  name: string;
+  /** The words after `--`. */
+  args: readonly string[];
+  /** Real folders to put before PATH. */
+  path: readonly string[];
+  /** From `env_files`. */
+  variables: Readonly<Record<string, string>>;
+  pass_env: readonly string[];
+  runtime_inputs: readonly string[];
+  interactive: boolean;
+  /** The command line that runs it again. */
+  rerun: string;
+}
+
+/** A command or a tool call, with the settings that it inherits. A task of a task file may be neither. */
 export interface Task extends Omit<StepObject, "parallel" | "serial" | "after"> {
+  origin?: Origin;
   id: string;
   /** What a person reads: the id, or for a step without one the start of its command. */
   label: string;
@@ -50,6 +68,9 @@ const TAKEN_BY: Partial<Record<keyof StepObject, string[]>> = {
   ready: ["run"],
   inputs: ["run", "tool"],
   outputs: ["run", "tool"],
+  env_inputs: ["run", "tool"],
+  secrets: ["run", "tool"],
+  finally: ["run", "tool"],
   shell: ["run", "parallel", "serial"],
   cwd: ["run", "parallel", "serial"],
   env: ["run", "parallel", "serial"],
@@ -66,13 +87,29 @@ export function planOf({ commands, parallel, only, shell, cwd, env }: DagInput):
 }
 
 /** The tasks that each task waits for directly, looking through the joints. */
-export function prerequisitesOf({ vertices }: Plan): Map<Task, Task[]> {
+export function prerequisitesOf({ vertices }: Plan, { byOrder = true } = {}): Map<Task, Task[]> {
   const behind = new Map<Vertex, Task[]>();
   for (const vertex of vertices) {
-    const tasks = [...vertex.needs, ...vertex.follows].flatMap((it) => it.task ?? behind.get(it)!);
+    const tasks = [...vertex.needs, ...byOrder ? vertex.follows : []].flatMap((it) => it.task ?? behind.get(it)!);
     behind.set(vertex, [...new Set(tasks)]);
   }
   return new Map(vertices.flatMap((vertex) => vertex.task ? [[vertex.task, behind.get(vertex)!]] : []));
+}
+
+/** The tasks, and all that they lead to. */
+export function closureOf(tasks: Iterable<Task>, next: (task: Task) => readonly Task[] | undefined): Set<Task> {
+  const all = new Set(tasks);
+  for (const task of all) for (const other of next(task) ?? []) all.add(other);
+  return all;
+}
+
+export function namesFiles({ inputs, outputs }: Task): boolean {
+  return (inputs ?? outputs) !== undefined;
+}
+
+/** A key that takes one text or several, as a list. */
+export function listOf(texts?: string | readonly string[]): readonly string[] {
+  return typeof texts === "string" ? [texts] : texts ?? [];
 }
 
 class Builder {
@@ -133,7 +170,7 @@ class Builder {
   }
 
   #step(step: StepObject, path: Path, position: string, outer: Inherited, bare: boolean): Span {
-    const form = checkedForm(step, path);
+    const form = "origin" in step && !(step.run ?? step.tool) ? "run" : checkedForm(step, path);
     const { id, after, parallel, serial, ...own } = step;
     const { shell = outer.shell, deadline = outer.deadline, retries = outer.retries } = own;
     const { allow_failure = outer.allow_failure } = own;
@@ -189,7 +226,10 @@ function checkedForm(step: StepObject, path: Path): typeof FORMS[number] {
     );
   }
   for (const key of Object.keys(step) as (keyof StepObject)[]) {
-    if (step[key] === undefined || (TAKEN_BY[key]?.includes(forms[0]) ?? true)) continue;
+    // A task always has a folder, from which its files are named.
+    if (step[key] === undefined || (key === "cwd" && "origin" in step) || (TAKEN_BY[key]?.includes(forms[0]) ?? true)) {
+      continue;
+    }
     throw mistake([...path, key], `"${key}" goes with ${TAKEN_BY[key]!.join(" or ")}, not with ${forms[0]}.`);
   }
   for (const [name, value] of Object.entries(step.env ?? {})) {
@@ -197,7 +237,9 @@ function checkedForm(step: StepObject, path: Path): typeof FORMS[number] {
     throw mistake([...path, "env", name], `The variable ${name} must be text, or {"$from": ID}.`);
   }
   if (step.ready === undefined) return forms[0];
-  if (step.inputs ?? step.outputs) throw mistake([...path, "ready"], "A service always runs: drop inputs and outputs.");
+  // A task's inputs say when `--watch` restarts it.
+  const refused = "origin" in step ? step.outputs && "outputs" : (step.inputs ?? step.outputs) && "inputs and outputs";
+  if (refused) throw mistake([...path, "ready"], `A service always runs: drop ${refused}.`);
   try {
     probeOf(step.ready);
   } catch (error) {

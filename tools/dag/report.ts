@@ -6,7 +6,7 @@ import type { Graph } from "./graph.ts";
 import type { Node } from "./node.ts";
 import { type Plan, prerequisitesOf, type Vertex } from "./plan.ts";
 
-const STATUSES: NodeStatus[] = ["success", "fresh", "failed", "skipped", "cancelled", "running", "pending"];
+const STATUSES: NodeStatus[] = ["success", "fresh", "restored", "failed", "skipped", "cancelled", "running", "pending"];
 /** In a larger graph, a step that printed nothing and did not fail is only counted. */
 const MAX_LISTED_NODES = 50;
 const MAX_PATH_NODES = 12;
@@ -20,22 +20,38 @@ export function reportOf(graph: Graph): Report {
   const listed = graph.streamed
     ? []
     : [...new Set([...failures, ...nodes])].filter((node) =>
-      nodes.length <= MAX_LISTED_NODES || printed(node) || node.error || node.state.status === "running"
+      nodes.length <= MAX_LISTED_NODES || printed(node) || node.error || node.state.status === "running" ||
+      node.state.why
     );
   const headings = listed.map(({ task, state }) => `[${task.label}] ${describe(state)}\n`);
+  const warnings = [...graph.warnings];
+  const notes = [
+    ...call.scope.driver === "model" ? warnings.map((warning) => `Warning: ${warning}`) : [],
+    ...graph.notes,
+  ].map((note) => `${note}\n`).join("");
   const outputs = nodes.filter(printed).map(({ output }) => output!);
-  const used = byteLength(headings.join("")) + NOTE_BYTES * Math.min(outputs.length, 40);
-  const share = shareOf(call, outputs, used, failures.length > 0);
+  const share = shareOf(
+    call,
+    outputs,
+    byteLength(headings.join("") + notes) + NOTE_BYTES * Math.min(outputs.length, 40),
+    failures.length > 0,
+  );
   const streams = new Map(nodes.map((node) => [node, node.output?.streams(share) ?? { stdout: "", stderr: "" }]));
   const path = criticalPath(graph);
-  const summary = summaryOf(nodes.map(({ state }) => state), graph.durationMs, path.map(({ task }) => task.label));
+  const summary = summaryOf(
+    nodes.map(({ state }) => state),
+    graph.durationMs,
+    path.map(({ task }) => task.label),
+    graph.project ? "task" : "step",
+  );
   const sections = listed.map((node, index) => headings[index] + endLine(node.output?.text(share) ?? ""));
   return {
-    text: graph.streamed ? "" : sections.join("") + summary,
+    text: graph.streamed ? graph.notes.join("\n") : sections.join("") + notes + summary,
     data: {
       exit_code: graph.summary().exit_code,
       ...streams.get(failures[0]),
       duration_ms: graph.durationMs,
+      warnings: warnings.length ? warnings : undefined,
       critical_path: path.map(({ task }) => task.id),
       nodes: nodes.map((node) => ({ ...node.state, ...streams.get(node), data: node.data })),
     },
@@ -43,7 +59,11 @@ export function reportOf(graph: Graph): Report {
 }
 
 /** Such as `failed in 1.2s: It exited with 3.` */
-export function describe({ status, duration_ms, attempts, allowed, error, reason, ready }: NodeState): string {
+export function describe(state: NodeState): string {
+  return outcomeOf(state) + (state.why && state.status !== "running" ? ` (${state.why})` : "");
+}
+
+function outcomeOf({ status, duration_ms, attempts, allowed, error, reason, ready }: NodeState): string {
   if (status === "running") return ready ? "ready" : attempts ? `running, attempt ${attempts}` : status;
   if (reason) return `${status}: ${reason}`;
   const time = status === "pending" || (status === "cancelled" && !error) ? "" : ` in ${duration(duration_ms)}`;
@@ -51,13 +71,18 @@ export function describe({ status, duration_ms, attempts, allowed, error, reason
   return `${status}${allowed ? " (allowed)" : ""}${time}${attempts ? `, attempt ${attempts}` : ""}${why}`;
 }
 
-export function summaryOf(states: readonly NodeState[], durationMs: number, path: readonly string[]): string {
+export function summaryOf(
+  states: readonly NodeState[],
+  durationMs: number,
+  path: readonly string[],
+  noun = "step",
+): string {
   const groups = Map.groupBy(states, ({ status }) => status);
   const counts = STATUSES.filter((it) => groups.has(it)).map((status) => `${groups.get(status)!.length} ${status}`);
   const shown = path.length > MAX_PATH_NODES
     ? [...path.slice(0, 5), `${path.length - 10} more`, ...path.slice(-5)]
     : path;
-  const total = counted(states.length, "step") + (durationMs ? ` in ${duration(durationMs)}` : "");
+  const total = counted(states.length, noun) + (durationMs ? ` in ${duration(durationMs)}` : "");
   const critical = states.length > 1 && path.length ? `\nCritical path: ${shown.join(" → ")}` : "";
   return `${total}: ${counts.join(", ") || "nothing to do"}${critical}`;
 }
@@ -108,7 +133,9 @@ export function dryRun(plan: Plan): ToolResult {
     };
   });
   const lines = nodes.map(({ id, after, run, tool, input = {} }) =>
-    `${id}${after.length ? ` (after ${after.join(", ")})` : ""}: ${run ?? `${tool} ${JSON.stringify(input)}`}`
+    `${id}${after.length ? ` (after ${after.join(", ")})` : ""}: ${
+      run ?? (tool ? `${tool} ${JSON.stringify(input)}` : "no command")
+    }`
   );
   return { text: lines.join("\n"), data: { status: "pending", dry_run: true, nodes } };
 }

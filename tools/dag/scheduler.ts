@@ -7,6 +7,8 @@ export interface Steps {
   skip(task: Task, cause?: Task): void;
   /** Whether nothing more may start. */
   stopped(): boolean;
+  /** Whether a task must run with no other beside it. */
+  alone?(task: Task): boolean;
 }
 
 /** Starts each task the moment that it may start, `jobs` at a time. Resolves when every one has ended or been skipped. */
@@ -19,6 +21,7 @@ export function schedule({ vertices }: Plan, jobs: number, steps: Steps): Promis
   const released: Vertex[] = [];
   const runnable: Vertex[] = [];
   let [examined, started, running, settled] = [0, 0, 0, 0];
+  let exclusive = false;
 
   for (const vertex of vertices) {
     const before = [...vertex.needs, ...vertex.follows];
@@ -45,15 +48,22 @@ export function schedule({ vertices }: Plan, jobs: number, steps: Steps): Promis
 
   function start(vertex: Vertex, task: Task): void {
     running++;
+    exclusive = steps.alone?.(task) ?? false;
     steps.run(task).then((passed) => {
       running--;
+      exclusive = false;
       settle(vertex, passed ? undefined : task);
       advance();
     }).catch(reject);
   }
 
+  function hasRoom(): boolean {
+    if (started === runnable.length) return false;
+    return running === 0 || (running < jobs && !exclusive && !steps.alone?.(runnable[started].task!));
+  }
+
   function advance(): void {
-    while (examined < released.length || (started < runnable.length && running < jobs)) {
+    while (examined < released.length || hasRoom()) {
       if (examined < released.length) {
         examine(released[examined++]);
         continue;

@@ -1,10 +1,6 @@
 import * as z from "zod";
 import { anyArgument, argument, ready, seconds, shellOptions, variableName } from "../shell/run/options.ts";
 
-/** An earlier step's result, as a value. */
-export const reference = z.strictObject({ $from: argument, field: argument.optional() });
-export type Reference = z.output<typeof reference>;
-
 const texts = z.preprocess((it) => typeof it === "string" ? [it] : it, z.array(argument)) as z.ZodType<
   string | string[]
 >;
@@ -14,7 +10,8 @@ const variable = z.custom<string | Record<string, unknown>>(
   'must be text, or {"$from": ID}',
 ).meta({ type: ["string", "object"] });
 
-const settings = {
+/** The keys of a step, apart from its inner steps. */
+export const settings = {
   id: z.string().refine((id) => /^\P{Cc}{1,200}$/u.test(id), "must be one line of 1 to 200 characters").optional(),
   after: texts.optional(),
   run: argument.optional(),
@@ -28,13 +25,16 @@ const settings = {
   allow_failure: z.boolean().optional(),
   inputs: texts.optional().describe("Globs. Skip if these and outputs are unchanged."),
   outputs: texts.optional(),
+  env_inputs: texts.optional(),
+  secrets: texts.optional(),
+  finally: argument.optional(),
   ready: ready.optional().describe("Makes it a service until the run ends."),
 };
 
 export type StepObject = z.output<z.ZodObject<typeof settings>> & { parallel?: Step[]; serial?: Step[] };
 export type Step = string | Step[] | StepObject;
 
-const step: z.ZodType<Step> = z.union([
+export const step: z.ZodType<Step> = z.union([
   argument,
   z.array(z.lazy(() => step)),
   z.strictObject({
@@ -67,6 +67,8 @@ export const dagInput = z.strictObject({
   keep_going: z.boolean().optional().describe("Go on after a failure."),
   only: z.array(argument).optional().describe("Run these ids and what they need."),
   dry_run: z.boolean().optional().describe("Only show the plan."),
+  force: z.boolean().optional(),
+  why: z.boolean().optional(),
   ...shellOptions,
 });
 

@@ -1,8 +1,13 @@
 // An earlier step's result as data in a later step: `{"$from": "id", "field": "a.b"}` and `{"$concat": […]}`.
 import { type ErrorCode, ToolError } from "../../core/kit/tool.ts";
-import { type Reference, reference } from "./schema.ts";
 
 export type Path = PropertyKey[];
+
+/** An earlier step's result, as a value. */
+interface Reference {
+  $from: string;
+  field?: string;
+}
 
 export interface StepValue {
   /** What a reference with no field gives: a command's stdout, or a tool's text. */
@@ -34,8 +39,7 @@ export function referencesIn(value: unknown, path: Path, keys: Path = []): (Refe
   if ("$concat" in value && Array.isArray(value.$concat) && Object.keys(value).length === 1) {
     return referencesIn(value.$concat, path, [...keys, "$concat"]);
   }
-  const parsed = reference.safeParse(value);
-  if (parsed.success) return [{ ...parsed.data, path: here }];
+  if (isReference(value)) return [{ ...value, path: here }];
   throw mistake(here, 'Expected {"$from": ID}, {"$from": ID, "field": NAME} or {"$concat": [parts]}.');
 }
 
@@ -56,6 +60,22 @@ export function withValues(value: unknown, valueOf: (id: string) => StepValue): 
 
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function isReference(value: object): value is Reference {
+  const isField = ([key, it]: [string, unknown]): boolean =>
+    key === "field" && it === undefined || (key === "$from" || key === "field") && typeof it === "string" && it !== "";
+  return "$from" in value && Object.entries(value).every(isField);
+}
+
+/** The value with each reference renamed. */
+export function withRenamed(value: unknown, rename: (id: string) => string): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => withRenamed(item, rename));
+  if (isReference(value)) return { ...value, $from: rename(value.$from) };
+  return Object.fromEntries(
+    Object.entries(value).map((entry) => isNestedGraph(entry) ? entry : [entry[0], withRenamed(entry[1], rename)]),
+  );
 }
 
 function isNestedGraph([key, value]: [string, unknown]): boolean {

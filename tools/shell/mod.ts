@@ -3,6 +3,7 @@ import { shell } from "./package.ts";
 import "../core.ts";
 
 export { DagTool } from "../dag/dag.ts";
+export { RunTool } from "../dag/run.ts";
 export { NpxTool } from "./npx.ts";
 export { OpenTool } from "../web/open.ts";
 export { PsTool } from "./ps.ts";

@@ -16,6 +16,7 @@ export const shell: ToolPackage = definePackage({
     tcsh: async () => (await import("./shell.ts")).TcshTool,
     csh: async () => (await import("./shell.ts")).CshTool,
     dag: async () => (await import("../dag/dag.ts")).DagTool,
+    run: async () => (await import("../dag/run.ts")).RunTool,
     ps: async () => (await import("./ps.ts")).PsTool,
     npx: async () => (await import("./npx.ts")).NpxTool,
     uvx: async () => (await import("./uvx.ts")).UvxTool,
@@ -29,9 +30,13 @@ export const shell: ToolPackage = definePackage({
     const listed: readonly string[] = all ? SHELL_NAMES : [activeShell() ?? "shell"];
     return Promise.resolve(["shell", ...SHELL_NAMES].filter((name) => !listed.includes(name)));
   },
+  config: {
+    cache: { schema: async () => (await import("../dag/config.ts")).cacheSection },
+    remote_cache: { schema: async () => (await import("../dag/config.ts")).remoteCacheSection },
+  },
   assets: [JQ_WASM],
   permissions: [...RUNS_PROGRAMS, "net?"],
-  toolPermissions: { curl: ["net?", "write?"], wget: ["net?", "write?"] },
+  toolPermissions: { run: [...RUNS_PROGRAMS, "net?", "ffi"], curl: ["net?", "write?"], wget: ["net?", "write?"] },
   bundles: ["default", "dev", "extras"],
   bundledTools: { extras: ["dag", "run", "ps", "jq"] },
 });

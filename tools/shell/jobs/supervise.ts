@@ -14,9 +14,10 @@ export async function supervise(context: ToolContext, input: RunOptions): Promis
   // A request to cancel could wait behind input that the program is not reading.
   const cancel = (): void => void (child.alive && signalGroup(child.pid, "SIGTERM"));
   // A server keeps its input open for `ps`, and a job must not take the keys that are typed at the prompt.
-  const stdin = input.background || input.ready !== undefined || Deno.stdin.isTerminal() || tool.name === "dag"
-    ? undefined
-    : caller.stdin;
+  const stdin =
+    input.background || input.ready !== undefined || Deno.stdin.isTerminal() || ["dag", "run"].includes(tool.name)
+      ? undefined
+      : caller.stdin;
   const call = { tool: tool.name, input, scope, granted: { seconds: deadline.seconds, depth } };
   if (signal.aborted) cancel();
   signal.addEventListener("abort", cancel);

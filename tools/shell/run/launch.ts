@@ -54,10 +54,14 @@ export function variablesFor({ scope }: ToolContext, env: Environment = {}): Env
 }
 
 /** The same launch with a terminal of its own, which `script` provides. Both streams then arrive on stdout. */
-export function inTerminal({ processes }: ToolContext, { program, args, cwd, env }: Launch): Launch {
+export function inTerminal(
+  { processes }: ToolContext,
+  { program, args, cwd, env }: Launch,
+  size = `stty ${TERMINAL_SIZE}; `,
+): Launch {
   const { SHELL = "/bin/sh", TERM = "xterm-256color" } = { ...processes.environment(), ...env };
   const words = [program, ...args].map((word) => quote(word)).join(" ");
-  const inner = `stty ${TERMINAL_SIZE}; export SHELL=${quote(SHELL)}; exec ${words}`;
+  const inner = `${size}export SHELL=${quote(SHELL)}; exec ${words}`;
   return {
     program: "script",
     args: Deno.build.os === "darwin" ? ["-q", "/dev/null", "/bin/sh", "-c", inner] : ["-qefc", inner, "/dev/null"],

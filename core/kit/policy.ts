@@ -1,0 +1,2 @@
+// Deciding which paths may be touched.
+export { PermissionManager } from "../policy/permission_manager.ts";
