@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { documentKind, partText, readDocument } from "../../core/kit/documents.ts";
 import { type Files, splitLines, TextFile } from "../../core/kit/files.ts";
-import { type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { type Chunk, chunksOf } from "./chunks.ts";
 
 export const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
@@ -35,7 +35,7 @@ export async function chunksOfFile(
   if (documentKind(bytes, name)) return await documentChunks(context, bytes, name);
   const file = await TextFile.from(bytes);
   if (!file) return "binary_file";
-  if (/\.ipynb$/i.test(name)) return await notebookChunks(file.text, name);
+  if (/\.ipynb$/i.test(name)) return await notebookChunks(context, file.text, name);
   return chunksOf(withinLimit([file.text], name)[0], name);
 }
 
@@ -59,12 +59,12 @@ async function documentChunks(context: ToolContext, bytes: Uint8Array, name: str
 }
 
 /** Each cell's source and the text of its outputs. Lines are counted from the top of the cell. */
-async function notebookChunks(json: string, name: string): Promise<Chunk[]> {
+async function notebookChunks({ signal }: ToolContext, json: string, name: string): Promise<Chunk[]> {
   const [{ hasSource, isKnownCell, isKnownOutput, joined, parseNotebook }, { Renderer }] = await Promise.all([
     import("../jupyter/notebook.ts"),
     import("../jupyter/render.ts"),
   ]);
-  const { cells } = parseNotebook(json, name);
+  const { cells } = await parseNotebook(json, name, new Pace(signal));
   const texts = cells.map((cell) => {
     const outputs = isKnownCell(cell) ? cell.outputs?.filter(isKnownOutput) ?? [] : [];
     return `${hasSource(cell) ? joined(cell.source) : ""}\n${new Renderer(MAX_OUTPUT_LENGTH).outputs(outputs)}`;
