@@ -39,6 +39,11 @@ export class Terminal {
     return text.replaceAll("##[", "## [").replace(/(^|[\r\n])((?:[^\S\r\n]|\x85)*)::/g, "$1$2: :");
   }
 
+  /** Whether results take colour. */
+  get coloured(): boolean {
+    return !this.json && Deno.stdout.isTerminal() && !Deno.env.get("NO_COLOR") && Deno.env.get("TERM") !== "dumb";
+  }
+
   caller(): Caller {
     const attended = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
     return {
@@ -47,6 +52,7 @@ export class Terminal {
       log: (level, message) => this.log(level, message),
       progress: (current, total, message) => this.progress(current, total, message),
       output: this.json ? undefined : (stream, bytes) => this.write(stream, bytes),
+      colour: this.coloured,
       stdin: () => readChunks(Deno.stdin),
       waiting: () => this.listenForSignals(),
     };

@@ -37,5 +37,8 @@ async function runTool({ name, cli }: Declaration, values: Data, session: Sessio
   const hooks = (cli!.hooks && (await session.tools.load(name)).cli) || {};
   if (hooks.prepare) input = await hooks.prepare(input, flags, cliInput);
   const outcome = await session.invoke(name, input, { ...session.terminal.caller(), flags });
-  return outcome.ok && hooks.render ? { ...outcome, text: hooks.render(outcome, flags) } : outcome;
+  const text = outcome.ok && hooks.render ? hooks.render(outcome, flags) : outcome.text;
+  const diff = outcome.data?.diff;
+  if (!diff || typeof diff !== "string" || !session.terminal.coloured) return { ...outcome, text };
+  return { ...outcome, text: (await import("./colour.ts")).withColouredDiff(text, diff) };
 }

@@ -81,10 +81,10 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
     return names.filter((name) => wanted(name) && (this.allows(name) || refuse(name))).sort();
   }
 
-  /** Runs ripgrep over the whole tree, and returns what it printed. Each path in it starts with `./`. */
-  async run(flags: string[]): Promise<string> {
+  /** Runs ripgrep over the whole tree or some of its files, and returns what it printed. Each path in it starts with `./`. */
+  async run(flags: string[], names: readonly string[] = [this.file ?? ""]): Promise<string> {
     // A search writes once for each file, whatever buffering is asked for.
-    const launch = { ...this.#launch(flags, [this.file ?? ""]), trickles: !flags.includes("--files") };
+    const launch = { ...this.#launch(flags, names), trickles: !flags.includes("--files") };
     const { exitCode, stdout, stderr } = await this.context.processes.run({ ...launch, maxBytes: MAX_LISTING_BYTES });
     this.judge(exitCode, stderr);
     return new TextDecoder().decode(stdout);

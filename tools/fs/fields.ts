@@ -6,6 +6,8 @@ export const paging = {
   offset: z.int().min(0).optional().describe("How many to skip."),
 };
 
+export const pattern = z.string().min(1).max(32_768).refine((text) => !text.includes("\0"), "must not hold a NUL");
+
 export const includeIgnored = z.boolean().optional().describe("Take gitignored files too.");
 
 export const preview = z.boolean().optional().describe("Only show the diff.");

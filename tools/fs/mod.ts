@@ -11,6 +11,7 @@ export { MoveTool } from "./move.ts";
 export { PatchTool } from "./patch.ts";
 export { ReadTool } from "./read.ts";
 export { RemoveTool } from "./remove.ts";
+export { ReplaceTool } from "./replace.ts";
 export { GrepTool } from "./search.ts";
 export { StatTool } from "./stat.ts";
 export { UndoTool } from "./undo.ts";

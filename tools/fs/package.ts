@@ -9,6 +9,7 @@ export const fs: ToolPackage = definePackage({
     write: async () => (await import("./write.ts")).WriteTool,
     edit: async () => (await import("./edit.ts")).EditTool,
     patch: async () => (await import("./patch.ts")).PatchTool,
+    replace: async () => (await import("./replace.ts")).ReplaceTool,
     ls: async () => (await import("./ls.ts")).LsTool,
     glob: async () => (await import("./glob.ts")).GlobTool,
     search: async () => (await import("./search.ts")).GrepTool,
@@ -21,7 +22,14 @@ export const fs: ToolPackage = definePackage({
   },
   assets: [RIPGREP, PDF_CHARACTER_MAPS],
   permissions: ["write?"],
-  toolPermissions: { read: [], stat: [], ls: RUNS_PROGRAMS, glob: RUNS_PROGRAMS, search: RUNS_PROGRAMS },
+  toolPermissions: {
+    read: [],
+    stat: [],
+    ls: RUNS_PROGRAMS,
+    glob: RUNS_PROGRAMS,
+    search: RUNS_PROGRAMS,
+    replace: [...RUNS_PROGRAMS, "write?"],
+  },
   bundles: ["default", "dev", "extras"],
   bundledTools: { extras: ["replace", "undo"] },
 });

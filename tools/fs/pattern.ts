@@ -26,6 +26,12 @@ export function ripgrepPattern(pattern: string, literal = false, multiline = fal
   };
 }
 
+/** The numbers and names of a pattern's groups, with 0 for the whole match. */
+export function groupsOf(pattern: string): Set<string> {
+  const groups = [...pattern.replace(TOKEN, ".").matchAll(/\((?:\?P?<(\w+)>|(?![?*]))/g)];
+  return new Set(["0", ...groups.flatMap(([, name], index) => [String(index + 1), ...name ? [name] : []])]);
+}
+
 /** The files with a match, in order of name, and what was passed over. */
 export async function countMatches(
   tree: FileTree<ToolContext>,

@@ -2,17 +2,16 @@ import * as z from "zod";
 import { encodingName } from "../../core/kit/files.ts";
 import { defineTool, type ToolContext, type ToolResult } from "../../core/kit/tool.ts";
 import { FileTree } from "../../core/kit/tree.ts";
-import { includeIgnored, paging } from "./fields.ts";
+import { includeIgnored, paging, pattern } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 import { countMatches, ripgrepPattern } from "./pattern.ts";
-import { type FileCount, fillPage, type Match, showMatches } from "./search_lines.ts";
+import { type FileCount, fillPage, MARK_MATCHES, type Match, showMatches } from "./search_lines.ts";
 import { type Skipped, treeNotes } from "./tree_notes.ts";
 
 const DEFAULT_LIMIT = 100;
 
 const input = z.strictObject({
-  pattern: z.string().min(1).max(32_768).refine((text) => !text.includes("\0"), "must not hold a NUL")
-    .describe("A regular expression."),
+  pattern: pattern.describe("A regular expression."),
   path: z.string().optional().describe("A file or folder. The workspace by default."),
   glob: z.array(z.string()).optional().describe("Only such files, as in *.ts. A leading ! excludes."),
   literal: z.boolean().optional().describe("The pattern is plain text."),
@@ -52,11 +51,15 @@ export const GrepTool = defineTool({
     // Counting matches that cannot be shown would shift the pages.
     const counts = found.filter(({ name }) => !tree.skipped.unreadable.has(name));
     const page = new Page<Match>(context, input, DEFAULT_LIMIT);
-    await fillPage(page, tree, counts, flags, { context: input.context, multiline });
+    const { colour } = context.caller;
+    await fillPage(page, tree, counts, colour ? [...flags, MARK_MATCHES] : flags, {
+      context: input.context,
+      multiline,
+    });
     // In this mode ripgrep counts matches, and not the lines that they cover.
     const total = multiline ? undefined : counts.reduce((sum, { count }) => sum + count, 0);
     const notes = treeNotes(skipped, page, counts.length);
-    return page.result(showMatches(page.items, input.context), { matches: page.items, skipped }, notes, total);
+    return page.result(showMatches(page.items, input.context, colour), { matches: page.items, skipped }, notes, total);
   },
 });
 

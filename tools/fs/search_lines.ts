@@ -10,6 +10,9 @@ const LEAD_BYTES = 150;
 /** Keeps one command line well within what the system takes. */
 const BATCH_LENGTH = 60_000;
 const EXIT_MS = 20;
+const [MATCH_START, MATCH_END] = ["\x02", "\x03"];
+/** Has ripgrep put a mark on each side of a match, for a page that is to be coloured. */
+export const MARK_MATCHES = `--replace=${MATCH_START}\${0}${MATCH_END}`;
 
 export interface FileCount {
   name: string;
@@ -62,7 +65,7 @@ export async function fillPage(
 }
 
 /** In the form of `grep -n`, with each line once. */
-export function showMatches(matches: readonly Match[], context = 0): string[] {
+export function showMatches(matches: readonly Match[], context = 0, colour = false): string[] {
   const shown: string[] = [];
   let last = { path: "", line: 0 };
   for (const [index, { path, line, text, before = [], after = [] }] of matches.entries()) {
@@ -71,11 +74,20 @@ export function showMatches(matches: readonly Match[], context = 0): string[] {
       const number = line - before.length + at;
       if ((last.path === path && number <= last.line) || number >= following) continue;
       if (context > 0 && shown.length > 0 && (last.path !== path || number > last.line + 1)) shown.push("--");
-      shown.push([printable(path), number, content].join(number === line ? ":" : "-"));
+      const fields = [printable(path), String(number), content];
+      shown.push((colour ? coloured(fields) : fields).join(number === line ? ":" : "-"));
       last = { path, line: number };
     }
   }
   return shown;
+}
+
+/** In ripgrep's colours. A window on a long line may end inside a match, and a match may span lines. */
+function coloured([path, number, text]: string[]): string[] {
+  const [start, end] = ["\x1b[1;31m", "\x1b[0m"];
+  const isInside = text.includes(MATCH_END) && !text.split(MATCH_END)[0].includes(MATCH_START);
+  const marked = text.replaceAll(MATCH_START, start).replaceAll(MATCH_END, end);
+  return [`\x1b[35m${path}${end}`, `\x1b[32m${number}${end}`, (isInside ? start : "") + marked + end];
 }
 
 /** Gives each match once the lines after it have come. */

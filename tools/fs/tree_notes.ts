@@ -7,9 +7,9 @@ export type Skipped = Partial<Record<SkipReason, number>>;
 
 const WORDING: Record<SkipReason, (count: number) => string> = {
   unreadable: (count) => `${counted(count, "path")} that could not be read`,
-  binary: (count) => `${counted(count, "binary file")} (name one as path to search it)`,
-  ignored: (count) => `${counted(count, "ignored file or folder", "ignored files or folders")} (see include_ignored)`,
-  links: (count) => `${counted(count, "link")} (name one as path to follow it)`,
+  binary: (count) => `${counted(count, "binary file")}`,
+  ignored: (count) => `${counted(count, "ignored file or folder", "ignored files or folders")}`,
+  links: (count) => `${counted(count, "link")}`,
   denied: (count) => counted(count, "denied file"),
 };
 
@@ -23,11 +23,16 @@ export function countSkipped(tree: FileTree | undefined, wanted: (name: string) 
   return counts.length > 0 ? Object.fromEntries(counts) : undefined;
 }
 
+export function skippedNote(skipped: Skipped = {}): string[] {
+  const reasons = (Object.keys(skipped) as SkipReason[]).filter((reason) => skipped[reason]);
+  return reasons.length > 0 ? [`Skipped ${reasons.map((it) => WORDING[it](skipped[it]!)).join(", ")}.`] : [];
+}
+
 /** Says why a result of glob or search may hold less than was hoped for. Beside matches, only a fault is worth a line. */
 export function treeNotes(skipped: Skipped = {}, page: Page<unknown>, found: number, hint = ""): string[] {
-  const reasons = (Object.keys(skipped) as SkipReason[]).filter((reason) => found === 0 || reason === "unreadable");
-  const notes = reasons.length > 0 ? [`Skipped ${reasons.map((it) => WORDING[it](skipped[it]!)).join(", ")}.`] : [];
+  const notes = skippedNote(found === 0 ? skipped : { unreadable: skipped.unreadable });
   if (page.items.length > 0) return notes;
+  if (found === 0 && skipped.ignored) notes.push("Ignored files are left out without include_ignored.");
   return [
     found > 0 && page.offset > 0 ? `There are no matches past offset ${page.offset}.` : `No matches.${hint}`,
     ...notes,

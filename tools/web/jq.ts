@@ -70,9 +70,18 @@ export const JqTool = defineTool({
       });
     }
     if (stderr) context.info(stderr);
-    return { text: output, data: { output } };
+    return { text: context.caller.colour && !given.raw ? coloured(output) : output, data: { output } };
   },
 });
+
+/** In jq's own colours, which the library always turns off. */
+function coloured(json: string): string {
+  return json.replace(
+    /("[^"\\]*(?:\\.[^"\\]*)*")(:?)|null/g,
+    (token, string?: string, colon?: string) =>
+      string ? `\x1b[${colon ? "34;1" : "0;32"}m${string}\x1b[0m${colon}` : `\x1b[0;90m${token}\x1b[0m`,
+  );
+}
 
 function sourceOf({ files }: ToolContext, { file, input, null_input }: Input): Uint8Array {
   if (file !== undefined && input !== undefined) throw new ToolError("invalid_input", "Give input or file, not both.");
