@@ -31,6 +31,7 @@ export const COMMON_FLAGS: Record<string, JsonSchema> = {
   no_network: { type: "boolean", description: "Keep tools and commands off the network" },
   network_host: { type: "array", description: "Reach only this host, and others given so" },
   guard: { type: "boolean", description: "Hide secrets from commands, and protect hooks" },
+  checkpoint: { type: "boolean", description: "Record what commands change, for undo" },
 };
 
 export interface CommonFlags {
@@ -43,4 +44,5 @@ export interface CommonFlags {
   no_network?: boolean;
   network_host?: string[];
   guard?: boolean;
+  checkpoint?: boolean;
 }

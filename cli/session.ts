@@ -1,7 +1,7 @@
 import type { Data, Outcome } from "../core/base/result.ts";
 import { Runtime } from "../core/call/runtime.ts";
 import { loadConfig, type LoadedConfig } from "../core/config/load.ts";
-import { loadAttributeCalls } from "../core/os/attributes.ts";
+import { attributeCalls } from "../core/os/attribute_calls.ts";
 import { keepOnly, type PermissionKind } from "../core/os/deno_permissions.ts";
 import { holdLog } from "../core/os/log.ts";
 import { realPath } from "../core/os/paths.ts";
@@ -33,6 +33,7 @@ export class Session {
       approval_policy: approval,
       sandbox_policy: { mode: sandbox, network_access: no_network ? false : undefined, network_hosts },
       guard: guard || undefined,
+      checkpoints: this.flags.checkpoint || undefined,
     };
     const loaded = await loadConfig({ workspace, file, flags });
     for (const warning of loaded.warnings) this.terminal.log("warning", warning);
@@ -77,7 +78,7 @@ export class Session {
   narrowPermissions(scope: Scope, own: PermissionKind[] = []): void {
     const needed = new Set([...neededPermissions(this.tools, scope), ...own]);
     if (!needed.has("write")) holdLog(scope.home);
-    else if (!needed.has("ffi")) loadAttributeCalls();
+    else if (!needed.has("ffi")) attributeCalls();
     keepOnly(needed);
   }
 

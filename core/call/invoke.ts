@@ -3,7 +3,7 @@ import { ToolError, toToolError } from "../base/error.ts";
 import { failure, type Outcome, type Success, success } from "../base/result.ts";
 import { blameDamagedCode } from "../os/assets.ts";
 import { logCall, logCallSoon } from "../os/log.ts";
-import { isConfined, type Scope } from "../policy/scope.ts";
+import { isConfined, type Scope, takesCheckpoints } from "../policy/scope.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { type Parent, ToolContext } from "../tool/context.ts";
 import { authorize } from "./authorize.ts";
@@ -55,14 +55,20 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
   const request = { runtime, tool: declaration, input, access, scope: parent.scope, caller };
   const scope = await authorize(request);
   const seconds = timeoutFor([name, declaration.package], scope.settings.timeouts, tool.timeout);
+  let { checkpoint } = parent;
   const attempt = async (scope: Scope, caller: Caller): Promise<Success> => {
     const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal], new Commits(parent.commits));
     const { signal } = deadline;
-    const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth });
+    const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth, checkpoint });
     return success(await deadline.run(() => tool.call(context, input), caller.waiting));
   };
-  if (!access?.commands?.length) return await attempt(scope, caller);
-  const guarded = scope.settings.guard ? (await import("./masking.ts")).masking(attempt) : attempt;
-  if (!isConfined(scope)) return await guarded(scope, caller);
-  return await (await import("./denial.ts")).runConfined({ ...request, scope }, guarded);
+  const confined = async (): Promise<Success> => {
+    const guarded = scope.settings.guard ? (await import("./masking.ts")).masking(attempt) : attempt;
+    if (!isConfined(scope)) return await guarded(scope, caller);
+    return await (await import("./denial.ts")).runConfined({ ...request, scope }, guarded);
+  };
+  const work = access?.commands?.length ? confined : () => attempt(scope, caller);
+  if (checkpoint || !access?.checkpoint || !takesCheckpoints(scope)) return await work();
+  const { withCheckpoint } = await import("./checkpoint.ts");
+  return await withCheckpoint({ ...request, scope }, (own) => (checkpoint = own, work()));
 }

@@ -67,6 +67,8 @@ function narrowsSetting(key: string, value: unknown, current: Settings): boolean
       return !value || current.inherit_environment;
     case "guard":
       return value === true || !current.guard;
+    case "checkpoints":
+      return value === true || current.checkpoints === false;
     case "pass_env":
       return isSubset(value as string[], current.pass_env ?? []);
     case "allowed_paths":

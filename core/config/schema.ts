@@ -53,6 +53,7 @@ export const coreSchema = z.strictObject({
   sandbox_backend: setting(z.enum(["auto", "bubblewrap", "landlock", "seatbelt"]), "What enforces the sandbox."),
   rules: setting(rulesSection, "Calls to allow, ask about or deny, by tool and by command."),
   inherit_environment: setting(z.boolean(), "Give commands the whole environment in place of a minimal one."),
+  checkpoints: setting(z.boolean(), "Record what commands change, for undo. By default only a model's."),
   max_output_bytes: setting(z.int().check(z.gte(2000)), "The most text that one reply to a model holds."),
 });
 

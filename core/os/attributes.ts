@@ -1,26 +1,11 @@
 // Extended attributes, which on Linux include ACLs and security labels. Deno has no calls for them.
-import { holds } from "./deno_permissions.ts";
+import { attributeCalls } from "./attribute_calls.ts";
 
-// These are macOS's forms. Linux has fewer arguments at the end, and ignores the zeros.
-const SYMBOLS = {
-  listxattr: { parameters: ["buffer", "buffer", "usize", "i32"], result: "isize" },
-  getxattr: { parameters: ["buffer", "buffer", "buffer", "usize", "u32", "i32"], result: "isize" },
-  setxattr: { parameters: ["buffer", "buffer", "buffer", "usize", "u32", "i32"], result: "i32" },
-  removexattr: { parameters: ["buffer", "buffer", "i32"], result: "i32" },
-} as const;
 const MAX_BYTES = 65_536;
 /** The kernel ties these to the content, and drops or renews them on any write. */
 const OF_CONTENT = /^security\.(capability|ima|evm)$/;
 
-let libc: Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] | undefined;
 let buffer: Uint8Array<ArrayBuffer> | undefined;
-
-/** Says whether attributes can be seen. Once it has been called, they still can after ffi is given up. */
-export function loadAttributeCalls(): boolean {
-  if (libc || !holds("ffi")) return libc !== undefined;
-  libc = Deno.dlopen(Deno.build.os === "darwin" ? "/usr/lib/libSystem.B.dylib" : "libc.so.6", SYMBOLS).symbols;
-  return true;
-}
 
 /** The attributes that a write to this file loses, however it is done. */
 export function attributesOfContent(path: string): string[] {
@@ -33,21 +18,23 @@ export function copyAttributes(from: string, to: string): string[] {
   const [wanted, inherited] = [namesOf(from), namesOf(to)];
   return [...new Set([...wanted, ...inherited])].filter((name) => {
     if (OF_CONTENT.test(name)) return false;
-    if (!wanted.includes(name)) return libc!.removexattr(cString(to), cString(name), 0) !== 0;
+    if (!wanted.includes(name)) return attributeCalls()!.removexattr(cString(to), cString(name), 0) !== 0;
     const value = valueOf(from, name);
     if (value && value.toHex() === valueOf(to, name)?.toHex()) return false;
-    return !value || libc!.setxattr(cString(to), cString(name), value, BigInt(value.length), 0, 0) !== 0;
+    return !value || attributeCalls()!.setxattr(cString(to), cString(name), value, BigInt(value.length), 0, 0) !== 0;
   });
 }
 
 function namesOf(path: string): string[] {
-  if (!loadAttributeCalls()) return [];
-  const length = Number(libc!.listxattr(cString(path), buffer ??= new Uint8Array(MAX_BYTES), BigInt(MAX_BYTES), 0));
+  if (!attributeCalls()) return [];
+  const length = Number(
+    attributeCalls()!.listxattr(cString(path), buffer ??= new Uint8Array(MAX_BYTES), BigInt(MAX_BYTES), 0),
+  );
   return length > 0 ? new TextDecoder().decode(buffer.subarray(0, length - 1)).split("\0") : [];
 }
 
 function valueOf(path: string, name: string): Uint8Array<ArrayBuffer> | undefined {
-  const length = Number(libc!.getxattr(cString(path), cString(name), buffer!, BigInt(MAX_BYTES), 0, 0));
+  const length = Number(attributeCalls()!.getxattr(cString(path), cString(name), buffer!, BigInt(MAX_BYTES), 0, 0));
   return length < 0 ? undefined : buffer!.slice(0, length);
 }
 

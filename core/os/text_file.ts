@@ -21,8 +21,10 @@ export type LineEnding = "\n" | "\r\n" | "\r";
 export class TextFile {
   /** Without the byte order mark, and with the file's own line endings. */
   readonly text: string;
+  readonly #isGiven: boolean;
 
-  private constructor(readonly bytes: Uint8Array, readonly encoding: Encoding, private readonly isGiven: boolean) {
+  private constructor(readonly bytes: Uint8Array, readonly encoding: Encoding, isGiven: boolean) {
+    this.#isGiven = isGiven;
     this.text = decode(bytes.subarray(encoding.bom), encoding.name);
   }
 
@@ -43,8 +45,8 @@ export class TextFile {
    * `isGuess` says that nobody named the encoding.
    */
   async edited(
-    change: string | Iterable<TextEdit>,
-    { isGuess = !this.isGiven, pace = new Pace() } = {},
+    change: string | readonly TextEdit[] | Iterable<TextEdit>,
+    { isGuess = !this.#isGiven, pace = new Pace() } = {},
   ): Promise<Uint8Array> {
     const { text, encoding: { name, bom } } = this;
     const edits = typeof change === "string"

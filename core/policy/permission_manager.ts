@@ -67,6 +67,18 @@ export class PermissionManager {
     return view;
   }
 
+  /** A view that keeps to the allowed paths and the guard, and has no deny patterns. */
+  withoutDenials(): PermissionManager {
+    const view = this.guarding({});
+    view.#deny = new DenyPatterns([]);
+    return view;
+  }
+
+  /** Whether the guard keeps commands from changing a real path. */
+  isProtected(real: string): boolean {
+    return this.#guard.refuses?.(real, "write") !== undefined;
+  }
+
   /** Throws if moving, removing or replacing this real path as a whole would take a guarded one with it. */
   checkWhole(real: string): void {
     const inside = this.#guard.readOnly.find((path) => isWithin(real, path));

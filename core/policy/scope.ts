@@ -79,3 +79,8 @@ export function isConfined({ settings, unconfined }: Scope): boolean {
 export function linesThatFit({ replyLimits }: Scope, wanted: number = Infinity): number {
   return Math.min(wanted, (replyLimits?.lines ?? Infinity) - 60);
 }
+
+/** Whether what commands change in the workspace is recorded for `undo`. */
+export function takesCheckpoints({ settings, driver, hasWorkspace }: Scope): boolean {
+  return (settings.checkpoints ?? driver === "model") && hasWorkspace && settings.sandbox_policy.mode !== "read-only";
+}

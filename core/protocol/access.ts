@@ -9,6 +9,8 @@ export interface Access {
   commands?: readonly (string | readonly string[])[];
   /** Names what makes those commands mean more than they say: the variables in `env`, or a shell given by path. */
   alters?: readonly string[];
+  /** What those commands change in the workspace is to be recorded for `undo`. */
+  checkpoint?: boolean;
   hosts?: readonly string[];
   /** Calls that this one will make, so that a whole graph is approved at once. */
   calls?: readonly { tool: string; input: unknown }[];

@@ -1,5 +1,5 @@
 import type { Deadline } from "../base/deadline.ts";
-import type { Services } from "../base/service.ts";
+import type { Service, Services } from "../base/service.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Files } from "./files.ts";
 import type { Network } from "./network.ts";
@@ -13,6 +13,31 @@ export interface ServiceContext {
   readonly processes: Processes;
   readonly network: Network;
   readonly runtime: Services;
-  readonly call: { tool: { name: string }; deadline: Deadline };
+  readonly call: { tool: { name: string }; deadline: Deadline; checkpoint?: CallCheckpoint };
   with(changes: { signal: AbortSignal }): ServiceContext;
+}
+
+/** What a command changed: the id that `undo` takes, and a line that says so. */
+export interface Recorded {
+  id?: string;
+  summary?: string;
+}
+
+/** The checkpoint that a call runs under. A call inside another has only the `parts` of the outer one's. */
+export interface CallCheckpoint {
+  /** The ids of the changes that file tools make under it. */
+  parts?: Set<number>;
+  /** Says that the work goes on after the reply. Call what it gives, once, when the work has ended. */
+  outlive?(): (() => Promise<Recorded>) | undefined;
+  /** Says that another process does the work, under a checkpoint of its own. */
+  abandon?(): void;
+}
+
+/** The runtime service that follows a workspace while commands run in it. */
+export interface ChangeWatcher extends Service {
+  noticeChange(): void;
+}
+
+export function checkpointsKey({ workspace }: Scope): string {
+  return `checkpoints:${workspace}`;
 }

@@ -7,6 +7,7 @@ import type { Scope } from "../policy/scope.ts";
 import type { Change, Changed, ChangeOptions } from "./changes/change.ts";
 import type { PastChange, Undone } from "./changes/engine.ts";
 import type { Replacement } from "./changes/replace_paths.ts";
+import type { UndoTarget } from "./changes/undo_choice.ts";
 import type { ServiceContext } from "./context.ts";
 import type { TreeOptions } from "./file_tree.ts";
 
@@ -134,14 +135,14 @@ export class Files<Context extends ServiceContext = ServiceContext> {
     return await (await import("./changes/engine.ts")).removePermanently(this, path);
   }
 
-  /** Takes back a change, by default the last. */
-  async undo(id?: number, options: ChangeOptions = {}): Promise<Undone> {
-    return await (await import("./changes/engine.ts")).undo(this, id, options);
+  /** Takes back a change, by default the last that a file tool made. */
+  async undo(id?: number | UndoTarget, options: ChangeOptions = {}): Promise<Undone> {
+    return await (await import("./changes/engine.ts")).undo(this, typeof id === "object" ? id : { id }, options);
   }
 
   /** The real paths that `undo` would write. */
-  async pathsToUndo(id?: number): Promise<string[]> {
-    return (await import("./changes/engine.ts")).pathsToUndo(this, id);
+  async pathsToUndo(id?: number | UndoTarget): Promise<string[]> {
+    return (await import("./changes/engine.ts")).pathsToUndo(this, typeof id === "object" ? id : { id });
   }
 
   async history(): Promise<PastChange[]> {

@@ -9,6 +9,7 @@ import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { AnswerTo, Ask, AskRequest, ClientMessage } from "../protocol/ask.ts";
 import type { Caller, LogLevel } from "../protocol/caller.ts";
+import type { CallCheckpoint } from "../services/context.ts";
 import { Files } from "../services/files.ts";
 import { Network } from "../services/network.ts";
 import { Processes } from "../services/processes.ts";
@@ -20,6 +21,7 @@ export interface Parent {
   scope: Scope;
   depth: number;
   commits?: Commits;
+  checkpoint?: CallCheckpoint;
 }
 
 /** A workspace, a policy and a set of tools, with everything that their calls leave running. */
@@ -50,6 +52,7 @@ export interface CallState {
   deadline: Deadline;
   /** How many calls enclose this one. */
   depth: number;
+  checkpoint?: CallCheckpoint;
 }
 
 /** A tool's only way to files, processes, the network, other tools and whoever called it. */
@@ -109,9 +112,10 @@ export class ToolContext {
 
   /** Calls another tool. It is cancelled with this call, and has this call's scope unless given a narrower one. */
   invoke(name: string, input: unknown, caller: Caller = {}, scope: Scope = this.scope): Promise<Outcome> {
-    const { output: _output, stdin: _stdin, flags: _flags, ...inherited } = this.caller;
+    const { output: _output, stdin: _stdin, flags: _flags, colour: _colour, ...inherited } = this.caller;
     const signal = caller.signal ? AbortSignal.any([this.signal, caller.signal]) : this.signal;
-    const parent = { scope, depth: this.call.depth + 1, commits: this.commits };
+    const parts = this.call.checkpoint?.parts;
+    const parent = { scope, depth: this.call.depth + 1, commits: this.commits, checkpoint: parts && { parts } };
     const ask: Ask | undefined = inherited.ask && ((request, withdrawn) => this.ask(request, withdrawn));
     return this.runtime.invoke(name, input, { ...inherited, ask, ...caller, signal }, parent);
   }

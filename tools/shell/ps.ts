@@ -168,6 +168,7 @@ function headingOf(record: JobRecord): string {
     ...error ? [error.message] : [],
     ...status === "lost" ? ["The hanzo process that ran it died, so its result is unknown."] : [],
     ...log_error ? [`The log is incomplete: ${log_error}`] : [],
+    ...record.changes ? [record.changes] : [],
     ...shown.map((node) => `  ${node.id}: ${node.status}`),
   ].join("\n");
 }

@@ -7,7 +7,8 @@ export type DiskAction =
   | { kind: "rmdir"; path: string; implied?: boolean; mode?: number }
   | Put
   /** `replaced`: the next step renames a file over this one, so the name is never empty. */
-  | { kind: "remove"; path: string; replaced?: boolean }
+  | { kind: "remove"; path: string; replaced?: boolean; before?: string }
+  | { kind: "chmod"; path: string; mode: number; previous_mode: number }
   /** `from` is where the journal holds what was removed. */
   | { kind: "restore"; path: string; from: string; after?: string }
   /** In these two, `after` is absent for a folder whose content other steps may change. */
@@ -45,6 +46,11 @@ export function lineage(path: string): string[] {
   const paths = [path];
   while (path !== "/") paths.push(path = parentOf(path));
   return paths;
+}
+
+/** A folder that is made or removed only for the sake of what is in it. */
+export function isImplied(step: DiskAction): boolean {
+  return "implied" in step && step.implied === true;
 }
 
 export function pathsOf(step: DiskAction): string[] {

@@ -24,7 +24,7 @@ export type Losses = Map<string, string[]>;
 export async function commit(
   journal: Journal,
   steps: readonly PlannedAction[],
-  about: Pick<Entry, "tool" | "reverts" | "backward">,
+  about: Omit<Entry, "id" | "time" | "token" | "bytes" | "steps">,
   signal: AbortSignal,
   losses: Losses = new Map(),
 ): Promise<Entry> {
@@ -94,6 +94,7 @@ class Commit {
     const { saved, token, crossing } = scratchOf(this.journal, this.entry, index);
     const copied = (): void => Deno.writeTextFileSync(crossing, "");
     if (step.kind === "mkdir") return disk.makeFolder(step.path, step.mode);
+    if (step.kind === "chmod") return disk.setMode(step.path, step.mode);
     if (step.kind === "rmdir") return Deno.removeSync(step.path);
     if (step.kind === "remove") {
       if (!step.replaced) await disk.relocate(step.path, saved, token, copied);

@@ -23,6 +23,7 @@ export async function describeSteps(steps: readonly PlannedAction[], files: File
   for (const step of steps) {
     const name = files.display(step.path);
     if (step.kind === "mkdir" && !step.implied) described.diff += `Make the folder ${name}\n`;
+    if (step.kind === "chmod") described.diff += `Set the mode of ${name} to ${step.mode.toString(8)}\n`;
     if (step.kind === "move") {
       const to = files.display(step.destination);
       described.diff += formatPatch({ ...headers(name, to), hunks: [], isGit: true, isRename: true });

@@ -1,11 +1,11 @@
 // Every change to a user's file: lock, recover, plan, journal, apply.
-import { messageOf, ToolError } from "../../base/error.ts";
+import { messageOf, passedOn, ToolError } from "../../base/error.ts";
 import { abortable } from "../../base/sleep.ts";
-import { childOf } from "../../os/paths.ts";
+import { childOf, parentOf } from "../../os/paths.ts";
 import { writeAll } from "../../os/stdio.ts";
-import type { ServiceContext } from "../context.ts";
-import type { Files } from "../files.ts";
-import { type DiskAction, pathsOf, type PlannedAction } from "./action.ts";
+import { type ChangeWatcher, checkpointsKey, type ServiceContext } from "../context.ts";
+import { Files } from "../files.ts";
+import { type DiskAction, isImplied, pathsOf, type PlannedAction } from "./action.ts";
 import {
   type Change,
   CHANGE_OBSERVER,
@@ -28,13 +28,18 @@ import { planUndo } from "./plan_undo.ts";
 import { type Interrupted, rollBack } from "./roll_back.ts";
 import { SeenFiles } from "./seen.ts";
 import { checkRights } from "./spare_journal.ts";
+import { choose, type UndoTarget, withUndoing } from "./undo_choice.ts";
 
 const OBSERVER_MS = 5000;
+/** An undo of more steps than this works out no diff, unless it is a preview. */
+const DESCRIBED_STEPS = 200;
 
 export interface PastChange {
   id: string;
   time: string;
   tool: string;
+  /** The start of the command, if one made the change. */
+  command?: string;
   files: ChangedFile[];
   undone: boolean;
   /** The change that this one undid. */
@@ -105,54 +110,83 @@ export async function removePermanently(files: Files, path: string): Promise<Cha
   return { files: summarize(plan.steps, files), diff: "", notes: [] };
 }
 
-export async function undo(files: Files, id: number | undefined, { preview = false }: ChangeOptions): Promise<Undone> {
+export async function undo(files: Files, target: UndoTarget, { preview = false }: ChangeOptions): Promise<Undone> {
+  const isBare = target.id === undefined && target.since === undefined;
   const revert = async (journal: Journal, interrupted?: Interrupted): Promise<Outcome & Undone> => {
+    const notes = interrupted ? [interruptedNote(interrupted)] : [];
     // That was the last change, so to go on would take back one too many.
-    if (interrupted && id === undefined) {
-      return {
-        reverted: String(interrupted.id),
-        files: [],
-        diff: "",
-        notes: [interruptedNote(interrupted)],
-        texts: [],
-      };
-    }
-    const entry = journal.choose(id);
-    using _folders = await lockFolders(preview ? [] : entry.steps.flatMap(pathsOf), files.signal);
-    const plan = new Plan(files, preview);
-    await planUndo(plan, journal, entry);
+    if (interrupted && isBare) return { reverted: String(interrupted.id), files: [], diff: "", notes, texts: [] };
+    const { entry, entries, note } = choose(journal, target);
+    const paths = entries.flatMap(({ steps }) => steps.flatMap(pathsOf));
+    using _folders = await lockFolders(preview ? [] : paths, files.signal);
+    const from_command = entries.some((it) => it.from_command) || undefined;
+    const hidden = from_command && [...new Set(entries.flatMap((it) => it.hidden ?? []))];
+    const isShown = shownBy(files, hidden);
+    const plan = new Plan(from_command ? withoutDenials(files) : files, preview);
+    await planUndo(plan, journal, entries, files, isShown).catch((error) => {
+      throw note && error instanceof ToolError ? passedOn(error, `${error.message} ${note}`) : error;
+    });
+    const isStretch = target.since !== undefined;
     const outcome = await carryOut(plan, preview ? undefined : journal, {
       reverts: entry.id,
-      backward: !entry.backward,
-    });
-    const damaged = id === undefined ? journal.damagedAfter(entry.id) : [];
-    outcome.notes.push(...damaged.map((it) => `The record of change ${it} is damaged, so it was passed over.`));
-    if (interrupted) outcome.notes.push(interruptedNote(interrupted));
-    return { ...outcome, reverted: String(entry.id) };
+      reverts_all: isStretch ? entries.map(({ id }) => id) : undefined,
+      backward: isStretch || !entry.backward,
+      from_command,
+      hidden,
+    }, from_command && isShown);
+    const damaged = isBare ? journal.damagedAfter(entry.id) : [];
+    notes.push(
+      ...damaged.map((it) => `The record of change ${it} is damaged, so it was passed over.`),
+      ...note ? [note] : [],
+    );
+    return { ...outcome, notes: [...outcome.notes, ...notes], reverted: String(entry.id) };
   };
   if (!preview) files.requireWritable("The workspace");
   const outcome = preview ? await revert(Journal.open(files.scope)) : await exclusively(files, revert);
   return { ...await conclude(files, outcome), reverted: outcome.reverted };
 }
 
-export function pathsToUndo(files: Files, id?: number): string[] {
-  const journal = Journal.open(files.scope);
-  // What comes next is known only once that change has ended or been taken back.
-  if (id === undefined && journal.pending() !== undefined) return [files.scope.workspace];
-  const steps = journal.choose(id).steps.filter((step) => !("implied" in step && step.implied));
-  const paths = steps.flatMap(pathsOf);
-  return paths.length > 0 ? paths : [files.scope.workspace];
+/** What a command changed is put back even where file tools are denied, as in `.env`. */
+function withoutDenials({ scope, signal, context }: Files): Files {
+  return new Files({ ...scope, permissions: scope.permissions.withoutDenials() }, signal, context);
 }
 
-/** Newest first, without the changes that touch a path which is now denied. */
+function shownBy({ scope }: Files, hidden?: string[]): (path: string) => boolean {
+  const ignored = new Set(hidden);
+  return (path) => !ignored.has(path) && !scope.permissions.isDenied(path);
+}
+
+export function pathsToUndo(files: Files, target: UndoTarget): string[] {
+  const journal = Journal.open(files.scope);
+  // What comes next is known only once that change has ended or been taken back.
+  if ((target.id ?? target.since) === undefined && journal.pending() !== undefined) return [files.scope.workspace];
+  const paths = choose(journal, target).entries.flatMap(({ steps, from_command, hidden }) => {
+    const paths = steps.filter((step) => !isImplied(step)).flatMap(pathsOf);
+    // The folders of a command's paths may since have become links or files.
+    const isOpen = (path: string): boolean => files.scope.permissions.isPathAllowed(parentOf(path));
+    return from_command ? paths.filter(shownBy(files, hidden)).filter(isOpen) : paths;
+  });
+  return paths.length > 0 ? [...new Set(paths)] : [files.scope.workspace];
+}
+
+/** Newest first. A file tool's change that touches a path which is now denied is left out, and so is that path of a command's. */
 export function history(files: Files): PastChange[] {
-  const entries = [...Journal.open(files.scope).entries()];
-  const undone = new Set(entries.map((entry) => entry.reverts));
-  const isVisible = (step: DiskAction): boolean =>
-    pathsOf(step).every((path) => !files.scope.permissions.isDenied(path));
-  return entries.filter(({ steps }) => steps.every(isVisible)).map(({ id, time, tool, steps, reverts }) => (
-    { id: String(id), time, tool, files: summarize(steps, files), undone: undone.has(id), reverts: reverts?.toString() }
-  ));
+  return [...withUndoing(Journal.open(files.scope))].flatMap(([entry, by]) => {
+    const { id, time, tool, command, steps, reverts, hidden, from_command } = entry;
+    const isShown = shownBy(files, hidden);
+    const shown = steps.filter((step) => pathsOf(step).every(isShown));
+    if (shown.length < steps.length && !from_command) return [];
+    const changed = summarize(shown, files);
+    return {
+      id: String(id),
+      time,
+      tool,
+      command,
+      files: changed,
+      undone: by !== undefined,
+      reverts: reverts?.toString(),
+    };
+  });
 }
 
 /** Waits for a change that is under way, or takes back one that was killed. */
@@ -198,13 +232,21 @@ function lockedPaths(plan: Plan, change: Change | StagedWrite | Placement): stri
 async function carryOut(
   { files, steps: planned }: Plan,
   journal?: Journal,
-  undoing?: Pick<Entry, "reverts" | "backward">,
+  undoing?: Pick<Entry, "reverts" | "reverts_all" | "backward" | "from_command" | "hidden">,
+  isShown?: (path: string) => boolean,
 ): Promise<Outcome> {
   const steps = planned.filter((step) => !isIdle(step));
   // Nobody reads the diff of a restore, which may hold thousands of files.
   const isRestore = undoing !== undefined && undoing.reverts === undefined;
-  const { diff, texts, notes } = await describeSteps(isRestore ? [] : steps, files);
-  const outcome: Outcome = { files: summarize(planned, files), diff, notes, texts: journal ? texts : [] };
+  const isLong = undoing && journal && steps.length > DESCRIBED_STEPS;
+  const shown = isShown ? planned.filter((step) => pathsOf(step).every(isShown)) : planned;
+  const { diff, texts, notes } = await describeSteps(
+    isRestore || isLong ? [] : shown.filter((it) => !isIdle(it)),
+    files,
+  );
+  const unshown = new Set(planned.flatMap(pathsOf).filter((path) => isShown?.(path) === false)).size;
+  if (unshown > 0) notes.push(`Not shown: ${unshown} ignored or denied ${unshown === 1 ? "file" : "files"}.`);
+  const outcome: Outcome = { files: summarize(shown, files), diff, notes, texts: journal ? texts : [] };
   if (!journal || (steps.length === 0 && !undoing)) return outcome;
   const about = { tool: files.context?.call.tool.name ?? "write", ...undoing };
   const losses: Losses = new Map();
@@ -222,6 +264,8 @@ async function carryOut(
     outcome.notes.push(`${files.scope.home} is full, so this change is not in the journal and cannot be undone.`);
     return outcome;
   }
+  files.context?.call.checkpoint?.parts?.add(entry.id);
+  files.context?.runtime.runningService<ChangeWatcher>(checkpointsKey(files.scope))?.noticeChange();
   if (entry.bytes[1] - entry.bytes[0] > JOURNAL_LIMITS.bytes) {
     outcome.notes.push("This change is larger than the journal, so it can be undone only until the next one.");
   }
@@ -264,9 +308,10 @@ function isIdle(step: DiskAction): boolean {
 function summarize(steps: readonly PlannedAction[], files: Files): ChangedFile[] {
   return steps.flatMap((step): ChangedFile[] => {
     const path = files.display(step.path);
-    if ("implied" in step && step.implied) return [];
+    if (isImplied(step)) return [];
     if (step.kind === "rmdir" || step.kind === "remove") return [{ path, operation: "removed" }];
     if (step.kind === "move") return [{ path, operation: "moved", destination: files.display(step.destination) }];
+    if (step.kind === "chmod") return [{ path, operation: "overwritten" }];
     if (step.kind !== "put" || !isSha256(step.after)) return [{ path, operation: "created" }];
     const operation = step.before === null ? "created" : isIdle(step) ? "unchanged" : "overwritten";
     return [{ path, operation, sha256: step.after, previous_sha256: step.before, bytes_written: step.size }];

@@ -73,6 +73,11 @@ export async function fingerprint(content: Content, signal?: AbortSignal, quick?
   return `${quick ? QUICK : "tree:"}${hash.digest("hex")}`;
 }
 
+/** What `fingerprint` gives for a link with this target. */
+export function fingerprintOfLink(target: string): string {
+  return `tree:${createHash("sha256").update(`\0link ${target}\0`).digest("hex")}`;
+}
+
 export async function hasFingerprint(content: Content, expected: string, signal?: AbortSignal): Promise<boolean> {
   if (typeof content === "string" && !lstatIfPresent(content)) return false;
   return await fingerprint(content, signal, expected.startsWith(QUICK)) === expected;

@@ -27,6 +27,18 @@ export interface Entry {
   reverts?: number;
   /** It took work back, so an `undo` without an id passes over it. */
   backward?: boolean;
+  /** Every change that it reverted, if it took back a stretch. */
+  reverts_all?: number[];
+  /** The start of the command whose changes these are. An `undo` without an id passes over it. */
+  command?: string;
+  /** It is a command's, or undoes one, so it may hold denied paths. */
+  from_command?: boolean;
+  /** The ignored paths in it. Like denied ones, they are never shown. */
+  hidden?: string[];
+  /** The changes by file tools that were a part of this command, and that its steps include. */
+  parts?: number[];
+  /** This many of its first steps came before the changes that follow `after`, which were made while it ran. */
+  early?: { steps: number; after: number };
 }
 
 /** One workspace's changes: a numbered folder each, with a record and what the change replaced. */
@@ -71,6 +83,12 @@ export class Journal {
   /** Oldest first. */
   ids(): number[] {
     return this.folder.list().filter((name) => /^\d+$/.test(name)).map(Number).sort((a, b) => a - b);
+  }
+
+  /** The newest change that is no longer under way, or 0. */
+  lastId(): number {
+    const pending = this.pending();
+    return this.ids().findLast((id) => id !== pending) ?? 0;
   }
 
   /** `undefined` if the record is missing or damaged. One of a newer version is an error. */
@@ -138,6 +156,13 @@ export class Journal {
     await flush(this.folder.path);
   }
 
+  /** Ends a change that `begin` marked, and whose steps someone else had taken by then. */
+  recordPast(entry: Entry): void {
+    this.folder.writeRecord(`${entry.id}/${RECORD}`, VERSION, entry);
+    Deno.removeSync(this.folder.pathOf(PENDING));
+    this.prune(entry);
+  }
+
   /** How many steps have been started. It is kept as a file's length, which can change on a full disk. */
   progress(id: number): number {
     return this.folder.stat(`${id}/progress`)?.size ?? 0;
@@ -201,23 +226,6 @@ export class Journal {
       if (draft === draftBeside(draft, token)) discard(draft);
       drafts.remove(token);
     }
-  }
-
-  /** The entry with this id, or the last change that has not been taken back. */
-  choose(id?: number): Entry {
-    const reverted = new Map<number, number>();
-    for (const entry of this.entries()) {
-      const by = reverted.get(entry.id);
-      if (entry.id === id && by !== undefined) {
-        throw new ToolError("nothing_to_undo", `Change ${id} was already undone. Undo change ${by} to redo it.`);
-      }
-      if (id === undefined ? by === undefined && !entry.backward : entry.id === id) return entry;
-      if (entry.reverts !== undefined) reverted.set(entry.reverts, entry.id);
-    }
-    const { changes, days, bytes } = JOURNAL_LIMITS;
-    const what = id === undefined ? "There is no change to undo" : `There is no change ${id}`;
-    const limits = `${changes} changes, ${days} days and ${bytes / 1024 / 1024} MB`;
-    throw new ToolError("nothing_to_undo", `${what} in this workspace. The journal keeps at most ${limits}.`);
   }
 }
 

@@ -35,20 +35,26 @@ export class Plan {
     return this.find(entry)?.content === entry ? this.files.resolve(path, this.preview ? "read" : "write") : entry;
   }
 
-  find(real: string): Found | undefined {
+  find(real: string, end = this.steps.length): Found | undefined {
     let path = real;
-    for (let index = this.steps.length; (index = this.lastStepAt(path, index)) >= 0;) {
+    for (let index = end; (index = this.lastStepAt(path, index)) >= 0;) {
       const step = this.steps[index];
       if (step.kind === "move" && isWithin(step.destination, path)) {
         path = step.path + path.slice(step.destination.length);
+      } else if (step.kind === "chmod") {
+        if (step.path !== path) continue;
+        const found = this.find(path, index);
+        return found && { ...found, mode: step.mode };
       } else if (typeof step.content === "string") {
-        return onDisk(step.content + path.slice(step.path.length));
+        const found = onDisk(step.content + path.slice(step.path.length));
+        const replaces = step.kind === "put" && step.before !== null;
+        return found && replaces ? { ...found, mode: step.mode ?? step.previous_mode } : found;
       } else if (step.path !== path) {
         return undefined;
       } else if (step.kind === "put") {
         return { kind: "file", content: step.content, mode: step.mode ?? step.previous_mode };
       } else {
-        return step.kind === "mkdir" ? { kind: "folder" } : undefined;
+        return step.kind === "mkdir" ? { kind: "folder", mode: step.mode } : undefined;
       }
     }
     return onDisk(path);
@@ -97,9 +103,10 @@ export class Plan {
   }
 
   /** Checks every path of a tree under each name that it will be written by, and returns its size. */
-  async checkTree({ content }: Found, written: string[], read: string[] = []): Promise<number> {
+  async checkTree({ content, info }: Found, written: string[], read: string[] = []): Promise<number> {
     for (const top of written) this.files.scope.permissions.checkWhole(top);
     if (typeof content !== "string") return content?.length ?? 0;
+    if (info && !info.isDirectory) return info.isFile ? info.size : 0;
     const entries: TreeEntry[] = [];
     for await (const entry of walkTree(content, this.files.signal)) {
       entries.push(entry);

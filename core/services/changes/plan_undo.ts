@@ -1,29 +1,66 @@
 import { ToolError } from "../../base/error.ts";
+import { Pace } from "../../base/sleep.ts";
 import { lstatIfPresent, parentOf } from "../../os/paths.ts";
-import { type DiskAction, pathsOf } from "./action.ts";
+import type { Files } from "../files.ts";
+import { type DiskAction, isImplied, lineage, pathsOf } from "./action.ts";
 import { fingerprint, hasFingerprint } from "./fingerprint.ts";
 import type { Entry, Journal } from "./journal.ts";
 import type { Found, Plan } from "./plan.ts";
 import { planPut } from "./plan_changes.ts";
 
-/** Plans the opposite of each step, last first. It refuses if anything is no longer as the change left it. */
-export async function planUndo(plan: Plan, journal: Journal, entry: Entry): Promise<void> {
-  const undo = new UndoPlanner(plan, journal, entry.id);
-  for (const [index, step] of [...entry.steps.entries()].reverse()) await undo.reverse(step, index);
+/**
+ * Plans the opposite of each step, last first. It refuses if anything is no longer as the changes left it.
+ * `files` has the caller's own rights, which for a command's change the plan's go beyond.
+ */
+export async function planUndo(
+  plan: Plan,
+  journal: Journal,
+  entries: readonly Entry[],
+  files: Files,
+  isShown: (path: string) => boolean,
+): Promise<void> {
+  const steps = entries.flatMap((entry) => {
+    const undo = new UndoPlanner(plan, journal, entry.id, isShown);
+    const { steps: early = 0, after = 0 } = entry.early ?? {};
+    return entry.steps.map((step, index) => ({
+      undo,
+      entry,
+      step,
+      index,
+      turn: index < early ? after + 0.5 : entry.id,
+    }));
+  });
+  const pace = new Pace(files.signal);
+  for (const { undo, entry, step, index } of steps.sort((a, b) => a.turn - b.turn).reverse()) {
+    if (pace.due) await pace.rest();
+    if (!entry.from_command && files !== plan.files && !isImplied(step)) {
+      for (const path of pathsOf(step)) files.resolveEntry(path, plan.preview ? "read" : "write");
+    }
+    await undo.reverse(step, index);
+  }
   plan.dropUnsureFingerprints();
 }
 
 class UndoPlanner {
-  constructor(readonly plan: Plan, readonly journal: Journal, readonly id: number) {}
+  constructor(
+    readonly plan: Plan,
+    readonly journal: Journal,
+    readonly id: number,
+    readonly isShown: (path: string) => boolean,
+  ) {}
 
   async reverse(step: DiskAction, index: number): Promise<void> {
     const { plan } = this;
     const { path } = step;
     if (step.kind === "mkdir" && step.implied && !plan.files.scope.permissions.isPathAllowed(path)) return;
-    for (const touched of pathsOf(step)) if (plan.entry(touched) !== touched) throw this.#stale(touched);
+    for (const touched of pathsOf(step)) this.#check(touched);
     if (step.kind === "mkdir") return this.#removeFolder(path, step.implied);
-    if (step.kind === "rmdir") return plan.addFolder(path, true, step.mode);
-    if (step.kind === "remove") return await this.#restore(path, index);
+    if (step.kind === "rmdir") {
+      if ((plan.find(path)?.kind ?? "folder") !== "folder") throw this.#stale(path);
+      return plan.addFolder(path, true, step.mode);
+    }
+    if (step.kind === "remove") return await this.#restore(path, index, step.before);
+    if (step.kind === "chmod") return this.#setMode(step);
     if (step.kind === "move") {
       const found = await this.#unchanged(step.destination, step.after);
       await plan.checkTree(found, [path, step.destination]);
@@ -41,6 +78,25 @@ class UndoPlanner {
     await planPut(plan, path, saved, { mode: step.mode === undefined ? undefined : step.previous_mode });
   }
 
+  /** A path must still be allowed, and must not have come to lead through a link. */
+  #check(path: string): void {
+    const { plan } = this;
+    // The disk says nothing of what will be below a link that the plan replaces. That link's own path was checked.
+    const isReplaced = (link: string): boolean =>
+      plan.lastStepAt(link) >= 0 && lstatIfPresent(link)?.isSymlink === true;
+    const isAstray = lineage(parentOf(path)).some(isReplaced)
+      ? lineage(parentOf(path)).some((it) => plan.find(it)?.kind === "other") ||
+        plan.files.scope.permissions.isDenied(path)
+      : plan.entry(path) !== path;
+    if (isAstray) throw this.#stale(path);
+  }
+
+  #setMode({ path, mode, previous_mode }: DiskAction & { kind: "chmod" }): void {
+    const found = this.plan.find(path);
+    if (!found || found.kind === "other" || (found.mode ?? mode) !== mode) throw this.#stale(path);
+    this.plan.steps.push({ kind: "chmod", path, mode: previous_mode, previous_mode: mode });
+  }
+
   #removeFolder(path: string, implied: boolean): void {
     const found = this.plan.find(path);
     if (!found) return;
@@ -49,11 +105,12 @@ class UndoPlanner {
     else if (!implied) throw this.#stale(path);
   }
 
-  async #restore(path: string, index: number): Promise<void> {
+  async #restore(path: string, index: number, before?: string): Promise<void> {
     const content = this.#saved(path, index);
     this.#makeRoom(path);
     await this.plan.checkTree({ kind: "other", content }, [path]);
     const after = await fingerprint(content, this.plan.files.signal);
+    if (before !== undefined && before !== after) throw new ToolError("damaged_state", `${content} is damaged.`);
     this.plan.steps.push({ kind: "restore", path, from: this.journal.slot(this.id, index), after, content });
   }
 
@@ -65,7 +122,7 @@ class UndoPlanner {
   #saved(path: string, index: number): string {
     const saved = this.journal.folder.pathOf(this.journal.slot(this.id, index));
     if (lstatIfPresent(saved)) return saved;
-    throw new ToolError("damaged_state", `The journal has lost its copy of ${this.plan.files.display(path)}.`);
+    throw new ToolError("damaged_state", `The journal has lost its copy of ${this.#name(path)}.`);
   }
 
   async #unchanged(path: string, after?: string): Promise<Found> {
@@ -75,8 +132,12 @@ class UndoPlanner {
     throw this.#stale(path);
   }
 
+  #name(path: string): string {
+    return this.isShown(path) ? this.plan.files.display(path) : "An ignored or denied file";
+  }
+
   #stale(path: string): ToolError {
-    const cause = `${this.plan.files.display(path)} has changed since change ${this.id}, so nothing was undone.`;
+    const cause = `${this.#name(path)} has changed since change ${this.id}, so nothing was undone.`;
     return new ToolError("stale_file", `${cause} Undo the later changes first, or edit it by hand.`);
   }
 }

@@ -89,6 +89,9 @@ async function revert(step: DiskAction, scratch: Scratch, journal: Journal): Pro
     case "rmdir":
       if (!lstatIfPresent(path)) disk.makeFolder(path, step.mode);
       return true;
+    case "chmod":
+      if (lstatIfPresent(path)?.isSymlink === false) disk.setMode(path, step.previous_mode);
+      return true;
     case "put":
       return await revertPut(step, scratch);
     case "remove":

@@ -16,7 +16,9 @@ export function refuseLinks(folder: string, isExpected: (name: string) => boolea
 /** The only links that a change keeps are those that it removed. */
 export function checkEntry(folder: string, id: number, entry: Entry): void {
   const staysInside = (step: DiskAction): boolean => step.kind !== "restore" || /^\d+\/\d+$/.test(step.from);
-  if (entry.id !== id || !/^[\da-f]+$/.test(entry.token) || !entry.steps.every(staysInside)) throw foreign(folder);
+  if (entry.id !== id || entry.from_command || !/^[\da-f]+$/.test(entry.token) || !entry.steps.every(staysInside)) {
+    throw foreign(folder);
+  }
   refuseLinks(folder, (name) => isDraftName(name) || entry.steps[Number(name)]?.kind === "remove");
 }
 
@@ -25,7 +27,7 @@ export function checkRights(folder: string, { steps }: Entry, files: Files): voi
   try {
     for (const step of steps) {
       for (const path of pathsOf(step)) files.scope.permissions.checkWhole(files.resolveEntry(path, "write"));
-      if (step.kind === "put") files.resolve(step.path, "write");
+      if (step.kind === "put" || step.kind === "chmod") files.resolve(step.path, "write");
     }
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;

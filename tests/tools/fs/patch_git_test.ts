@@ -138,10 +138,14 @@ Deno.test({
         else if (theirs.code === 0) assert.deepEqual(got, snapshot(oracle), about);
         else assert.match(text, /^Leniency for .*(context|line endings)/m, about);
         if (isError) {
-          assert.match(text, /^Error \((patch_conflict|stale_file|path_not_f|not_a_|already_ex|unencod)/, about);
+          assert.match(
+            text,
+            /^Error \((patch_conflict|stale_file|path_not_f|not_a_|already_ex|unencod|invalid_input.*holds)/,
+            about,
+          );
         }
         // On its own tree, only names that change places may be refused.
-        if (isError && wanted && theirs.code === 0) assert.match(text, /already.exists|not_a_/, about);
+        if (isError && wanted && theirs.code === 0) assert.match(text, /already.exists|not_a_|holds the other/, about);
         tally[isError ? (theirs.code ? "refused" : "stricter") : (theirs.code ? "lenient" : "agreed")]++;
         if (isError || !text.includes("(change ")) continue;
         await fs.ok("undo");

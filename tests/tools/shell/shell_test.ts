@@ -93,7 +93,7 @@ Deno.test("a model gets plain, bounded output, and nothing waits for a person", 
   assert.match(rest.text, /100000\n/);
   assert.match((await run("yes | head -c 200000000")).text, /of 200000000 bytes cut.*the first 33554432 bytes/);
 
-  assert.equal((await run("sleep 600 & echo $! >left; echo ok")).text, "ok\n");
+  assert.match((await run("sleep 600 & echo $! >left; echo ok")).text, /^ok\n\[Files created 1 \(left\)/);
   const left = await pidIn(project, "left");
   assert.ok(isRunning(left));
   const cancel = new AbortController();

@@ -60,6 +60,7 @@ export class Job {
   #input?: WritableStreamDefaultWriter<Uint8Array>;
   #lock?: Deno.FsFile;
   #poll?: ReturnType<typeof setInterval>;
+  #recordChanges?: () => Promise<{ id?: string; summary?: string }>;
   #savedAt = 0;
   #checkedAt = 0;
   #changed = false;
@@ -114,6 +115,7 @@ export class Job {
     this.#log.flush();
     this.#save({ status: "running" });
     this.call.commits.mark();
+    this.#recordChanges = this.call.call.checkpoint?.outlive?.();
     this.#poll = setInterval(() => this.#attend(), POLL_MS);
     this.call.signal.removeEventListener("abort", this.#followCall);
     for (const key of Object.keys(this.caller)) delete this.caller[key as keyof Caller];
@@ -139,11 +141,12 @@ export class Job {
     if (this.#stop.signal.aborted) error = this.#stop.signal.reason;
     this.call.signal.removeEventListener("abort", this.#followCall);
     this.over = true;
-    this.#close(error);
+    const recorded = this.#recordChanges && await this.#recordChanges();
+    this.#close(error, { change_id: recorded?.id, changes: recorded?.summary });
     return error;
   }
 
-  #close(error?: ToolError): void {
+  #close(error: ToolError | undefined, changes: Pick<JobRecord, "change_id" | "changes">): void {
     clearInterval(this.#poll);
     this.#log.close();
     void Promise.allSettled([this.#input?.abort()]);
@@ -155,7 +158,7 @@ export class Job {
         ended_at: new Date().toISOString(),
         error: error && { code: error.code, message: error.message },
       };
-      this.#save({ status: statusOf(error), ...ending });
+      this.#save({ status: statusOf(error), ...ending, ...changes });
     } catch (thrown) {
       // Without its last record the job shows as lost, which is the truth.
       console.error(`hanzo: the end of job ${this.id} could not be recorded: ${messageOf(thrown)}`);

@@ -15,6 +15,9 @@ export interface JobRecord {
   ended_at?: string;
   error?: { code: string; message: string };
   log_error?: string;
+  /** What it changed in the workspace: the id for `undo`, and a line that says so. */
+  change_id?: string;
+  changes?: string;
   nodes?: { id: string; status: string; exit_code: number | null; duration_ms: number }[];
   takes_input: boolean;
   sandbox: Settings["sandbox_policy"];

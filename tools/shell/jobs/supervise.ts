@@ -6,6 +6,7 @@ import type { RunOptions } from "../run/options.ts";
 /** Has a hanzo process of its own make this call, so that the work can outlive this process. */
 export async function supervise(context: ToolContext, input: RunOptions): Promise<ToolResult> {
   const { caller, scope, signal, call: { tool, deadline, depth } } = context;
+  context.call.checkpoint?.abandon?.();
   const command = entryCommand("cli/supervisor.entry.ts");
   const streams = { stdin: "piped", stderr: "null" } as const;
   const child = await context.processes.start({ ...command, ...streams, trusted: true, lifetime: "detached" });

@@ -19,6 +19,7 @@ export function accessFor(all: readonly Needs[], escalate?: string): Access {
     // A program in the place of a shell is itself a command, which the rules must see.
     commands: [...all.map(({ command }) => command), ...strangers.map((it) => [it.shell!, "-c", String(it.command)])],
     alters: [...new Set(variables), ...strangers.length ? ["shell"] : []],
+    checkpoint: true,
     read: [...new Set(all.map(({ cwd = "." }) => cwd))],
     hosts: all.flatMap(({ ready }) => ready === undefined ? [] : probeOf(ready).host ?? []),
     escalate,
