@@ -14,10 +14,11 @@ export const sandbox: Run = async ({ command }, session) => {
   const [program, ...args] = (command ?? []) as string[];
   if (!program) throw new ToolError("invalid_input", "Give a command, as in: hanzo sandbox -- make test");
   const { terminal } = session;
-  const { scope, children } = await session.runtime("model");
+  const runtime = await session.runtime("model");
+  const { scope, children } = runtime;
   // The sandbox is a model's, but a person chose the command, and expects their own environment.
   const settings = { ...scope.settings, inherit_environment: scope.config.inherit_environment ?? true };
-  const processes = new Processes({ ...scope, driver: "person", settings }, terminal.signal, children);
+  const processes = new Processes({ ...scope, driver: "person", settings }, terminal.signal, children, { runtime });
   const inherited = { program, args, stdin: "inherit", stdout: "inherit", stderr: "inherit" } as const;
   // Masking takes pipes, which a program that draws on a terminal cannot work through.
   const masks = !!settings.guard && !Deno.stdout.isTerminal();

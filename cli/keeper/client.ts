@@ -7,10 +7,10 @@ import { Child, spawn } from "../../core/os/child.ts";
 import { holds } from "../../core/os/deno_permissions.ts";
 import { realPath, statIfPresent } from "../../core/os/paths.ts";
 import { entryCommand } from "../../core/os/self.ts";
-import { fingerprint, keeperPath } from "../../core/os/state.ts";
+import { fingerprint, keeperFolder, keeperPath } from "../../core/os/state.ts";
 import type { Scope } from "../../core/policy/scope.ts";
 import type { Caller } from "../../core/protocol/caller.ts";
-import { channelOn, keeperFolder, workspacePrefix } from "./socket.ts";
+import { channelOn, workspacePrefix } from "./socket.ts";
 
 export interface KeeperSetup {
   socket: string;

@@ -26,6 +26,16 @@ export function isAddress(hostname: string): boolean {
   return /^(\[.*\]|[\d.]+)$/.test(hostname);
 }
 
+/** Whether a hostname in its URL spelling means this machine. */
+export function isLoopback(hostname: string): boolean {
+  return ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+}
+
+/** Why a host was refused, and the way out. */
+export function notListed(host: string): string {
+  return `${host} cannot be reached: it is not in sandbox_policy.network_hosts. The user can add it there.`;
+}
+
 /** Whether the rules allow all that one more rule, or one `HOST:PORT`, stands for. */
 export function coversRule(rules: Iterable<string>, text: string): boolean {
   const wanted = parseHostRule(text);

@@ -37,7 +37,7 @@ export class FileGuard {
       if (this.#isHidden(real)) return HIDDEN;
       if (use === "write" && this.#isProtected(real) && !open.some((it) => isWithin(it, real))) return PROTECTED;
     };
-    return { ...this.scope, permissions: this.scope.permissions.guarding({ refuses }) };
+    return { ...this.scope, permissions: this.scope.permissions.refusing(refuses) };
   }
 
   #spellings(path: string): string[] {

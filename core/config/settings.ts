@@ -17,10 +17,11 @@ type Defaulted =
 
 type SandboxConfig = NonNullable<Config["sandbox_policy"]>;
 type SandboxLists = "deny_read" | "allow_read" | "network_hosts";
+type SandboxSettings = Required<Omit<SandboxConfig, SandboxLists>> & Pick<SandboxConfig, SandboxLists>;
 
 /** A config with its defaults filled in. */
 export type Settings = Omit<Config, "sandbox_policy"> & Required<Pick<Config, Defaulted>> & {
-  sandbox_policy: Required<Omit<SandboxConfig, SandboxLists>> & Pick<SandboxConfig, SandboxLists>;
+  sandbox_policy: { [Key in keyof SandboxSettings]: SandboxSettings[Key] };
 };
 
 export const DEFAULT_DENY_PATTERNS: readonly string[] = [
@@ -82,6 +83,11 @@ export function mergeConfig<T extends object>(earlier: T, later: object, section
 
 export function allowsNetwork({ sandbox_policy }: Settings): boolean {
   return sandbox_policy.mode !== "read-only" && sandbox_policy.network_access;
+}
+
+/** Whether the network is on, but only for `network_hosts`. */
+export function listsHosts(settings: Settings): boolean {
+  return allowsNetwork(settings) && !!settings.sandbox_policy.network_hosts;
 }
 
 function isSection(value: unknown): value is object {

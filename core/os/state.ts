@@ -1,5 +1,5 @@
 import { messageOf, newerFormat, ToolError } from "../base/error.ts";
-import { ifPresent, nameOf, parentOf } from "./paths.ts";
+import { ifPresent, lstatIfPresent, nameOf, parentOf } from "./paths.ts";
 import { writeAll } from "./stdio.ts";
 
 type TypeName = "string" | "number" | "boolean" | "array" | "object";
@@ -188,6 +188,20 @@ export function keeperPath(home: string): string {
   const own = `${home}/keeper`;
   const fits = new TextEncoder().encode(own).length <= MAX_SOCKET_FOLDER_BYTES;
   return fits ? own : `${sharedTemporaryFolder()}/keeper-${fingerprint(home)}`;
+}
+
+/** The folder of this home's keeper sockets, which only their owner can enter. */
+export function keeperFolder(home: string): StateFolder {
+  const path = keeperPath(home);
+  if (parentOf(path) !== home) privateFolder(parentOf(path));
+  return privateFolder(path);
+}
+
+function privateFolder(path: string): StateFolder {
+  const folder = new StateFolder(path).create();
+  const { uid, mode, isDirectory } = lstatIfPresent(path)!;
+  if (isDirectory && uid === Deno.uid() && (mode! & 0o077) === 0) return folder;
+  throw new ToolError("unavailable", `${path} must be a folder that only you can open. Delete it and try again.`);
 }
 
 /** A short name for a text (64-bit FNV-1a). It is quick and stable, and proves nothing. */

@@ -59,7 +59,7 @@ export class PermissionManager {
   }
 
   /** A view of these permissions that also keeps to the guard. */
-  guarding(guard: Partial<Guard>): PermissionManager {
+  guarding(guard: Guard): PermissionManager {
     const view = new PermissionManager({ base: this.base, allowedPaths: [], readablePaths: this.#readable });
     view.#allowed = this.#allowed;
     view.#deny = this.#deny;
@@ -69,7 +69,7 @@ export class PermissionManager {
 
   /** A view that keeps to the allowed paths and the guard, and has no deny patterns. */
   withoutDenials(): PermissionManager {
-    const view = this.guarding({});
+    const view = this.guarding(this.#guard);
     view.#deny = new DenyPatterns([]);
     return view;
   }
@@ -77,6 +77,11 @@ export class PermissionManager {
   /** Whether the guard keeps commands from changing a real path. */
   isProtected(real: string): boolean {
     return this.#guard.refuses?.(real, "write") !== undefined;
+  }
+
+  /** A view of these permissions that refuses more. */
+  refusing(refuses: Guard["refuses"]): PermissionManager {
+    return this.guarding({ ...this.#guard, refuses });
   }
 
   /** Throws if moving, removing or replacing this real path as a whole would take a guarded one with it. */

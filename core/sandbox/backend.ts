@@ -14,5 +14,7 @@ export interface Backend {
   readonly privateLoopback: boolean;
   /** What it leaves open on this machine, whatever the plan. */
   readonly limits: readonly string[];
+  /** Starts one of hanzo's own programs in a network namespace that `Plan.proxy` can name. */
+  withoutNetwork?(launch: Launch): Launch;
   confine(launch: Launch, plan: Plan): Launch;
 }

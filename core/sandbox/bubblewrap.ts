@@ -1,6 +1,6 @@
 import type { Backend } from "./backend.ts";
 import { type Kernel, kernelLimits, localFamilies, restrictionScript, SINCE } from "./landlock.ts";
-import { intactLauncher, Script } from "./launcher.ts";
+import { argumentOf, type Instruction, intactLauncher, Script } from "./launcher.ts";
 import { mounts } from "./mounts.ts";
 import { FAMILIES } from "./seccomp.ts";
 
@@ -8,7 +8,20 @@ import { FAMILIES } from "./seccomp.ts";
 const STEERS_LOADER = /^(LD_|MALLOC_|(GLIBC_TUNABLES|GCONV_PATH|LOCPATH|NLSPATH)$)/;
 /** HUP, INT, QUIT, USR1, USR2, ALRM and TERM. */
 const GROUP_SIGNALS = [1, 2, 3, 10, 12, 14, 15].reduce((set, signal) => set | 1 << signal - 1, 0);
-const SIG_BLOCK = 0;
+const [SIG_BLOCK, O_CLOEXEC] = [0, 0x80000];
+
+/** What comes before bubblewrap: joining namespaces, by their paths. */
+function outerScript(namespaces: readonly string[]): string {
+  const script = new Script();
+  const how = script.store([O_CLOEXEC, 0, 0, 0, 0, 0]);
+  const joins = namespaces.map((): Instruction => ({ call: "setns" }));
+  for (const [index, path] of namespaces.entries()) {
+    script.add({ call: "openat2", args: [0, script.store(path), how, 24], result: argumentOf(joins[index], 0) });
+  }
+  // bubblewrap must outlive a signal to the whole group, or it would report the end of a command that handles it.
+  const deafen: Instruction = { call: "rt_sigprocmask", args: [SIG_BLOCK, script.store([GROUP_SIGNALS, 0]), 0, 8] };
+  return script.add(...joins, deafen).encode();
+}
 
 /**
  * Mounts and a network namespace from bubblewrap, and inside them the launcher with seccomp and Landlock.
@@ -18,16 +31,24 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
   const { launcher } = kernel;
   // Landlock 1 would forbid every move between folders.
   const abi = kernel.abi >= SINCE.rename ? kernel.abi : 0;
-  // bubblewrap must outlive a signal to the whole group, or it would report the end of a command that handles it.
-  const deaf = new Script();
-  const outer = deaf.add({ call: "rt_sigprocmask", args: [SIG_BLOCK, deaf.store([GROUP_SIGNALS, 0]), 0, 8] }).encode();
+  // In a user namespace root could not write files of other users.
+  const asUser = kernel.capabilities ? [] : ["--unshare-user"];
+  const usual = outerScript([]);
   return {
     name: "bubblewrap",
     protectsInsideRoots: true,
     mounts: true,
     privateLoopback: true,
     limits: kernelLimits(abi),
+    withoutNetwork: (launch) => ({
+      ...launch,
+      program: bwrap,
+      args: [...asUser, "--unshare-net", "--dev-bind", "/", "/", "--", launch.program, ...launch.args],
+    }),
     confine(launch, plan) {
+      const holder = plan.proxy?.holder;
+      const joined = [...asUser.length ? ["user"] : [], "net"].map((kind) => `/proc/${holder}/ns/${kind}`);
+      const outer = holder ? outerScript(joined) : usual;
       const inner = restrictionScript({
         ...kernel,
         abi,
@@ -39,10 +60,9 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
       });
       const variables = Object.groupBy(Object.entries(launch.env), ([name]) => STEERS_LOADER.test(name) ? "in" : "out");
       const options = [
-        // In a user namespace root could not write files of other users.
-        ...kernel.capabilities ? [] : ["--unshare-user"],
+        ...asUser,
         "--unshare-ipc",
-        ...plan.network ? [] : ["--unshare-net"],
+        ...plan.network || holder ? [] : ["--unshare-net"],
         ...mounts(plan, { ...kernel, abi }),
         ...(variables.in ?? []).flatMap((variable) => ["--setenv", ...variable]),
         ...["--chdir", launch.cwd],

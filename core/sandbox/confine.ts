@@ -1,13 +1,14 @@
 import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
-import { needsSandbox } from "../config/settings.ts";
+import { listsHosts, needsSandbox } from "../config/settings.ts";
 import { logCall } from "../os/log.ts";
 import { isWithin, lstatIfPresent, parentOf, realPath, statIfPresent } from "../os/paths.ts";
 import { runningProgram } from "../os/self.ts";
 import { keeperPath, StateFolder } from "../os/state.ts";
 import { guardedPaths } from "../policy/guarded_paths.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
-import type { BackendName } from "./backend.ts";
+import type { Backend, BackendName } from "./backend.ts";
+import type { Visitor } from "./gateway.ts";
 import { packageCacheVariables } from "./package_cache.ts";
 import { type Plan, planFor, type SandboxOptions } from "./plan.ts";
 import { probeBackends, type Probed } from "./probe.ts";
@@ -38,30 +39,46 @@ export async function sandboxStatus(scope: Scope): Promise<SandboxStatus> {
     backend: backend?.name,
     missing: backend ? undefined : whyMissing(probed),
     problem: problemWith(probed, scope),
-    network: plan.network,
+    network: plan.network || listsHosts(scope.settings),
     loopback: plan.network ? "shared" : backend?.privateLoopback ? "private" : "none",
     exposed: backend && !backend.protectsInsideRoots ? exposedPaths(scope, plan) : [],
   };
 }
 
 /** The same launch inside the sandbox, or an error. It is never returned as it came. */
-export async function confine(launch: Launch, scope: Scope, options: SandboxOptions = {}): Promise<Launch> {
+export async function confine(
+  given: Launch,
+  scope: Scope,
+  options: SandboxOptions,
+  visitor?: Visitor,
+): Promise<Launch> {
   const probed = await probeBackends(scope);
   const problem = problemWith(probed, scope);
-  if (problem) throw new ToolError("permission_denied", `${launch.program} was not started: ${problem}`);
+  if (problem) throw new ToolError("permission_denied", `${given.program} was not started: ${problem}`);
   const backend = probed.backend!;
-  const plan = planFor(scope, options, launch.env);
+  const { launch, proxy } = listsHosts(scope.settings) && visitor
+    ? await (await import("./through_gateway.ts")).proxied(given, scope, backend, visitor)
+    : { launch: given, proxy: undefined };
+  try {
+    return await confineWith(backend, launch, scope, { ...planFor(scope, options, launch.env), proxy });
+  } catch (error) {
+    launch.ended?.();
+    throw error;
+  }
+}
+
+async function confineWith(backend: Backend, launch: Launch, scope: Scope, plan: Plan): Promise<Launch> {
   // What does not exist cannot be mounted over, and a command could then make it.
   for (const folder of backend.protectsInsideRoots ? plan.hidden : []) {
-    // If hanzo cannot make it, neither can a command.
-    if (!lstatIfPresent(folder)) new StateFolder(folder).writeProblem();
+    if (!lstatIfPresent(folder)) new StateFolder(folder).create();
   }
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
   const caches = packageCacheVariables(plan, launch.env);
   // hanzo's own children keep the folder in which Deno has compiled them.
   if (launch.program === runningProgram()) delete caches.DENO_DIR;
   const confined = { ...launch, env: { ...launch.env, ...caches } };
-  if (!needsSandbox(scope.settings)) return backend.confine(confined, plan);
+  const { guard, sandbox_policy: { deny_read } } = scope.settings;
+  if (!guard && !deny_read?.length) return backend.confine(confined, plan);
   return await (await import("./guarded_launch.ts")).confineGuarded(confined, scope, plan, backend);
 }
 

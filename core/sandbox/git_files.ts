@@ -1,5 +1,5 @@
 // Where git keeps a repository, and which of its files make git run a program.
-import { variable } from "../os/environment.ts";
+import { type Environment, variable } from "../os/environment.ts";
 import { childOf, ifPresent, lstatIfPresent, nameOf, parentOf, realPath, statIfPresent } from "../os/paths.ts";
 
 const MAX_SMALL_BYTES = 1024 * 1024;
@@ -86,6 +86,13 @@ export function repositoryAt(root: string): Repository | undefined {
     for (const { name, isSymlink } of entriesIn(path)) if (isSymlink) protect.push(`${path}/${name}`);
   }
   return { folder, reserved, protect: [...protect, ...globalConfigs()] };
+}
+
+/** The same environment with one more setting for git, which beats its files. */
+export function withGitConfig(env: Environment, key: string, value: string): Environment {
+  const count = Number(env.GIT_CONFIG_COUNT) || 0;
+  const added = { [`GIT_CONFIG_KEY_${count}`]: key, [`GIT_CONFIG_VALUE_${count}`]: value };
+  return { ...env, ...added, GIT_CONFIG_COUNT: String(count + 1) };
 }
 
 function globalConfigs(): string[] {

@@ -1,9 +1,9 @@
 // Starts one command under `guard` or `deny_read`.
 import type { Launch } from "../os/child.ts";
-import type { Environment } from "../os/environment.ts";
 import { isWithin, parentOf, realEntryPath } from "../os/paths.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
+import { withGitConfig } from "./git_files.ts";
 import { findingsIn, guardOf } from "./guard.ts";
 import { holdPlaceholders, watchLinks } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
@@ -12,9 +12,9 @@ import { storedText } from "./substitutes.ts";
 
 export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, backend: Backend): Promise<Launch> {
   const findings = findingsIn(scope);
-  const launch = scope.settings.guard
-    ? { ...given, env: withoutTracking(given.env), secrets: await secretValues(findings) }
-    : given;
+  // A branch that starts from a remote one would record that in git's config, and fail.
+  const env = withGitConfig(given.env, "branch.autoSetupMerge", "false");
+  const launch = scope.settings.guard ? { ...given, env, secrets: await secretValues(findings) } : given;
   const { protect, reserved, edited, unreadable, readable } = guardOf(scope, findings);
   // A command can write a repository's config, which must not lead hanzo to make a placeholder anywhere else.
   const isWritable = (path: string): boolean =>
@@ -48,15 +48,4 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
 /** The same launch, with the values to mask in its output. */
 export async function masked(launch: Launch, scope: Scope): Promise<Launch> {
   return { ...launch, secrets: await secretValues(findingsIn(scope)) };
-}
-
-/** A branch that starts from a remote one would record that in git's config, and fail. */
-function withoutTracking(env: Environment): Environment {
-  const count = Number(env.GIT_CONFIG_COUNT) || 0;
-  return {
-    ...env,
-    GIT_CONFIG_COUNT: String(count + 1),
-    [`GIT_CONFIG_KEY_${count}`]: "branch.autoSetupMerge",
-    [`GIT_CONFIG_VALUE_${count}`]: "false",
-  };
 }

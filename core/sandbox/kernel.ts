@@ -27,6 +27,7 @@ export const PROCESSORS = {
       request_key: 249,
       keyctl: 250,
       dup3: 292,
+      setns: 308,
     },
   },
   aarch64: {
@@ -47,6 +48,7 @@ export const PROCESSORS = {
       request_key: 218,
       keyctl: 219,
       execve: 221,
+      setns: 268,
     },
   },
 };

@@ -33,7 +33,7 @@ export function packageCacheVariables(plan: Plan, env: Environment): Environment
   if (!lstatIfPresent(cache)) create(cache, env);
   const usable = (path?: string): boolean =>
     !!path && (!path.startsWith("/") || plan.writable.some((root) => isWithin(root, path)));
-  const wanted = Object.entries({ ...SCRATCH, ...plan.network ? DOWNLOADS : {} });
+  const wanted = Object.entries({ ...SCRATCH, ...plan.network || plan.proxy ? DOWNLOADS : {} });
   return Object.fromEntries(
     wanted.filter(([name]) => !usable(env[name])).map(([name, it]) => [name, `${cache}/${it}`]),
   );

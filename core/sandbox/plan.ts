@@ -1,6 +1,6 @@
 import { allowsNetwork } from "../config/settings.ts";
 import { type Environment, variable } from "../os/environment.ts";
-import { childOf, realEntryPath, realPath } from "../os/paths.ts";
+import { childOf, realPath } from "../os/paths.ts";
 import { sharedTemporaryFolder } from "../os/state.ts";
 import { guardedPaths } from "../policy/guarded_paths.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -23,7 +23,10 @@ export interface Plan {
   substitutes: ReadonlyMap<string, string>;
   /** Where sockets that were made outside the sandbox may be connected to. */
   sockets: readonly string[];
+  /** Whether it has the whole network. */
   network: boolean;
+  /** Or else only a proxy at this port of the loopback, in the network namespace of the process `holder`. */
+  proxy?: { port: number; holder?: number };
   unixSockets: boolean;
   sharedMemory: boolean;
   /** The one of the writable folders that is for package managers. */
@@ -70,9 +73,10 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
   const shared = writes ? [...roots, ...temporary, ...cache ? [cache] : [], ...linked] : [];
   const own = (options.writable ?? []).map((path) => realPath(path, scope.workspace));
   const git = allow_git_writes ? [] : [...roots.map((root) => realPath(childOf(root, ".git"), "/")), ...linked];
-  const network = allowsNetwork(scope.settings);
+  const online = allowsNetwork(scope.settings);
+  const network = online && !scope.settings.sandbox_policy.network_hosts;
   const agent = variable("SSH_AUTH_SOCK");
-  const services = [...SERVICE_SOCKETS, ...agent && env.SSH_AUTH_SOCK === agent ? [realEntryPath(agent, "/")] : []];
+  const agents = online && agent && env.SSH_AUTH_SOCK === agent ? [realPath(agent, "/")] : [];
   // An SSH agent, tmux and the desktop have their sockets in /tmp.
   const reachable = scope.settings.guard ? shared.filter((path) => !temporary.includes(path)) : shared;
   return {
@@ -82,7 +86,7 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
     unreadable: [],
     readable: [],
     substitutes: new Map(),
-    sockets: network ? [...reachable, ...own, ...services] : options.unixSockets ? own : [],
+    sockets: [...agents, ...network ? [...reachable, ...own, ...SERVICE_SOCKETS] : options.unixSockets ? own : []],
     network,
     unixSockets: options.unixSockets ?? false,
     sharedMemory: writes,

@@ -39,6 +39,12 @@ export function seatbeltArguments(plan: Plan): string[] {
     ...plan.network
       ? ['(allow network* (local ip "*:*") (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))']
       : [],
+    ...plan.proxy
+      ? [
+        `(allow network-outbound (remote ip "localhost:${plan.proxy.port}"))`,
+        '(allow network-bind network-inbound (local ip "localhost:*"))',
+      ]
+      : [],
     ...plan.sockets.map((path) => `(allow network* (subpath ${parameter(path)}))`),
     ...plan.hidden.map((path) => `(deny network* (subpath ${parameter(path)}))`),
   ];

@@ -6,6 +6,7 @@ import { findProgram } from "../os/programs.ts";
 import { concatBytes } from "../os/stdio.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
 import type { SandboxStatus } from "../sandbox/confine.ts";
+import type { Visitor } from "../sandbox/gateway.ts";
 import type { SandboxOptions } from "../sandbox/plan.ts";
 
 export interface StartOptions extends SandboxOptions, Partial<Pick<Launch, "args" | "stdin" | "stdout" | "stderr">> {
@@ -54,7 +55,12 @@ const GATHER_MS = 2;
 
 /** The only way that tools start programs. */
 export class Processes {
-  constructor(readonly scope: Scope, readonly signal: AbortSignal, readonly children: Children) {}
+  constructor(
+    readonly scope: Scope,
+    readonly signal: AbortSignal,
+    readonly children: Children,
+    readonly visitor?: Visitor,
+  ) {}
 
   /** The environment that a program starts from. */
   environment(): Environment {
@@ -108,7 +114,11 @@ export class Processes {
     const launch = { program, args, cwd, env, stdin, stdout, stderr };
     if (options.trusted) return launch;
     if (isConfined(this.scope)) {
-      return await (await import("../sandbox/confine.ts")).confine(launch, this.scope, options);
+      // A program that outlives its call has nobody to ask.
+      const visitor = (options.lifetime ?? "call") === "call"
+        ? this.visitor
+        : this.visitor && { runtime: this.visitor.runtime };
+      return await (await import("../sandbox/confine.ts")).confine(launch, this.scope, options, visitor);
     }
     // Leaving the sandbox does not turn masking off.
     if (!this.scope.settings.guard) return launch;

@@ -64,8 +64,10 @@ export class ToolContext {
 
   constructor(readonly call: Readonly<CallState>) {
     this.files = new Files(call.scope, call.signal, this);
-    this.processes = new Processes(call.scope, call.signal, call.runtime.children);
-    this.network = new Network(call.scope, call.signal);
+    const asker = (): Ask | undefined => call.caller.ask && ((request, withdrawn) => this.ask(request, withdrawn));
+    const visitor = { runtime: call.runtime, tool: call.tool.name, asker };
+    this.processes = new Processes(call.scope, call.signal, call.runtime.children, visitor);
+    this.network = new Network(call.scope, call.signal, visitor);
   }
 
   /** Aborts on the deadline and on cancellation. Its reason is a `ToolError`. */

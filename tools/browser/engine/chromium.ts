@@ -97,6 +97,13 @@ const NO_NETWORK = [
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ];
 
+/** The same, but for the proxy of `network_hosts`, which the loopback goes through too. */
+const ONLY_PROXY = [
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  "--proxy-bypass-list=<-loopback>",
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
 /** These have no switch, and would fetch dictionaries, check passwords, probe DNS or look up links ahead. */
 export const PREFERENCES = {
   alternate_error_pages: { enabled: false },
@@ -134,7 +141,9 @@ export function findChromium({ processes, settings, scope }: ToolContext): Chrom
   );
 }
 
-export function chromiumSwitches({ network, settings }: ToolContext, profile: string, sandboxed: boolean): string[] {
+export async function chromiumSwitches(context: ToolContext, profile: string, sandboxed: boolean): Promise<string[]> {
+  const { network, settings } = context;
+  const proxy = await network.proxy();
   const { headless = true, args = [] } = settings.browser ?? {};
   return [
     ...QUIET,
@@ -143,9 +152,10 @@ export function chromiumSwitches({ network, settings }: ToolContext, profile: st
     `--blink-settings=${BLINK_SETTINGS.join(",")}`,
     ...headless ? HEADLESS : [],
     ...sandboxed ? [] : ["--no-sandbox"],
-    ...args,
+    ...args.filter((it) => !proxy || !/^--?(no-)?proxy-/.test(it)),
     // The last of two equal switches wins, so the config cannot undo these.
     ...network.enabled ? [] : NO_NETWORK,
+    ...proxy ? [`--proxy-server=http://${proxy}`, ...ONLY_PROXY] : [],
     `--user-data-dir=${profile}`,
     "--remote-debugging-pipe",
   ];

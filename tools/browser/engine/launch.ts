@@ -54,9 +54,12 @@ export async function connect(context: ToolContext): Promise<Connection> {
 }
 
 async function attach({ network }: ToolContext, endpoint: string, scratch: Scratch): Promise<Connection> {
-  if (!network.enabled) {
-    const message = "The network is off, and hanzo cannot hold a browser that it did not start to that. " +
-      "The user can unset browser.cdp_endpoint, or set sandbox_policy.network_access.";
+  if (!network.enabled || network.listed) {
+    const [state, setting] = network.listed
+      ? ["limited", "unset sandbox_policy.network_hosts"]
+      : ["off", "set sandbox_policy.network_access"];
+    const message = `The network is ${state}, and hanzo cannot hold a browser that it did not start to that. ` +
+      `The user can unset browser.cdp_endpoint, or ${setting}.`;
     throw new ToolError("permission_denied", message);
   }
   try {
@@ -103,7 +106,7 @@ async function start(context: ToolContext, program: string, scratch: Scratch, us
   const desktop = Object.entries(userEnvironment()).filter(([name]) => shown && DESKTOP_VARIABLES.test(name));
   const child = await context.processes.start({
     program: "sh",
-    args: ["-c", WITH_PIPES, "sh", program, ...chromiumSwitches(context, `${path}/profile`, use.own)],
+    args: ["-c", WITH_PIPES, "sh", program, ...await chromiumSwitches(context, `${path}/profile`, use.own)],
     cwd: path,
     // Its socket goes in TMPDIR, and the folder's full path may be too long for a socket.
     env: { ...Object.fromEntries(desktop), CHROME_CONFIG_HOME: path, TMPDIR: ".", MAC_CHROMIUM_TMPDIR: "." },

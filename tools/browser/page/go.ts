@@ -23,9 +23,9 @@ export async function go(context: ToolContext, tab: Tab, where: string, seconds 
       if (!await tab.canGo(where)) throw new ToolError("no_history", `There is no page to go ${where} to.`);
       return await page[where === "back" ? "goBack" : "goForward"](options);
     }
-    const { href } = parseAddress(where, context.scope);
-    await tab.instance.admit(tab, href);
-    return await page.goto(href, options);
+    const url = parseAddress(where, context.scope);
+    await tab.instance.admit(tab, url.href);
+    return await context.network.visiting(url, () => page.goto(url.href, options));
   };
   await settled(tab, context.signal, async () => {
     try {

@@ -105,7 +105,7 @@ export class Readiness {
     if (this.probe.port) return await network.listens(this.probe.port);
     const signal = AbortSignal.timeout(REQUEST_MS);
     try {
-      const response = await network.fetch(this.probe.url!, { signal, redirect: "manual" });
+      const response = await network.fetch(this.probe.url!, { signal, redirect: "manual" }, { started: true });
       await response.body?.cancel();
       return response.status < 400;
     } catch (error) {
