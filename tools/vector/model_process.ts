@@ -84,10 +84,12 @@ export class ModelProcess implements Service {
 
 /** The native library can send telemetry, so whatever the call's policy is, it runs where nothing can be sent. */
 async function offline({ call, scope, settings }: ToolContext): Promise<ToolContext> {
-  const sandbox_policy = { ...settings.sandbox_policy, mode: "read-only", network_access: false } as const;
+  // It runs only hanzo's own code, so it needs none of what guards a command.
+  const { network_hosts: _hosts, deny_read: _denied, ...policy } = settings.sandbox_policy;
+  const sandbox_policy = { ...policy, mode: "read-only", network_access: false } as const;
   const confined = new ToolContext({
     ...call,
-    scope: { ...scope, unconfined: false, settings: { ...settings, sandbox_policy } },
+    scope: { ...scope, unconfined: false, settings: { ...settings, guard: undefined, sandbox_policy } },
   });
   const { missing } = await confined.processes.sandbox();
   if (missing) throw new Error(`it must be kept off the network, and ${missing}`);

@@ -7,6 +7,8 @@ import { Pace } from "../../core/kit/tool.ts";
 const BLOCK_BITS = 10;
 /** How many embeddings are read for each that is wanted, at least, and as a share of them all. */
 const CANDIDATES = { each: 10, least: 1000, share: 0.025 };
+/** Whole numbers add up faster, so a query is counted in parts of this. */
+const UNIT = 2 ** 20;
 
 /** Only a cache, made by the first search. The triggers keep it true under releases that do not know of it. */
 const SCHEMA = `
@@ -27,6 +29,11 @@ interface Block {
   signs: Uint8Array;
 }
 
+interface Estimates {
+  serials: Float64Array;
+  cosines: Float32Array;
+}
+
 /** The sketches of one collection. */
 export class Sketches {
   constructor(
@@ -40,7 +47,7 @@ export class Sketches {
   async likeliest(embedding: Float32Array, wanted: number, allowed?: Set<number>): Promise<number[]> {
     const query = normalized(embedding);
     const pace = new Pace(this.signal);
-    const [serials, cosines]: number[][] = [[], []];
+    const blocks: Estimates[] = [];
     if (!this.store.get("SELECT 1 FROM sqlite_schema WHERE name = 'hanzo_sketches_v1_dropped'")) {
       await this.store.restingTransaction(() => Promise.resolve(this.store.exec(SCHEMA)), this.signal);
     }
@@ -50,17 +57,10 @@ export class Sketches {
         number,
         this.collection,
       ) ?? await this.store.restingTransaction(() => Promise.resolve(this.#make(number!, query.length)), this.signal);
-      estimate(block, query, (place, cosine) => {
-        const serial = number! * 2 ** BLOCK_BITS + place;
-        if (allowed && !allowed.has(serial)) return;
-        serials.push(serial);
-        cosines.push(cosine);
-      });
+      blocks.push(estimate(block, number * 2 ** BLOCK_BITS, query, allowed));
       if (pace.due) await pace.rest();
     }
-    const count = Math.ceil(Math.max(wanted * CANDIDATES.each, CANDIDATES.least, serials.length * CANDIDATES.share));
-    const least = roughlyHighest(cosines, count);
-    return serials.filter((_, index) => !(cosines[index] < least));
+    return highest(blocks, wanted);
   }
 
   #blockAfter(block: number): number | null {
@@ -120,31 +120,56 @@ function sketch(places: number[], embeddings: Float32Array[], dimensions: number
 }
 
 /** query·embedding = query·mean + mean·rest + (query − mean)·rest, and only the last has to be guessed from signs. */
-function estimate(block: Block, query: Float32Array, take: (place: number, cosine: number) => void): void {
+function estimate(block: Block, first: number, query: Float32Array, allowed?: Set<number>): Estimates {
   const [mean, facts, { signs }] = [floats(block.mean), floats(block.facts), block];
   const width = Math.ceil(query.length / 8);
   // For each byte of signs, and each value that it may have: the sum of the dimensions that it marks.
-  const sums = new Float32Array(width * 256);
-  let [shared, total] = [0, 0];
+  const sums = new Int32Array(width << 8);
+  let shared = 0;
+  let total = 0;
   for (let at = 0; at < query.length; at++) {
-    const [rest, table, bit] = [query[at] - mean[at], (at >> 3) * 256, 1 << (at & 7)];
+    const rest = Math.round((query[at] - mean[at]) * UNIT);
+    const table = at >> 3 << 8;
+    const bit = 1 << (at & 7);
     shared += query[at] * mean[at];
     total += rest;
-    for (let byte = 0; byte < bit; byte++) sums[table + bit + byte] = sums[table + byte] + rest;
+    for (let byte = table; byte < table + bit; byte++) sums[byte + bit] = sums[byte] + rest;
   }
-  for (let row = 0, next = 0; row < facts.length; row += 3) {
-    let marked = 0;
-    for (let table = 0; table < sums.length; table += 256) marked += sums[table + signs[next++]];
-    take(facts[row], shared + facts[row + 2] + facts[row + 1] * (2 * marked - total));
+  const [serials, cosines] = [new Float64Array(facts.length / 3), new Float32Array(facts.length / 3)];
+  let count = 0;
+  for (let row = 0; row < serials.length; row++) {
+    const serial = first + facts[row * 3];
+    if (allowed && !allowed.has(serial)) continue;
+    serials[count] = serial;
+    const signed = 2 * marked(sums, signs, row * width, width) - total;
+    cosines[count++] = shared + facts[row * 3 + 2] + facts[row * 3 + 1] * signed / UNIT;
   }
+  return { serials: serials.subarray(0, count), cosines: cosines.subarray(0, count) };
 }
 
-/** A value that about `count` of these reach. Sorting a sample is enough, and a tenth of the time. */
-function roughlyHighest(values: number[], count: number): number {
-  const step = Math.ceil(count / 250);
-  const sample = Float64Array.from({ length: Math.ceil(values.length / step) }, (_, index) => values[index * step])
-    .sort();
-  return sample[sample.length - Math.ceil(count / step)] ?? -Infinity;
+function marked(sums: Int32Array, signs: Uint8Array, from: number, width: number): number {
+  let sum = 0;
+  for (let at = 0; at < width; at++) sum = sum + sums[at << 8 | signs[from + at]] | 0;
+  return sum;
+}
+
+/** The serials of about as many of the highest cosines as are worth reading. Sorting a sample tells where they end. */
+function highest(blocks: Estimates[], wanted: number): number[] {
+  const total = blocks.reduce((sum, { serials }) => sum + serials.length, 0);
+  const count = Math.max(wanted * CANDIDATES.each, CANDIDATES.least, total * CANDIDATES.share);
+  const step = Math.ceil(count / 100);
+  const sample: number[] = [];
+  let next = 0;
+  for (const { cosines } of blocks) {
+    for (; next < cosines.length; next += step) sample.push(cosines[next]);
+    next -= cosines.length;
+  }
+  const least = Float32Array.from(sample).sort().at(-Math.ceil(count / step)) ?? -Infinity;
+  const chosen: number[] = [];
+  for (const { serials, cosines } of blocks) {
+    for (let at = 0; at < serials.length; at++) if (!(cosines[at] < least)) chosen.push(serials[at]);
+  }
+  return chosen;
 }
 
 function floats(bytes: Uint8Array): Float32Array {
