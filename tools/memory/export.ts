@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../core/kit/tool.ts";
+import { defineTool, Pace } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
 import { EXPORT_VERSION, filterInputs } from "./memory.ts";
 
@@ -20,7 +20,9 @@ export const MemoryExportTool = defineTool({
   async call(context, { path, ...filter }) {
     const memories = (await (await Memories.open(context)).list(filter)).reverse();
     const data = { version: EXPORT_VERSION, memories };
+    const pace = new Pace(context.signal);
     const content = `${JSON.stringify(data, null, 2)}\n`;
+    if (pace.due) await pace.rest();
     if (!path) return { text: content, data };
     const { id: change_id } = await context.files.change([{ kind: "write", path, content }]);
     return { text: `Exported ${memories.length} to ${path}.`, data: { path, exported: memories.length, change_id } };

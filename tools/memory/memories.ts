@@ -1,5 +1,5 @@
 import { userEnvironment } from "../../core/kit/system.ts";
-import { type Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { projectName } from "../vector/project.ts";
 import { type Format, openSearchStore, type SearchStore } from "../vector/search_store.ts";
 import { type Query, type Scored, Searchable } from "../vector/searchable.ts";
@@ -68,7 +68,7 @@ export class Memories {
   async list(filter: Filter, limit = Number.MAX_SAFE_INTEGER, offset = 0): Promise<Memory[]> {
     const query = sql`${SELECT} WHERE ${this.condition(filter)}
       ORDER BY t.created_at DESC, t.serial DESC LIMIT ${limit} OFFSET ${offset}`;
-    return (await this.store.all<Row>(query)).map(toMemory);
+    return await new Pace().map(await this.store.all<Row>(query), toMemory);
   }
 
   async search(query: Query): Promise<(Memory & Scored)[]> {
