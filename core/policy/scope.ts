@@ -12,8 +12,8 @@ export interface Scope {
   readonly workspace: string;
   /** False when hanzo merely started in `/`, which is never a workspace unless named. */
   readonly hasWorkspace: boolean;
-  /** The workspace that this one is an agent's worktree of. They share a package cache. */
-  readonly checkout?: string;
+  /** Set in an agent's worktree, below hanzo's home. `of` is the user's workspace, whose package cache it shares. */
+  readonly worktree?: { root: string; of: string };
   /** hanzo's own folder. */
   readonly home: string;
   readonly driver: Driver;

@@ -132,7 +132,7 @@ function storesInHome(scope: Scope): Hidden {
   const installed = installedPaths().map((path) => realPath(path, "/"));
   const hidden: Hidden = {
     unreadable: [own, ...resolved(`${own}/config.json`)],
-    readable: [outputFolder(own, scope.workspace).path, ...installed],
+    readable: [outputFolder(own, scope.workspace).path, ...installed, ...scope.worktree ? [scope.worktree.root] : []],
     edited: new Map(),
   };
   const home = variable("HOME");

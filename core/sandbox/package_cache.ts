@@ -20,10 +20,10 @@ const DOWNLOADS = {
 };
 
 /** One a workspace, so that a confined command can poison neither the user's caches nor another project's. */
-export function packageCache({ home, workspace, checkout, settings }: Scope): string | undefined {
+export function packageCache({ home, workspace, worktree, settings }: Scope): string | undefined {
   if (settings.sandbox_policy.mode === "read-only") return undefined;
   const all = new StateFolder(home).folder("package-cache").orSpare();
-  return all && realPath(all.forWorkspace(checkout ?? workspace).path, "/");
+  return all && realPath(all.forWorkspace(worktree?.of ?? workspace).path, "/");
 }
 
 /** Points package managers at the cache, except those that already have a folder that they can write. */

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { serveModels } from "../../support/models.ts";
 import { lacksPostgres, startPostgres } from "../../support/postgres.ts";
 import { Project } from "../../support/project.ts";
-import { NO_TEMPORARY } from "../../support/sandbox.ts";
+import { lacksBackend, NO_TEMPORARY } from "../../support/sandbox.ts";
 import { until } from "../../support/wait.ts";
 import { PostgresAgentBackend } from "../../../tools/agent/mod.ts";
 import { call, confinedTest, obey, runtimeFor, script, UNCONFINABLE } from "./harness.ts";
@@ -131,6 +131,38 @@ confinedTest("a worktree shares its checkout's package cache", async () => {
   );
   assert.match(inCheckout, /package-cache/);
   assert.equal(inWorktree, inCheckout);
+});
+
+confinedTest("changes inside a submodule are reported, and are not removed with the worktree", async () => {
+  await using models = serveModels(obey);
+  using library = await repository();
+  using project = await repository();
+  await git(project, "-c", "protocol.file.allow=always", "submodule", "add", library.dir, "lib");
+  await git(project, "commit", "-m", "Add lib");
+  await using runtime = runtimeFor(project, { llm: models.llm });
+  const run = async (more: string) => {
+    const prompt = script(bash(`git -c protocol.file.allow=always submodule update --init && ${more}`), { text: "$0" });
+    return (await runtime.invoke("agent_run", { prompt, worktree: true })).data;
+  };
+  const { warnings, worktree } = await run("echo new > lib/a.txt");
+  assert.match(warnings[0], /^lib is a repository of its own/);
+  assert.equal(project.read(`${worktree}/lib/a.txt`), "new\n");
+  const idle = await run("true");
+  assert.deepEqual([idle.status, idle.warnings, idle.worktree], ["completed", undefined, undefined]);
+});
+
+Deno.test("under the guard, an agent sees its whole worktree and none of the checkout's secrets", {
+  ignore: await lacksBackend("the guard in a worktree", "bubblewrap"),
+}, async () => {
+  await using models = serveModels(obey);
+  using project = await repository({ "top.txt": "from the top", "app/a.txt": "" });
+  project.write("app/.env", "made-up secret");
+  await using runtime = runtimeFor({ ...project, dir: project.path("app") }, { llm: models.llm, guard: true });
+  const prompt = script(bash(`cat ../top.txt ${project.path("app/.env")}; echo x > a.txt`), { text: "$0" });
+  const { result, branch } = (await runtime.invoke("agent_run", { prompt, worktree: true })).data;
+  assert.match(result, /from the top/);
+  assert.doesNotMatch(result, /made-up/);
+  assert.equal(await git(project, "diff", "--name-only", "main", branch), "app/a.txt\n");
 });
 
 confinedTest("a worktree that cannot be had is refused before the model is asked", async () => {

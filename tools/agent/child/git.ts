@@ -76,6 +76,13 @@ export class Git {
     return (await this.#start(args)).stdout.length > 0;
   }
 
+  /** Submodules and other repositories inside the worktree that have changed. A commit holds none of their files. */
+  async changedRepositories(base: string, tip: string): Promise<string[]> {
+    const committed = await this.run(["diff-tree", "-r", base, tip]);
+    const left = await this.run(["diff-files", "--ignore-submodules=none"]);
+    return [...new Set(`${committed}\n${left}`.matchAll(/^:\d+ 160000 .*?\t(.*)/gm).map(([, name]) => name))];
+  }
+
   /** By the user, if git knows who that is. A CI machine seldom does. */
   async commitTree(tree: string, parents: string[], message: string): Promise<string> {
     const isKnown = (await this.#start(["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"])).exitCode === 0;

@@ -29,7 +29,7 @@ export function grantOf(scope: Scope, tools: ToolSet): Grant {
       writableRoots: real(sandbox_policy.writable_roots),
       allowRead: real(sandbox_policy.allow_read),
       allowRules: rules?.allow ?? [],
-      worktree: isWithin(worktreesFolder(scope), workspace) ? workspace : undefined,
+      worktree: scope.worktree && workspace,
     },
   };
 }
@@ -92,11 +92,6 @@ function withinLocal(here: Scope, { policy, local }: Grant): Scope {
   return drivenByModel({ ...here, config, permissions: permissionsOf(here, allowed, denyPatterns) });
 }
 
-/** Where hanzo keeps the worktrees of agents. */
-export function worktreesFolder({ home }: Scope): string {
-  return childOf(realPath(home, "/"), "worktrees");
-}
-
 /** The same policy, with the worktree at `path` wherever it had the checkout at `root`. */
 export function movedToWorktree(scope: Scope, root: string, path: string): Scope {
   const { settings: { guard, allowed_paths, sandbox_policy: policy }, permissions: { allowedPaths, denyPatterns } } =
@@ -124,7 +119,13 @@ export function movedToWorktree(scope: Scope, root: string, path: string): Scope
   const [workspace] = inWorktree(scope.workspace);
   // The checkout's own config stays guarded, in case a writable folder holds the checkout.
   const configFile = scope.configFile ?? childOf(scope.workspace, ".hanzo");
-  const moved = { ...scope, workspace, config, configFile, checkout: scope.checkout ?? scope.workspace };
+  const moved = {
+    ...scope,
+    workspace,
+    config,
+    configFile,
+    worktree: { root: path, of: scope.worktree?.of ?? scope.workspace },
+  };
   return childScope(drivenByModel({ ...moved, permissions: permissionsOf(moved, allowed, denyPatterns) }));
 }
 

@@ -1,11 +1,11 @@
 import type { Runtime } from "../../../core/kit/runtime.ts";
-import { childOf, StateFolder, statIfPresent } from "../../../core/kit/system.ts";
+import { realPath, StateFolder } from "../../../core/kit/system.ts";
 import { type Scope, sleep, ToolError } from "../../../core/kit/tool.ts";
 import type { AgentSnapshot } from "../backend.ts";
 import type { Work } from "./assignment.ts";
 import { Git } from "./git.ts";
 import { repositoryRoot } from "./instructions.ts";
-import { movedToWorktree, worktreesFolder } from "./policy.ts";
+import { movedToWorktree } from "./policy.ts";
 
 type Warn = (message: string) => void;
 
@@ -55,7 +55,7 @@ export class Worktree implements Disposable {
       const message = `A worktree needs a git repository, and ${scope.workspace} is in none. Run git init and commit.`;
       throw new ToolError("invalid_agent_request", message);
     }
-    const folder = new StateFolder(worktreesFolder(scope)).forWorkspace(root).create();
+    const folder = new StateFolder(realPath(scope.home, "/")).folder("worktrees").forWorkspace(root).create();
     const git = await Git.open(runtime, scope, root, folder.path);
     return new Worktree(git, folder, await startOf(git, folder, earlier, warn), scope);
   }
@@ -91,7 +91,11 @@ export class Worktree implements Disposable {
     const parents = (await git.run(["merge-base", "--independent", ...tips.length ? tips : [base]])).split("\n");
     const isCommitted = parents.length === 1 && await git.run(["rev-parse", `${parents[0]}^{tree}`]) === tree;
     const tip = isCommitted ? parents[0] : await git.commitTree(tree, parents, message);
-    if (tip === base) {
+    const nested = await git.changedRepositories(base, tip);
+    for (const name of nested) {
+      warn(`${name} is a repository of its own, so its changed files are only in ${this.path}.`);
+    }
+    if (tip === base && !nested.length) {
       await this.#remove();
       return { branch: undefined, worktree: undefined, diff: "" };
     }
@@ -154,7 +158,7 @@ async function startOf(git: Git, folder: StateFolder, earlier: Work = {}, warn: 
     if (await git.hasChanges()) warn(`${git.root} has uncommitted changes, which the agent's worktree does not get.`);
     return { name, base: head, commit: head };
   }
-  if (statIfPresent(childOf(folder.pathOf(earlierName), ".git"))) return { name: earlierName, base };
+  if (folder.stat(earlierName)) return { name: earlierName, base };
   const tip = await git.commitOf(`refs/heads/${branch}`);
   if (tip && diff === undefined) warn(`The worktree of ${branch} is not here, so only its committed work goes on.`);
   if (tip) return { name, base, commit: tip };
