@@ -19,6 +19,8 @@ export class AgentResumeTool extends BackendTool implements Tool<typeof input> {
   readonly effect = "execute";
   readonly timeout = null;
   readonly stateful = ["background", "timeout"];
+  readonly title = "Resume agent";
+  readonly keywords = "subagent, continue, retry, restart, follow up";
   readonly input = input;
   readonly cli: Tool["cli"] = {
     positionals: ["agent_id", "prompt"],

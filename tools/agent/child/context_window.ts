@@ -12,6 +12,7 @@ const DEFAULT_TOKENS = { anthropic: 200_000, openai: 256_000, google: 1_000_000,
 const [FULL, KEPT, WORTHWHILE] = [0.8, 0.25, 0.1];
 const CHARACTERS_PER_TOKEN = 4;
 const SMALLEST_PIECE = 1000;
+const SUMMARY_WORDS = 2000;
 const SUMMARY_ATTEMPTS = 3;
 
 const SUMMARIZER = "You summarize the record of an agent's work, so that the agent can go on from your summary " +
@@ -105,7 +106,7 @@ export class ContextWindow {
 
   async #extend(summary: string | undefined, piece: string): Promise<string> {
     const { context, plan: { model } } = this;
-    let words = Math.min(2000, Math.ceil(this.#tokens / 20));
+    let words = Math.ceil(Math.min(SUMMARY_WORDS, this.#tokens / 20, (model.provider?.maxTokens ?? Infinity) / 2));
     for (let attempt = 1;; attempt++, words = Math.ceil(words / 2)) {
       const content = [
         // The agent keeps its task whole. Here it only shows what matters.
