@@ -23,7 +23,12 @@ const WIDGETS =
   <input role=combobox aria-label=City aria-expanded=false aria-controls=cities
     oninput="setTimeout(() => cities.innerHTML = value == 'Oslo' ? '<li role=option>Oslo' : '', 100); ariaExpanded = true">
   <ul id=cities role=listbox onclick="app.append('Going to ' + event.target.innerText); this.innerHTML = ''"></ul></div>
+  <input role=combobox aria-label=Shade readonly aria-expanded=false aria-controls=shades aria-activedescendant=near
+    style="all: unset; width: 1px" onkeydown="if (event.key == 'Enter') this.after('Painted ' + near.ariaLabel), shut();
+      else if (event.key == 'ArrowDown') ariaExpanded = true, near.ariaLabel = ['Red', 'Green', 'Blue'][presses++ % 3]">
+  <div id=shades role=listbox style="width: 0; height: 0; overflow: hidden"><p id=near role=option></p></div>
   <div id=layer></div><script>
+  let presses = 0;
   const modal = (html) => (layer.innerHTML = html, app.ariaHidden = true);
   const shut = () => (layer.innerHTML = "", app.ariaHidden = null, document.querySelectorAll("[aria-expanded]").forEach((it) => it.ariaExpanded = false));
   onkeydown = ({ key }) => key == "Escape" && shut();
@@ -154,6 +159,8 @@ Deno.test("debugging a web app", { ignore }, async (t) => {
     await fails("invalid_input", "act", select("Size", { values: ["Small", "Large"] }));
     assert.match(await ok("act", select("Tags", { values: ["A", "C"] })), /^~ combobox "Tags" \S+: A\+C$/m);
     assert.match(await ok("act", select("City", { text: "Oslo" })), /Going to Oslo/);
+    assert.match(await ok("act", select("Shade", { text: "Blue" })), /Painted Blue/);
+    assert.match(await fails("not_actionable", "act", select("Shade", { text: "Pink" })), /Red \| Green \| Blue$/);
     await fails("invalid_input", "act", select("Edit", { text: "A" }));
   });
 

@@ -10,16 +10,21 @@ interface Option {
   value: string | null;
   selected: boolean;
   disabled: boolean;
+  /** The keyboard is on it. */
+  active: boolean;
 }
 
 interface List {
   options: Option[];
   multiple: boolean;
+  /** It is only there for screen readers, and holds the few options around the active one. */
+  unseen?: boolean;
 }
 
 /** How long a list that takes no typing may lack an option before that counts as final. */
 const LOADING_MS = 2000;
 const MAX_OPTIONS_NAMED = 25;
+const MAX_KEY_PRESSES = 500;
 
 /** Leaves exactly the wanted options chosen, as far as the list shows them, and the list closed. */
 export async function selectFromListbox(element: Locator, wanted: string[], wait: Patience): Promise<void> {
@@ -42,8 +47,9 @@ class Listbox {
   constructor(readonly control: ElementHandle, readonly text: string | undefined, readonly wait: Patience) {}
 
   async choose(wanted: string[]): Promise<void> {
-    const { multiple } = await this.#open();
+    const { multiple, unseen } = await this.#open();
     if (!multiple && wanted.length !== 1) throw new ToolError("invalid_input", "The list takes exactly one option.");
+    if (unseen && !multiple) return await this.#chooseByKeys(wanted[0]);
     const chosen: string[] = [];
     for (const text of wanted) {
       const [option, index] = await this.#find(text);
@@ -65,6 +71,19 @@ class Listbox {
     }
   }
 
+  async #chooseByKeys(text: string): Promise<void> {
+    const { control, wait } = this;
+    const passed: Option[] = [];
+    for (let presses = 0; presses < MAX_KEY_PRESSES; presses++) {
+      const active = (await this.#read())?.options.find((it) => it.active);
+      if (active && indexOf([active], text) === 0) return await control.press("Enter", { ...wait, noWaitAfter: true });
+      if (active && passed.some(({ label, value }) => label === active.label && value === active.value)) break;
+      if (active) passed.push(active);
+      await control.press("ArrowDown", wait);
+    }
+    throw noOption(text, passed);
+  }
+
   async #unfilter(): Promise<void> {
     if (this.#isFiltered) await this.control.fill(this.text!, this.wait);
     this.#isFiltered = false;
@@ -72,7 +91,7 @@ class Listbox {
 
   async #read(): Promise<List | undefined> {
     await using list = await this.control.evaluateHandle(listOf);
-    return await list.evaluate(describeList);
+    return await list.evaluate(describeList, this.control);
   }
 
   /** Clicks it open, as a person would. One that shows nothing until something is typed counts as empty. */
@@ -80,8 +99,10 @@ class Listbox {
     const { control, wait } = this;
     let list = await this.#read();
     if (list || this.#isFiltered) return list ?? { options: [], multiple: false };
-    // A library may lay the chosen value over its input, and open the list for a click on either.
-    await control.click({ ...wait, noWaitAfter: true, force: this.text !== undefined && await control.isEnabled() });
+    // A library may shrink its input to nothing, or lay the chosen value over it and open the list for a click on either.
+    const { width = Infinity } = await control.boundingBox() ?? {};
+    if (width <= 1) await control.press("ArrowDown", wait);
+    else await control.click({ ...wait, noWaitAfter: true, force: await control.evaluate(isEnabledInput) });
     const end = Date.now() + (this.text === undefined ? wait.timeout : LOADING_MS / 4);
     while (!(list = await this.#read()) && Date.now() < end) await sleep(POLL_MS, wait.signal);
     if (list || this.text !== undefined) return list ?? { options: [], multiple: false };
@@ -145,6 +166,10 @@ function typedText(control: Dom): string | undefined {
   return control.matches("input:not([readonly], [aria-readonly=true]), textarea") ? control.value : undefined;
 }
 
+function isEnabledInput(control: Dom): boolean {
+  return control.matches("input:enabled");
+}
+
 function isAttached(control: Dom): boolean {
   return control.isConnected;
 }
@@ -168,15 +193,17 @@ function listOf(control: Dom): Dom {
   ) ?? null;
 }
 
-function describeList(list: Dom): List | undefined {
+function describeList(list: Dom, control: Dom): List | undefined {
   return list
     ? {
       multiple: list.getAttribute("aria-multiselectable") === "true",
+      unseen: list.offsetWidth === 0,
       options: [...list.querySelectorAll("[role=option]")].map((option) => ({
         label: (option.getAttribute("aria-label") ?? option.innerText).replace(/\s+/g, " ").trim(),
         value: option.getAttribute("data-value") ?? option.getAttribute("value"),
         selected: option.matches("[aria-selected=true], [aria-checked=true]"),
         disabled: option.matches("[aria-disabled=true], [disabled]"),
+        active: option.id === control.getAttribute("aria-activedescendant"),
       })),
     }
     : undefined;
