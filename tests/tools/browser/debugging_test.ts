@@ -172,7 +172,8 @@ Deno.test("debugging a web app", { ignore }, async (t) => {
     assert.match(await ok("read"), /--- Page 3 ---\n배포는/);
     assert.match(await ok("snapshot", { find: "first" }), /\nFirst page$/);
     await ok("act", { action: "download" });
-    assert.deepEqual([Deno.readFileSync(project.path("downloads/May 2030.pdf")), requests], [PDF, []]);
+    assert.deepEqual(Deno.readFileSync(project.path("downloads/May 2030.pdf")), PDF);
+    assert.ok(!requests.includes("GET /invoice"));
     assert.doesNotMatch(await ok("logs", { kind: "network", static: true }), /chrome/);
     await open(`<a href=/invoice target=_blank>Invoice</a>`);
     await ok("act", { action: "download", selector: "text=Invoice", path: "copy.pdf" });

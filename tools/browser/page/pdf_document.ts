@@ -36,7 +36,7 @@ export async function pdfIn(
   if (fetched.get(frame)?.since === since) return fetched.get(frame);
   const url = frame.url().replace(/#.*/s, "");
   const request = tab.history.exchanges.entries.map((it) => it.request)
-    .findLast((it) => it.isNavigationRequest() && it.url() === url);
+    .findLast((it) => it.isNavigationRequest() && it.url() === url && it.frame() === frame);
   if (request && request.method() !== "GET") {
     const message =
       `The PDF came in answer to a ${request.method()}, which reading it would repeat. Take a screenshot, or send the request with curl.`;
