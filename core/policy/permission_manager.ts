@@ -74,9 +74,9 @@ export class PermissionManager {
     return view;
   }
 
-  /** Whether the guard keeps commands from changing a real path. */
+  /** Whether the guard or `deny_read` keeps commands from reading or changing a real path. */
   isProtected(real: string): boolean {
-    return this.#guard.refuses?.(real, "write") !== undefined;
+    return (this.#guard.refuses?.(real, "read") ?? this.#guard.refuses?.(real, "write")) !== undefined;
   }
 
   /** A view of these permissions that refuses more. */

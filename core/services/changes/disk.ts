@@ -7,7 +7,7 @@ import type { Content } from "./action.ts";
 import { type TreeEntry, walkTree } from "./fingerprint.ts";
 
 const CHUNK_BYTES = 1024 * 1024;
-const FLUSHED_AT_ONCE = 16;
+const FLUSHED_AT_ONCE = 48;
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(error.code as string);

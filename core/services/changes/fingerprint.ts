@@ -58,7 +58,7 @@ export async function fingerprint(content: Content, signal?: AbortSignal, quick?
   const entries = await Array.fromAsync(walkTree(content, signal));
   quick ??= entries.length > HASHED_ENTRIES || sizeOf(entries) > HASHED_BYTES;
   if (!quick && entries[0].info.isFile) return await sha256(content, signal);
-  const hash = createHash("sha256");
+  const states: [string, string][] = [];
   const pace = new Pace(signal);
   for (const { below, info } of entries) {
     if (pace.due) await pace.rest();
@@ -68,19 +68,30 @@ export async function fingerprint(content: Content, signal?: AbortSignal, quick?
       : quick
       ? `${info.size} ${Math.floor(Number(info.mtime) / 1000)}`
       : await sha256(path, signal);
-    hash.update(`${below}\0${state}\0`);
+    states.push([below, state]);
   }
+  return fingerprintOfTree(states, quick);
+}
+
+/** From the state of each entry, in the order of `walkTree`. */
+export function fingerprintOfTree(states: [below: string, state: string][], quick = false): string {
+  const hash = createHash("sha256");
+  for (const [below, state] of states) hash.update(`${below}\0${state}\0`);
   return `${quick ? QUICK : "tree:"}${hash.digest("hex")}`;
 }
 
 /** What `fingerprint` gives for a link with this target. */
 export function fingerprintOfLink(target: string): string {
-  return `tree:${createHash("sha256").update(`\0link ${target}\0`).digest("hex")}`;
+  return fingerprintOfTree([["", `link ${target}`]]);
 }
 
 export async function hasFingerprint(content: Content, expected: string, signal?: AbortSignal): Promise<boolean> {
   if (typeof content === "string" && !lstatIfPresent(content)) return false;
-  return await fingerprint(content, signal, expected.startsWith(QUICK)) === expected;
+  return await fingerprint(content, signal, isQuick(expected)) === expected;
+}
+
+export function isQuick(fingerprint: string): boolean {
+  return fingerprint.startsWith(QUICK);
 }
 
 export function isSha256(fingerprint: string): boolean {

@@ -1,8 +1,17 @@
 import { passedOn, ToolError } from "../../base/error.ts";
-import { childOf, isWithin, lstatIfPresent, parentOf } from "../../os/paths.ts";
+import { childOf, isWithin, lstatIfPresent, nameOf, parentOf } from "../../os/paths.ts";
 import type { Files } from "../files.ts";
 import { type Content, lineage, pathsOf, type PlannedAction } from "./action.ts";
-import { isSha256, sizeOf, type TreeEntry, walkTree } from "./fingerprint.ts";
+import {
+  fingerprintOfTree,
+  hasFingerprint,
+  isQuick,
+  isSha256,
+  sha256,
+  sizeOf,
+  type TreeEntry,
+  walkTree,
+} from "./fingerprint.ts";
 
 /** What a path will hold once the steps so far have run. `info` describes content that is on disk. */
 export interface Found {
@@ -66,13 +75,45 @@ export class Plan {
     return Math.max(...lineage(path).map((it) => this.#stepsAt.get(it)?.findLast((index) => index < end) ?? -1));
   }
 
-  /** Whether a folder will hold nothing. */
-  isEmpty(folder: string, { content }: Found): boolean {
+  /** The names that a folder will hold, in order. */
+  namesIn(folder: string, { content }: Found): string[] {
+    const names = typeof content === "string" ? Array.from(Deno.readDirSync(content), ({ name }) => name) : [];
+    // Steps may have filled it under the names that it had before a move.
+    for (let [path, index] = [folder, this.steps.length]; index >= 0;) {
+      index = this.lastStepAt(path, index);
+      for (const inner of this.#namedIn.get(path) ?? []) names.push(nameOf(inner));
+      const step = this.steps[index];
+      if (step?.kind === "move" && isWithin(step.destination, path)) {
+        path = step.path + path.slice(step.destination.length);
+      }
+    }
+    return [...new Set(names)].filter((name) => this.find(childOf(folder, name))).sort();
+  }
+
+  /** Whether a path will have this fingerprint. Sizes and times, which a quick one is made of, cannot be foreseen. */
+  async hasFingerprint(path: string, found: Found, expected: string): Promise<boolean> {
+    if (found.kind === "folder") return await this.#folderHas(path, found, expected);
+    return await hasFingerprint(found.content!, expected, this.files.signal);
+  }
+
+  async #folderHas(top: string, found: Found, expected: string): Promise<boolean> {
+    const { signal } = this.files;
+    const tops = [top, found.content].filter((it) => typeof it === "string");
     this.#index();
-    const isAbsent = (path: string): boolean => !this.find(path);
-    if (![...this.#namedIn.get(folder) ?? []].every(isAbsent)) return false;
-    if (typeof content !== "string") return true;
-    return [...Deno.readDirSync(content)].every(({ name }) => isAbsent(childOf(folder, name)));
+    const isTouched = this.#namedIn.keys().some((folder) => tops.some((top) => isWithin(top, folder)));
+    if (!isTouched) return found.content !== undefined && await hasFingerprint(found.content, expected, signal);
+    if (isQuick(expected)) return true;
+    const states: [below: string, state: string][] = [];
+    for (const pending = [""]; pending.length > 0;) {
+      const below = pending.pop()!;
+      const inner = this.find(top + below)!;
+      const { kind, content, info } = inner;
+      const link = info?.isSymlink ? `link ${Deno.readLinkSync(content as string)}` : "";
+      states.push([below, kind === "file" ? await sha256(content!, signal) : link]);
+      if (kind !== "folder") continue;
+      for (const name of this.namesIn(top + below, inner).reverse()) pending.push(`${below}/${name}`);
+    }
+    return fingerprintOfTree(states) === expected;
   }
 
   #index(): void {
@@ -104,15 +145,18 @@ export class Plan {
 
   /** Checks every path of a tree under each name that it will be written by, and returns its size. */
   async checkTree({ content, info }: Found, written: string[], read: string[] = []): Promise<number> {
-    for (const top of written) this.files.scope.permissions.checkWhole(top);
+    const { permissions } = this.files.scope;
+    for (const top of written) permissions.checkWhole(top);
     if (typeof content !== "string") return content?.length ?? 0;
     if (info && !info.isDirectory) return info.isFile ? info.size : 0;
     const entries: TreeEntry[] = [];
     for await (const entry of walkTree(content, this.files.signal)) {
       entries.push(entry);
       if (entry.below === "") continue;
-      for (const top of read) this.#checkBelow(top, () => this.files.resolveEntry(top + entry.below, "read"));
-      for (const top of written) this.#checkBelow(top, () => this.entry(top + entry.below));
+      for (const top of read) this.#checkBelow(top, () => permissions.checkReal(top + entry.below, "read"));
+      for (const top of written) {
+        this.#checkBelow(top, () => permissions.checkReal(top + entry.below, this.preview ? "read" : "write"));
+      }
     }
     return sizeOf(entries);
   }

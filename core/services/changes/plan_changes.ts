@@ -113,7 +113,7 @@ function planPruning(plan: Plan, folders: string[]): void {
   for (let path of [...new Set(folders.splice(0))].sort().reverse()) {
     for (; !isKept(path); path = parentOf(path)) {
       const found = plan.find(path);
-      if (found?.kind !== "folder" || !plan.isEmpty(path, found)) break;
+      if (found?.kind !== "folder" || plan.namesIn(path, found).length > 0) break;
       plan.steps.push({ kind: "rmdir", path, implied: true, mode: found.mode });
     }
   }

@@ -100,7 +100,7 @@ class UndoPlanner {
   #removeFolder(path: string, implied: boolean): void {
     const found = this.plan.find(path);
     if (!found) return;
-    const empty = found.kind === "folder" && this.plan.isEmpty(path, found);
+    const empty = found.kind === "folder" && this.plan.namesIn(path, found).length === 0;
     if (empty) this.plan.steps.push({ kind: "rmdir", path, mode: found.mode });
     else if (!implied) throw this.#stale(path);
   }
@@ -127,8 +127,7 @@ class UndoPlanner {
 
   async #unchanged(path: string, after?: string): Promise<Found> {
     const found = this.plan.find(path);
-    const { signal } = this.plan.files;
-    if (found?.content && (after === undefined || await hasFingerprint(found.content, after, signal))) return found;
+    if (found && (after === undefined || await this.plan.hasFingerprint(path, found, after))) return found;
     throw this.#stale(path);
   }
 

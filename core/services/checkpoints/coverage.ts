@@ -32,6 +32,8 @@ export function isLarge({ kind, hash }: Entry): boolean {
  */
 export class Coverage {
   readonly #rules = new Map<string, IgnoreRules>();
+  /** The rules as they are now, if they may differ. A command may write a .gitignore and then fill what it names. */
+  #newRules?: Map<string, IgnoreRules>;
   readonly #guarded: Set<string>;
 
   constructor(readonly scope: Scope) {
@@ -43,7 +45,9 @@ export class Coverage {
   takes(real: string, isFolder: boolean): boolean {
     const name = nameOf(real);
     if (name === ".git" || isDraftName(name) || this.#guarded.has(real)) return false;
-    return !(isFolder && this.ignores(real, true)) && !this.scope.permissions.isProtected(real);
+    if (isFolder && this.ignores(real, true)) return false;
+    if (isFolder && this.#newRules && this.#rulesIn(parentOf(real), this.#newRules).ignores(real, true)) return false;
+    return !this.scope.permissions.isProtected(real);
   }
 
   /** The same for a file anywhere. */
@@ -68,11 +72,16 @@ export class Coverage {
 
   forgetRules(): void {
     this.#rules.clear();
+    this.#newRules = undefined;
   }
 
-  #rulesIn(folder: string): IgnoreRules {
-    return this.#rules.getOrInsertComputed(folder, () => {
-      if (folder !== this.scope.workspace) return new IgnoreRules(folder, this.#rulesIn(parentOf(folder)));
+  expectNewRules(): void {
+    this.#newRules = new Map();
+  }
+
+  #rulesIn(folder: string, known = this.#rules): IgnoreRules {
+    return known.getOrInsertComputed(folder, () => {
+      if (folder !== this.scope.workspace) return new IgnoreRules(folder, this.#rulesIn(parentOf(folder), known));
       const rules = new IgnoreRules(folder);
       // A repository further up may ignore the whole workspace.
       return rules.hiddenFromAbove ? new IgnoreRules(folder, new IgnoreRules("/")) : rules;

@@ -162,6 +162,7 @@ export class Tracker implements ChangeWatcher {
 
   async #look({ scanner, contents }: Opened, relist = false, signal?: AbortSignal): Promise<Entry> {
     this.#lookBytes = 0;
+    if (!relist) this.coverage.expectNewRules();
     const isWhole = !scanner.latest;
     const tree = await scanner.take(signal, { relist }).catch((error) => {
       throw hasCode(error, "invalid_input") ? this.#tooLarge() : error;

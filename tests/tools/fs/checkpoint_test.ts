@@ -17,17 +17,20 @@ const command = fc.oneof(
   ),
   fc.tuple(fc.constantFrom("mv", "cp -R"), path, path),
 ).map((words) => `${words.join(" ")} 2>/dev/null`);
-const step = fc.oneof(
-  { arbitrary: fc.array(command, { minLength: 1, maxLength: 5 }), weight: 4 },
-  { arbitrary: fc.record({ path: fc.constantFrom("a", "d/a", "n/m"), content: fc.string() }), weight: 1 },
-);
+const plain = fc.constantFrom("a", "d", "d/a", "d/e", "n", "n/m");
+const toolCall = fc.oneof(
+  fc.record({ tool: fc.constant("write"), path: plain, content: fc.string() }),
+  fc.record({ tool: fc.constantFrom("move", "copy"), path: plain, destination: plain }),
+  fc.record({ tool: fc.constant("remove"), path: plain }),
+).map(({ tool, ...input }) => ({ tool, input }));
+const step = fc.oneof(fc.array(command, { minLength: 1, maxLength: 5 }), toolCall);
 
 for (const [how, args] of [["watching", []], ["by file times", ["--tools", "fs,shell"]]]) {
   Deno.test(`random commands are undone one by one, and as a stretch, to the very tree (${how})`, async () => {
     await using fs = await open({}, undefined, args as string[]);
     const { dir } = fs.project;
     const property = fc.asyncProperty(
-      fc.array(step, { minLength: 1, maxLength: 4 }),
+      fc.array(step, { minLength: 1, maxLength: 6 }),
       fc.boolean(),
       async (steps, atOnce) => {
         for (const name of readdirSync(dir)) Deno.removeSync(`${dir}/${name}`, { recursive: true });
@@ -38,7 +41,7 @@ for (const [how, args] of [["watching", []], ["by file times", ["--tools", "fs,s
           const before = snapshot(dir);
           const { data } = await (Array.isArray(it)
             ? fs.server.call("bash", { command: `${it.join("; ")}; true` })
-            : fs.server.call("write", it));
+            : fs.server.call(it.tool, it.input));
           if (data?.change_id) {
             past.push({ id: data.change_id, before });
           } else assert.deepEqual(snapshot(dir), before);
@@ -62,6 +65,19 @@ for (const [how, args] of [["watching", []], ["by file times", ["--tools", "fs,s
     await fc.assert(property, { seed: seed + args.length, numRuns });
   });
 }
+
+Deno.test("a stretch is undone across the move and the copy of a folder that was edited later", async () => {
+  await using fs = await open({ "a/f": "0", "a/g": "0" });
+  const before = snapshot(fs.project.dir);
+  await fs.ok("move", { path: "a", destination: "b" });
+  await fs.ok("copy", { path: "b", destination: "c" });
+  await fs.ok("bash", { command: "echo 1 | tee b/f c/f c/new; rm b/g; echo out > .gitignore; mkdir out" });
+  fs.project.write("c/theirs", "");
+  await fs.refuses("stale_file", "undo", { since: "1" });
+  Deno.removeSync(fs.project.path("c/theirs"));
+  await fs.ok("undo", { since: "1" });
+  assert.deepEqual(snapshot(fs.project.dir), { ...before, out: "40755 " });
+});
 
 Deno.test("a bad command after a good edit: the reply gives its id, and a bare undo names it", async () => {
   await using fs = await open({ good: "1", f: "keep" });
