@@ -55,7 +55,8 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
     else if (rules.hiddenFromAbove) this.#flags.push("--no-ignore-parent");
     // This only saves time. `allows` decides.
     const { denyPatterns } = scope.permissions;
-    const reopened = denyPatterns.some((pattern) => /^!.*(\.git|[*?[])/.test(pattern));
+    // An exception reopens it only if its last name could be `.git`.
+    const reopened = denyPatterns.some((pattern) => /^!(.*\/)?\.?(g(it?)?)?([*?[\\]|\/?\s*$)/i.test(pattern));
     if (denyPatterns.includes(".git") && !reopened) this.#flags.push("--glob=!.git");
   }
 

@@ -28,8 +28,8 @@ type Input = z.output<typeof input>;
 /** The `edit` tool: replace exact text in a file. */
 export const EditTool = defineTool({
   name: "edit",
-  description: "Replace exact text in a file. old_string must occur once, unless replace_all. The encoding, line " +
-    "endings and all other bytes are kept. Returns the diff, or the nearest lines when nothing matches.",
+  description: "Replace exact text in a file. old_string must occur once, unless replace_all. All other bytes " +
+    "are kept. Returns the diff, or the nearest lines when nothing matches.",
   effect: "write",
   title: "Edit file",
   keywords: "change, modify, fix, correct, update a line, string replace, substitute",

@@ -8,7 +8,7 @@ export const paging = {
 
 export const pattern = z.string().min(1).max(32_768).refine((text) => !text.includes("\0"), "must not hold a NUL");
 
-export const includeIgnored = z.boolean().optional().describe("Take gitignored files too.");
+export const includeIgnored = z.boolean().optional().describe("Gitignored files too.");
 
 export const preview = z.boolean().optional().describe("Only show the diff.");
 
@@ -16,6 +16,6 @@ export const sha256 = z.string().regex(/^[\da-fA-F]{64}$/, "must be 64 hexadecim
 
 export const transfer = z.strictObject({
   path: z.string().describe("A file or folder."),
-  destination: z.string().describe("The new path. End it with / to go inside a folder."),
+  destination: z.string().describe("The new path, or a folder ending in /."),
   overwrite: z.boolean().optional().describe("Replace what is there."),
 });

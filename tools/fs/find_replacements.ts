@@ -1,5 +1,6 @@
 import { firstEnding, type TextEdit } from "../../core/kit/files.ts";
 import { type Pace, ToolError } from "../../core/kit/tool.ts";
+import { findAll } from "./find_all.ts";
 import { describeNearest, describePlaces } from "./nearest_lines.ts";
 
 export interface Replacement {
@@ -25,6 +26,8 @@ interface Place {
 
 /** Checking that replacements are independent costs more with each place, so a pass ends here. */
 const PLACES_IN_A_PASS = 2000;
+/** Once this many have proved independent, all the rest are looked for together. */
+const SEARCHED_SINGLY = 3;
 
 /**
  * Does the first replacement, and those after it that give the same result whether or not the earlier ones were done.
@@ -62,8 +65,12 @@ export async function findReplacements(
     return { edits: editsAt(own, original, text, exact), places: count, taken: 1 };
   }
   let [places, taken] = [[...own], 1];
+  let index: Map<string, number[]> | undefined;
   for (const replacement of later) {
-    const more = independentPlaces(text, places, replacement);
+    if (taken === SEARCHED_SINGLY) {
+      index = await findAll(text, later.slice(taken - 1).map((it) => it.old_string), PLACES_IN_A_PASS + 1, pace);
+    }
+    const more = independentPlaces(text, places, replacement, index?.get(replacement.old_string));
     if (!more) break;
     places = places.concat(more).sort((a, b) => a.start - b.start);
     taken++;
@@ -73,10 +80,16 @@ export async function findReplacements(
 }
 
 /** Where a replacement applies, unless the earlier places could change that, or it fails. */
-function independentPlaces(text: string, earlier: Place[], replacement: Replacement): Place[] | undefined {
+function independentPlaces(
+  text: string,
+  earlier: Place[],
+  replacement: Replacement,
+  known?: number[],
+): Place[] | undefined {
   const { old_string: old, new_string: wanted, replace_all } = replacement;
   if (old === "" || old === wanted || (old + wanted).includes("\r")) return undefined;
-  const starts = [...occurrences(text, old, replace_all).take(PLACES_IN_A_PASS + 1)];
+  const starts = known ?? [...occurrences(text, old).take(PLACES_IN_A_PASS + 1)];
+  if (starts.some((start, at) => start < starts[at - 1] + old.length)) return undefined;
   if (starts.length === 0 || starts.length > (replace_all ? PLACES_IN_A_PASS - earlier.length : 1)) return undefined;
   // The text around each earlier place must not hold it, as that text was or as it will be.
   const reach = old.length;

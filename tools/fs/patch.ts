@@ -24,8 +24,7 @@ type Input = z.output<typeof input>;
 /** The `patch` tool: apply a patch that adds, changes, moves or deletes any number of files, all or none. */
 export const PatchTool = defineTool({
   name: "patch",
-  description: "Apply a patch that adds, changes, moves or deletes any number of files, all or none. It keeps " +
-    "encodings and line endings. Returns the files changed.",
+  description: "Apply a patch that adds, changes, moves or deletes files, all or none. Returns the files changed.",
   effect: "write",
   title: "Apply patch",
   keywords: "diff, hunk, git apply, change several files",

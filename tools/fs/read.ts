@@ -11,13 +11,13 @@ const input = z.strictObject({
   }),
   limit: z.optional(z.int().check(z.gte(1))).register(z.globalRegistry, { description: "How many lines." }),
   column: z.optional(z.int().check(z.gte(1))).register(z.globalRegistry, {
-    description: "Where to go on in a very long first line.",
+    description: "Where to go on in a long line.",
   }),
   encoding: z.optional(z.string()).register(z.globalRegistry, {
     description: "Such as shift_jis, if detection is wrong.",
   }),
   pages: z.optional(z.string()).register(z.globalRegistry, { description: "Of a PDF, such as 2-5." }),
-  sheet: z.optional(z.string()).register(z.globalRegistry, { description: "Of an XLSX: its name or number." }),
+  sheet: z.optional(z.string()).register(z.globalRegistry, { description: "Of an XLSX." }),
 });
 
 export type ReadInput = z.output<typeof input>;

@@ -13,7 +13,10 @@ const MAX_FILES = 10_000;
 
 const input = z.strictObject({
   pattern: pattern.describe("As for search."),
-  replacement: z.string().max(32_768).refine((text) => !text.includes("\0"), "must not hold a NUL")
+  replacement: z.string().refine(
+    (text) => text.length <= 32_768 && !text.includes("\0"),
+    "must be under 32 KB, with no NUL",
+  )
     .describe("$1 is a group, and $$ is $."),
   path: z.string().optional().describe("A file or folder."),
   glob: z.array(z.string()).optional().describe("As for search."),
@@ -24,7 +27,7 @@ const input = z.strictObject({
 /** The `replace` tool: replace a pattern across files, all or none. */
 export const ReplaceTool = defineTool({
   name: "replace",
-  description: "Replace a pattern across files, all or none. Returns the counts and the diff.",
+  description: "Replace a pattern across files, all or none. Returns the diff.",
   effect: "write",
   title: "Replace across files",
   keywords: "sed, substitute, find and replace, rename everywhere, regex, bulk edit",

@@ -14,7 +14,7 @@ const changeNumber = z.string().regex(/^\d{1,15}$/, "must be a change's number")
 
 const input = z.strictObject({
   id: changeNumber.describe("A change's number."),
-  since: changeNumber.describe("Revert this change and all later ones."),
+  since: changeNumber.describe("This change and all later ones."),
   list: z.boolean().optional().describe("Only list recent changes."),
   preview,
 });
@@ -22,8 +22,8 @@ const input = z.strictObject({
 /** The `undo` tool: revert the last change that a file tool made here, or a chosen one, without git. */
 export const UndoTool = defineTool({
   name: "undo",
-  description: "Revert the last change that a file tool made here, or by id any change, also a command's. It refuses " +
-    "if the files have changed since. Repeat it to go further back.",
+  description: "Revert the last change by a file tool, or by id any change, also a command's. It refuses if the " +
+    "files have changed since.",
   effect: "write",
   title: "Undo change",
   keywords: "revert, roll back, restore, take back, mistake, checkpoint, history",

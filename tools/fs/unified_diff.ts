@@ -64,8 +64,8 @@ function readHunk(lines: string[], at: number, hunks: DiffHunk[]): number {
   const body = lines.slice(first, end);
   let [old, added] = sizeOf(body);
   // What follows a hunk may be blank lines, or the signature of `git format-patch`.
-  const isSpare = (line?: string): boolean => line === "" || (line === "-- " && stated !== null);
-  for (; isSpare(body.at(-1)) && (!stated || old > stated[0]); old--) added -= Number(body.pop() === "");
+  const isSpare = (line?: string): boolean => line === "" || (stated !== null && /^(-- | [ \t]*)$/.test(line ?? ""));
+  for (; isSpare(body.at(-1)) && (!stated || old > stated[0]); old--) added -= Number(body.pop() !== "-- ");
   const miscounted = stated !== null && (stated[0] !== old || stated[1] !== added);
   if (miscounted || !stated) refuseIfBroken(lines, end, body, stated);
   const index = (line: string, count: number): number => Math.max(0, Number(line) - Number(count > 0));

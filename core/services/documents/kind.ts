@@ -10,6 +10,11 @@ export const MAX_MEMORY_BYTES = 1024 * 1024 * 1024;
 export function documentKind(head: Uint8Array, name: string): DocumentKind | undefined {
   const start = String.fromCharCode(...head.subarray(0, 1024));
   if (/^%PDF-\d/.test(start) || (/\.pdf$/i.test(name) && /%PDF-\d/.test(start))) return "pdf";
-  if (!start.startsWith("PK\x03\x04")) return undefined;
+  if (!start.startsWith("PK\x03\x04") && !isCompoundFile(head)) return undefined;
   return /\.(doc[xm]|dotx)$/i.test(name) ? "docx" : /\.(xls[xm]|xltx)$/i.test(name) ? "xlsx" : undefined;
+}
+
+/** What Office saves in place of a ZIP archive when there is a password, and saved for everything before 2007. */
+export function isCompoundFile(head: Uint8Array): boolean {
+  return head.subarray(0, 8).toHex() === "d0cf11e0a1b11ae1";
 }

@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { strFromU8, unzipSync } from "fflate";
 import { ToolError } from "../../base/error.ts";
 import type { DocumentJob, DocumentText } from "./document.ts";
+import { isCompoundFile } from "./kind.ts";
 
 const MAX_XML_BYTES = 256 * 1024 * 1024;
 /** A cell with an error, or a formula whose result was never stored. The parser gives both as empty. */
@@ -49,6 +50,9 @@ export async function readXlsx({ name, sheet }: DocumentJob, bytes: Uint8Array<A
 
 /** Refuses at once an archive that admits to being too large. One that lies runs into the limit on memory. */
 function archiveNames(name: string, bytes: Uint8Array): string[] {
+  if (isCompoundFile(bytes)) {
+    throw new ToolError("unsupported", `${name} needs a password, or is in the old format. Save a plain copy.`);
+  }
   const names: string[] = [];
   let size = 0;
   unzipSync(bytes, {

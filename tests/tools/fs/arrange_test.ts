@@ -157,9 +157,9 @@ Deno.test("stat describes files, folders and links", async () => {
   await fs.refuses("path_not_found", "stat", { path: "none" });
 });
 
-Deno.test("the file tools take under 9 KB of a listing", async () => {
+Deno.test("the file tools take under 10.5 KB of a listing", async () => {
   await using fs = await open({}, {}, ["--tools", "fs"]);
   const { tools } = await fs.server.client.listTools();
-  assert.equal(tools.length, 13);
-  assert.ok(JSON.stringify(tools).length < 9000, `${JSON.stringify(tools).length} bytes`);
+  assert.equal(tools.length, 14);
+  assert.ok(JSON.stringify(tools).length < 10_500, `${JSON.stringify(tools).length} bytes`);
 });

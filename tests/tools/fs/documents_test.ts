@@ -43,8 +43,15 @@ Deno.test("a document that is damaged, or unpacks to too much, is refused", asyn
   const directory = large.findLastIndex((byte, at) => byte === 0x50 && large[at + 1] === 0x4b && large[at + 2] === 1);
   new DataView(large.buffer).setUint32(directory + 24, 2 ** 30, true);
   const cut = fixtures("plan.docx")["plan.docx"].slice(0, 2000);
-  await using fs = await open({ ...fixtures("swollen.pdf"), "large.docx": large, "cut.docx": cut });
+  const locked = Uint8Array.fromHex("d0cf11e0a1b11ae100");
+  await using fs = await open({
+    ...fixtures("swollen.pdf"),
+    "locked.xlsx": locked,
+    "large.docx": large,
+    "cut.docx": cut,
+  });
   assert.match(await fs.refuses("file_too_large", "read", { path: "large.docx" }), /unpacks to/);
   assert.match(await fs.refuses("file_too_large", "read", { path: "swollen.pdf" }), /memory/);
   assert.match(await fs.refuses("binary_file", "read", { path: "cut.docx" }), /damaged/);
+  assert.match(await fs.refuses("unsupported", "read", { path: "locked.xlsx" }), /password/);
 });

@@ -12,9 +12,9 @@ Deno.test("many edits in one call give what they give one by one", async () => {
   await using fs = await open();
   const word = (maxLength: number) =>
     fc.array(fc.constantFrom(..."abcdefgh\n"), { maxLength, size: "max" }).map((it) => it.join(""));
-  const edit = fc.record({ at: fc.nat(200), length: fc.integer({ min: 1, max: 4 }), new_string: word(3) });
-  const edits = fc.array(edit, { minLength: 2, maxLength: 8 });
-  const property = fc.asyncProperty(word(120), edits, fc.boolean(), async (start, wishes, crlf) => {
+  const edit = fc.record({ at: fc.nat(300), length: fc.integer({ min: 1, max: 9 }), new_string: word(3) });
+  const edits = fc.array(edit, { minLength: 2, maxLength: 12 });
+  const property = fc.asyncProperty(word(300), edits, fc.boolean(), async (start, wishes, crlf) => {
     const ended = (text: string) => crlf ? `#\n${text}`.replaceAll("\n", "\r\n") : text;
     let text = start;
     const edits = wishes.flatMap(({ at, length, new_string }) => {

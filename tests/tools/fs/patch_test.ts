@@ -76,6 +76,7 @@ Deno.test("a patch as people and models write it applies, and keeps the file's b
     ["caf\xe9\r\nb\r\n", diff("@@ -1,2 +1,3 @@\n café\n+é\n b\n"), "caf\xe9\r\n\xe9\r\nb\r\n"],
     ["a\nb\n", diff("@@ -1,2 +1,2 @@\n a\n-b\n+c\n").replaceAll("\n", "\r\n"), "a\nc\n"],
     ["x\na\nb\nc\n", diff("@@ -40,7 +40,9 @@\n a\n-b\n+B\n c\n"), "x\na\nB\nc\n"],
+    ["a\n", diff("@@ -1 +1 @@\n-a\n+b\n   \n"), "b\n"],
     ["a\n\nb\n", diff("@@ -1,1 +1,1 @@\n-a\n+A\n\n-b\n+B\n"), "A\n\nB\n"],
     ["a  \nb", `Try:\n\`\`\`diff\n${diff("@@\n a\n-b\n+c\n")}\`\`\`\n`, "a  \nc"],
     ["a\n", "--- f.orig\t2026-01-01\n+++ f\t2026-01-02\n@@ -1 +1 @@\n-a\n+b\n", "b\n"],
