@@ -97,6 +97,15 @@ export function entryCommand(path: string, args: readonly string[] = [], env?: E
   return selfCommand([ENTRY_ARGUMENT, path, ...args], env);
 }
 
+/** The same command with a young heap of this size. The compiled form's is fixed. */
+export function withYoungHeap(command: SelfCommand, megabytes: number): SelfCommand {
+  const flags = `--min-semi-space-size=${megabytes},--max-semi-space-size=${megabytes}`;
+  return {
+    ...command,
+    args: command.args.map((arg) => arg.replace(/(?<=^--v8-flags=)--min-semi-space-size=\d+/, flags)),
+  };
+}
+
 export function entryArguments(): string[] {
   return Deno.args.slice(2);
 }

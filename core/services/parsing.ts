@@ -1,6 +1,6 @@
 // Walking a large tree holds the thread for seconds and cannot be interrupted, so a process of its own does that.
 import { passedOn, ToolError, toToolError } from "../base/error.ts";
-import { entryCommand } from "../os/self.ts";
+import { entryCommand, withYoungHeap } from "../os/self.ts";
 import { writeAll } from "../os/stdio.ts";
 import { SYNTAX_JOBS } from "../syntax/jobs.ts";
 import type { ServiceContext } from "./context.ts";
@@ -25,7 +25,7 @@ export function inProcessIfLarge<J extends Jobs>(entry: string, jobs: J): Parsin
     if (size <= MAX_IN_THREAD) return await jobs[name](...args);
     const input = new TextEncoder().encode(JSON.stringify({ name, args }));
     const { exitCode, stdout, stderr } = await processes.run({
-      ...entryCommand(entry),
+      ...withYoungHeap(entryCommand(entry), youngHeapFor(size)),
       trusted: true,
       input,
       maxBytes: 1 << 28,
@@ -41,6 +41,11 @@ export function inProcessIfLarge<J extends Jobs>(entry: string, jobs: J): Parsin
     return result;
   };
   return Object.fromEntries(Object.keys(jobs).map((name) => [name, run(name)])) as unknown as Parsing<J>;
+}
+
+/** Each collection visits every node that the job has touched, so a text twice as long must not cause twice as many. */
+function youngHeapFor(characters: number): number {
+  return Math.min(256, Math.max(16, 2 ** Math.round(Math.log2(characters / 12_000))));
 }
 
 /** Does the one job that standard input names, and exits. */
