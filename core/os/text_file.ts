@@ -50,7 +50,7 @@ export class TextFile {
   ): Promise<Uint8Array> {
     const { text, encoding: { name, bom } } = this;
     const edits = typeof change === "string"
-      ? await editsBetween(text, change)
+      ? await editsBetween(text, change, pace)
       : Array.isArray(change)
       ? sorted(change, text)
       : change;
@@ -210,16 +210,17 @@ function sorted(edits: readonly TextEdit[], text: string): TextEdit[] {
 }
 
 /** One edit for each run of changed lines. A line that only lost its CR counts as unchanged. */
-async function editsBetween(before: string, after: string): Promise<TextEdit[]> {
-  const { changedRuns } = await import("./line_runs.ts");
-  const [old, wanted] = [splitLines(before), splitLines(after)];
-  const comparable = (line: string): string => line.replace(/\r\n?$/, "\n");
+async function editsBetween(before: string, after: string, pace: Pace): Promise<TextEdit[]> {
+  const { changedRuns, linesOf } = await import("./line_runs.ts");
+  const split = (text: string): Promise<string[]> => linesOf(text, pace, firstEnding(text) === "\r" ? "\r" : "\n");
+  const [old, wanted] = [await split(before), await split(after)];
+  const comparable = (line: string): string => line.includes("\r") ? line.replace(/\r\n?$/, "\n") : line;
   let [line, offset] = [0, 0];
   const offsetOf = (target: number): number => {
     while (line < target) offset += old[line++].length;
     return offset;
   };
-  return changedRuns(old.map(comparable), wanted.map(comparable)).map((run) => ({
+  return (await changedRuns(old, wanted, pace, comparable)).map((run) => ({
     start: offsetOf(run.oldStart),
     end: offsetOf(run.oldEnd),
     text: wanted.slice(run.newStart, run.newEnd).join(""),

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { encodingName, TextFile } from "../../core/kit/files.ts";
-import { ToolError } from "../../core/kit/tool.ts";
+import { Pace, ToolError } from "../../core/kit/tool.ts";
 import { fromByteString, textOf, toByteString } from "./byte_string.ts";
 import { ExactFile, lacksContext, sideOf } from "./exact_hunks.ts";
 import { editsOf, type FilePatch, type Hunk, LENIENCIES } from "./hunks.ts";
@@ -20,12 +20,15 @@ const NOT_ASCII = /[\x80-\xff]/;
 
 export async function applyDiff(file: FilePatch, bytes: Uint8Array, reading: Reading): Promise<Uint8Array> {
   const { path, diff: hunks = [], leniencies } = file;
+  const pace = new Pace();
   const exact = new ExactFile(path, toByteString(bytes));
+  if (pace.due) await pace.rest();
   const isNumbered = hunks.every(({ starts, miscounted }) => starts && !miscounted);
   const isBlind = lacksContext(hunks) && bytes.length > 0 && hunks.some((hunk) => sideOf(hunk, "-").length === 0);
   const isTranscoded = reading.encoding !== undefined && encodingName(reading.encoding) !== "utf-8";
   // An insertion with no context shows nothing of the file's line endings, so one written by hand takes the file's.
   const applied = isNumbered && !isTranscoded && (file.verbatim || !isBlind) ? exact.apply(hunks) : undefined;
+  if (pace.due) await pace.rest();
   if ((!applied || applied.unanchored) && isApplied(file, bytes, isNumbered ? exact : undefined)) {
     throw alreadyApplied(path);
   }

@@ -2,7 +2,15 @@ import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { type Change, decode, decodeDocument, encode, encodingName } from "../../core/kit/files.ts";
 import { childOf, lstatIfPresent } from "../../core/kit/system.ts";
-import { changeResult, type CliInput, type Data, defineTool, type Scope, ToolError } from "../../core/kit/tool.ts";
+import {
+  changeResult,
+  type CliInput,
+  type Data,
+  defineTool,
+  Pace,
+  type Scope,
+  ToolError,
+} from "../../core/kit/tool.ts";
 import { applyDiff, type Reading } from "./apply_diff.ts";
 import { parseBeginPatch } from "./begin_patch.ts";
 import { fromByteString, toByteString } from "./byte_string.ts";
@@ -64,6 +72,7 @@ async function prepare(typed: Data, _flags: Data, terminal: CliInput): Promise<D
 }
 
 async function readPatch(input: Input, scope: Scope): Promise<{ changes: Change[]; patches: FilePatch[] }> {
+  const pace = new Pace();
   const isBase64 = input.encoding === "base64";
   const bytes = isBase64 ? fromBase64(input.patch) : await encode(input.patch, "utf-8");
   const reading = { isText: isUtf8(bytes), encoding: isBase64 ? undefined : input.encoding };
@@ -84,7 +93,10 @@ async function readPatch(input: Input, scope: Scope): Promise<{ changes: Change[
     if (diff && isBehindLink(path, scope)) leniencies.push(LENIENCIES.link);
   }
   const changes: Change[][] = [];
-  for (const patch of inOrder(patches)) changes.push(await changesOf(patch, reading));
+  for (const patch of inOrder(patches)) {
+    if (pace.due) await pace.rest();
+    changes.push(await changesOf(patch, reading));
+  }
   return { changes: changes.flat(), patches };
 }
 

@@ -1,5 +1,6 @@
 import { formatPatch, type StructuredPatchHunk } from "diff";
-import { changedRuns, type Run } from "../../os/line_runs.ts";
+import { Pace } from "../../base/sleep.ts";
+import { changedRuns, linesOf, type Run } from "../../os/line_runs.ts";
 import { lstatIfPresent } from "../../os/paths.ts";
 import { firstEnding, TextFile } from "../../os/text_file.ts";
 import type { Files } from "../files.ts";
@@ -20,6 +21,7 @@ export interface Described {
 /** It reads what the steps will replace, so it must run before they do. */
 export async function describeSteps(steps: readonly PlannedAction[], files: Files): Promise<Described> {
   const described: Described = { diff: "", texts: [], notes: [] };
+  const pace = new Pace(files.signal);
   for (const step of steps) {
     const name = files.display(step.path);
     if (step.kind === "mkdir" && !step.implied) described.diff += `Make the folder ${name}\n`;
@@ -29,6 +31,7 @@ export async function describeSteps(steps: readonly PlannedAction[], files: File
       described.diff += formatPatch({ ...headers(name, to), hunks: [], isGit: true, isRename: true });
     }
     if (step.staged || (step.content === undefined && step.previous === undefined)) continue;
+    if (pace.due) await pace.rest();
     const [before, after] = [await textOf(step.previous, step.encoding), await textOf(step.content, step.encoding)];
     if (before === null || after === null) {
       const verb = after === undefined ? "Remove" : before === undefined ? "Create" : "Replace";
@@ -40,7 +43,9 @@ export async function describeSteps(steps: readonly PlannedAction[], files: File
       ? { isGit, isCreate: before === undefined, oldMode: gitMode(step.previous_mode), newMode: gitMode(step.mode) }
       : {};
     const names = headers(before === undefined ? undefined : name, after === undefined ? undefined : name);
-    const patch = formatPatch({ ...names, ...modes, hunks: hunksBetween(before?.text ?? "", after?.text ?? "") });
+    const hunks = await hunksBetween(before?.text ?? "", after?.text ?? "", pace);
+    if (pace.due) await pace.rest();
+    const patch = formatPatch({ ...names, ...modes, hunks });
     described.diff += patch.replace(/^=+\n/, "");
     if (after) described.texts.push({ path: step.path, before: before?.text, after: after.text });
     const rewritten = step.content instanceof Uint8Array && !step.encoding && before && after;
@@ -78,34 +83,40 @@ async function textOf(content?: Content, encoding?: string): Promise<TextFile | 
   return content.length > MAX_DIFFED_BYTES ? null : await TextFile.from(content, encoding) ?? null;
 }
 
-function hunksBetween(before: string, after: string): StructuredPatchHunk[] {
-  const [old, wanted] = [before, after].map((text) => text === "" ? [] : text.split(/(?<=\n)/));
+async function hunksBetween(before: string, after: string, pace: Pace): Promise<StructuredPatchHunk[]> {
+  const [old, wanted] = [await linesOf(before, pace), await linesOf(after, pace)];
   const groups: Run[][] = [];
-  for (const run of changedRuns(old, wanted)) {
+  for (const run of await changedRuns(old, wanted, pace)) {
     const group = groups.at(-1);
     if (group && run.oldStart - group.at(-1)!.oldEnd <= 2 * CONTEXT) group.push(run);
     else groups.push([run]);
   }
-  return groups.map((runs) => {
+  const hunks: StructuredPatchHunk[] = [];
+  for (const runs of groups) {
     const [first, last] = [runs[0], runs.at(-1)!];
     const [lead, trail] = [Math.min(CONTEXT, first.oldStart), Math.min(CONTEXT, old.length - last.oldEnd)];
-    const lines = runs.flatMap((run, index) => [
-      ...marked(" ", old.slice(runs[index - 1]?.oldEnd ?? run.oldStart - lead, run.oldStart)),
-      ...marked("-", old.slice(run.oldStart, run.oldEnd)),
-      ...marked("+", wanted.slice(run.newStart, run.newEnd)),
-    ]).concat(marked(" ", old.slice(last.oldEnd, last.oldEnd + trail)));
-    return {
+    const lines: string[] = [];
+    const add = (mark: string, some: string[]): Promise<unknown> =>
+      pace.map(
+        some,
+        (line) =>
+          line.endsWith("\n")
+            ? lines.push(mark + line.slice(0, -1))
+            : lines.push(mark + line, "\\ No newline at end of file"),
+      );
+    for (const [index, run] of runs.entries()) {
+      await add(" ", old.slice(runs[index - 1]?.oldEnd ?? run.oldStart - lead, run.oldStart));
+      await add("-", old.slice(run.oldStart, run.oldEnd));
+      await add("+", wanted.slice(run.newStart, run.newEnd));
+    }
+    await add(" ", old.slice(last.oldEnd, last.oldEnd + trail));
+    hunks.push({
       oldStart: first.oldStart - lead + 1,
       oldLines: last.oldEnd - first.oldStart + lead + trail,
       newStart: first.newStart - lead + 1,
       newLines: last.newEnd - first.newStart + lead + trail,
       lines,
-    };
-  });
-}
-
-function marked(mark: string, lines: string[]): string[] {
-  return lines.flatMap((line) =>
-    line.endsWith("\n") ? mark + line.slice(0, -1) : [mark + line, "\\ No newline at end of file"]
-  );
+    });
+  }
+  return hunks;
 }
