@@ -49,6 +49,19 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
     "edit",
     { path: file(it, lines(n)), old_string: "value7 ", new_string: "seven " },
   ]],
+  ["edit, # scattered lines", 140, (n, it) => [
+    "edit",
+    {
+      path: file(it, many(n, () => `${lines(50)}marked\n`).join("")),
+      old_string: "marked",
+      new_string: "seen",
+      replace_all: true,
+    },
+  ]],
+  ["write, # lines reversed", 2000, (n, it) => [
+    "write",
+    { path: file(it, lines(n)), content: lines(n).split("\n").reverse().join("\n") },
+  ]],
   ["edit, all of # lines", 8000, (n, it) => [
     "edit",
     { path: file(it, lines(n)), old_string: ",", new_string: ";", replace_all: true },
@@ -63,6 +76,8 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
   ["glob, # files", 2000, (n, it) => ["glob", { path: folder(it, n), pattern: "**/*.ts" }]],
   ["search, # files", 2000, (n, it) => ["search", { path: folder(it, n), pattern: "compute" }]],
   ["search, # matching lines", 50_000, (n, it) => ["search", { path: file(it, lines(n)), pattern: "compute" }]],
+  ["replace, # files", 100, (n, it) => ["replace", { path: folder(it, n), pattern: "compute", replacement: "work" }]],
+  ["replace, # lines", 8000, (n, it) => ["replace", { path: file(it, lines(n)), pattern: ",", replacement: ";" }]],
   ["stat, # bytes", 20 * MB, (n, it) => ["stat", { path: file(it, new Uint8Array(n)) }]],
   ["copy, # files", 300, (n, it) => ["copy", { path: folder(it, n), destination: fresh() }]],
   ["copy, # bytes", 20 * MB, (n, it) => ["copy", { path: file(it, new Uint8Array(n)), destination: fresh() }]],
@@ -81,6 +96,7 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
     (n) => ["shell", { command: `seq -f '\x1b[32m%g\x1b[0m' ${n} | tr '\\n' '\\r'` }],
   ],
   ["shell, a command of # words", 2000, (n) => ["shell", { command: `: ${"word ".repeat(n)}` }]],
+  ["shell, among # files", 2000, (n, it) => ["shell", { command: `touch ${folder(it, n)}/new` }]],
   ["ps, a log of # lines", 100_000, async (n, it) => {
     const started = await it.call("shell", { command: `seq ${n}; echo end; sleep 600`, ready: { log: "end" } });
     return ["ps", { logs: /shell_\w+/.exec(started)![0] }];
@@ -90,6 +106,13 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
   ["dag, # inputs", 2000, (n, it) => {
     const output = fresh();
     return ["dag", { commands: [{ run: `touch ${output}`, inputs: [`${folder(it, n)}/**`], outputs: [output] }] }];
+  }],
+
+  ["run, # inputs and outputs", 500, (n, it) => {
+    const [from, to] = [folder(it, n), fresh()];
+    const tasks = { copy: { run: `cp -r ${from} ${to}`, inputs: [from], outputs: [to] } };
+    it.project.write("hanzo.yaml", JSON.stringify({ tasks }));
+    return ["run", { tasks: ["copy"] }];
   }],
 
   ["curl, # bytes", 3 * MB, (n, it) => ["curl", { url: it.publish("/a", "x".repeat(n), "text/plain") }]],
@@ -160,6 +183,16 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
     { collection: await indexed(it, n), query: "compute" },
   ]],
   ["vector_delete, # files", 200, async (n, it) => ["vector_delete", { collection: await indexed(it, n) }]],
+  ["browser_read, # sections", 500, async (n, it) => {
+    await it.call("browser_navigate", { url: it.publish(`/${fresh()}`, page(n)), snapshot: false });
+    return ["browser_read", {}];
+  }],
+  ["browser_snapshot, # sections", 500, async (n, it) => {
+    await it.call("browser_navigate", { url: it.publish(`/${fresh()}`, page(n)), snapshot: false });
+    return ["browser_snapshot", {}];
+  }],
+  ["llm_query, a file of # lines", 10_000, (n, it) => ["llm_query", { prompt: "1", files: [file(it, lines(n))] }]],
+  ["llm_query, an answer of # words", 2000, (n) => ["llm_query", { prompt: String(n) }]],
   ["think, # words", 1500, (n) => ["think", { thought: prose(n) }]],
   ["todo_list, # items", 100, async (n, it) => {
     for (let at = 0; at < n; at++) await it.call("todo_add", { content: prose(10) });

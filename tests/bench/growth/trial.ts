@@ -2,7 +2,9 @@
 import { readFileSync } from "node:fs";
 import { sleep } from "../../../core/base/sleep.ts";
 import { readLines } from "../../../core/os/stdio.ts";
+import { serveModels } from "../../support/models.ts";
 import { HANZO, Project } from "../../support/project.ts";
+import { LOOPBACK_ONLY } from "../../tools/browser/support.ts";
 import { memoryOf } from "../measure.ts";
 
 export type Call = [tool: string, input: object];
@@ -32,6 +34,9 @@ export async function trial(prepare: Prepare, size: number, warmUp?: number) {
     for await (const _ of request.body ?? []);
     return pages.get(new URL(request.url).pathname)?.() ?? new Response(null, { status: 404 });
   });
+  // It answers with as many words as the prompt starts with.
+  await using models = serveModels(({ prompt }) => ({ text: Array(parseInt(prompt) || 1).fill("word ") }));
+  project.configure({ llm: models.llm, browser: { executable_path: "chromium", args: [LOOPBACK_ONLY] } });
   await using server = await startServer(project);
   const stage: Stage = {
     project,
