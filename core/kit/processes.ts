@@ -10,5 +10,6 @@ export { followResizes } from "../os/resizes.ts";
 export { findProgram } from "../os/programs.ts";
 export { entryArguments, entryCommand, glibcCommand } from "../os/self.ts";
 export { linkedGitFolder } from "../sandbox/git_files.ts";
+export { packageCache } from "../sandbox/package_cache.ts";
 export { commandsCanReplace, writableRoots } from "../sandbox/roots.ts";
 export type { Finished, RunOptions, StartOptions } from "../services/processes.ts";

@@ -2,7 +2,7 @@
 import { codeOf } from "./components.ts";
 import { newFault } from "./errors.ts";
 import { isMarkdown, type Language, languageOf } from "./languages.ts";
-import { mentionsIn } from "./mentions.ts";
+import { mentionsIn, specifiersIn } from "./mentions.ts";
 import { type CodeSymbol, symbolsOf } from "./outline.ts";
 import { parseInBackground } from "./parser.ts";
 
@@ -14,4 +14,4 @@ async function symbols(path: string, text: string, known?: Language): Promise<Co
   return symbolsOf(await parseInBackground(language, code), code, language);
 }
 
-export const SYNTAX_JOBS = { symbols, newFault, mentions: mentionsIn };
+export const SYNTAX_JOBS = { symbols, newFault, mentions: mentionsIn, specifiers: specifiersIn };

@@ -20,7 +20,7 @@ export async function openProject(files: Record<string, string | Uint8Array>, co
     }, 600);
   const bytes = () =>
     Object.fromEntries(
-      globSync("**/*.{ts,py,go,rs,c,cpp,h}", { cwd: project.dir, exclude: ["target"] }).sort()
+      globSync("**/*.{ts,py,go,rs,c,cpp,h,vue,svelte}", { cwd: project.dir, exclude: ["target", "**/dist"] }).sort()
         .map((name) => [name, Deno.readFileSync(project.path(name)).toHex()]),
     );
 

@@ -17,7 +17,7 @@ export class Inquiry {
   readonly caveats = new Set<string>();
   /** The true text of each file that is being shown another. */
   readonly #pretended = new Map<string, string | undefined>();
-  readonly #patienceEnds: number;
+  #patienceEnds: number;
 
   constructor(readonly context: ToolContext, readonly session: Session) {
     this.#patienceEnds = Date.now() + PATIENCE_MS[context.scope.driver];
@@ -47,6 +47,25 @@ export class Inquiry {
     const { documents } = this.session;
     if (!this.#pretended.has(path)) this.#pretended.set(path, documents.get(path)?.lines.text);
     return documents.set(path, text);
+  }
+
+  /** Ends one pretence before the turn does. */
+  stopPretending(path: string): void {
+    const text = this.#pretended.get(path);
+    if (!this.#pretended.delete(path)) return;
+    if (text === undefined) this.session.documents.close(path);
+    else this.session.documents.set(path, text);
+  }
+
+  get isOutOfTime(): boolean {
+    return Date.now() > this.#patienceEnds;
+  }
+
+  /** A turn with another server, within this one's patience. */
+  with(session: Session): Inquiry {
+    const other = new Inquiry(this.context, session);
+    other.#patienceEnds = this.#patienceEnds;
+    return other;
   }
 
   ask<Result>(method: string, params: object): Promise<Result | null> {
@@ -89,7 +108,8 @@ export class Inquiry {
     if (watch.overflowed) this.caveats.add(`Changes are followed in only ${MAX_WATCHED_FOLDERS} folders.`);
     const documents = await this.openAll(paths.slice(0, limit));
     if (spec.indexesOnCheck) await awaitPublished(this, documents);
-    if (unasked.size) await diagnose(this, await this.openAll(unasked));
+    // This only makes the server load them. One that it cannot load matters only if it holds the name.
+    if (unasked.size) await diagnose(this.with(this.session), await this.openAll(unasked));
     unasked.clear();
     await this.loaded();
     if (!await this.until(() => !activity.busyWith)) {
@@ -110,11 +130,7 @@ export class Inquiry {
   }
 
   [Symbol.dispose](): void {
-    const { documents } = this.session;
-    for (const [path, text] of this.#pretended) {
-      if (text === undefined) documents.close(path);
-      else documents.set(path, text);
-    }
-    documents.trim();
+    for (const path of this.#pretended.keys()) this.stopPretending(path);
+    this.session.documents.trim();
   }
 }

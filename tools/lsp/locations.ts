@@ -1,6 +1,7 @@
 import type * as lsp from "vscode-languageserver-protocol";
+import { packageCache } from "../../core/kit/processes.ts";
 import { Lines } from "../../core/kit/syntax.ts";
-import { realPath, statIfPresent } from "../../core/kit/system.ts";
+import { isWithin, realPath, statIfPresent } from "../../core/kit/system.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { offsetAt, pathOf } from "./positions.ts";
 import { sourceIfReadable } from "./source.ts";
@@ -23,6 +24,9 @@ export interface Place {
 
 export type LocationAnswer = lsp.Location | (lsp.Location | lsp.LocationLink)[] | null;
 
+/** Whether a server's answer has the name that starts at this offset. */
+export type Covers = (path: string, lines: Lines, offset: number) => boolean;
+
 const WINDOW = 100;
 
 export function locationsOf(answer: LocationAnswer): lsp.Location[] {
@@ -33,14 +37,25 @@ export function locationsOf(answer: LocationAnswer): lsp.Location[] {
 
 /** Each place once, without those in denied files and in files that the server has not yet seen go. */
 export function visible({ context: { scope } }: Inquiry, locations: Labelled[]): Labelled[] {
+  // A confined server fetches dependencies into hanzo's own folder, which is denied as a whole.
+  const isHidden = (path: string): boolean =>
+    scope.permissions.isDenied(path, false) && !isWithin(packageCache(scope) ?? "/dev/null", path);
   const shown = new Set([...new Set(locations.map(({ uri }) => uri))].filter((uri) => {
     const path = pathOf(uri);
     return !path ||
-      (statIfPresent(path) && ![path, realPath(path, "/")].some((it) => scope.permissions.isDenied(it, false)));
+      (statIfPresent(path) && ![path, realPath(path, "/")].some(isHidden));
   }));
   const keyOf = ({ uri, range: { start }, name }: Labelled): string =>
     `${uri} ${start.line} ${start.character} ${name}`;
   return [...new Map(locations.filter(({ uri }) => shown.has(uri)).map((it) => [keyOf(it), it])).values()];
+}
+
+export function coveredBy(locations: lsp.Location[]): Covers {
+  const byLine = Map.groupBy(locations, ({ uri, range }) => `${range.start.line} ${pathOf(uri)}`);
+  return (path, lines, offset) =>
+    byLine.get(`${lines.lineAt(offset)} ${path}`)?.some(({ range }) =>
+      offsetAt(lines, range.start) <= offset && offset < offsetAt(lines, range.end)
+    ) ?? false;
 }
 
 export function inSourceOrder(a: lsp.Location, b: lsp.Location): number {
@@ -70,7 +85,7 @@ export function describePlace({ path, line, column, text, name, kind }: Place): 
   return `${path}:${line}:${column}:${label} ${text ?? "(outside the allowed folders)"}`;
 }
 
-function excerpt(line: string, at: number): string {
+export function excerpt(line: string, at: number): string {
   if (line.length <= 3 * WINDOW) return line.trim();
   const [start, end] = [Math.max(0, at - WINDOW), at + 2 * WINDOW];
   return `${start ? "…" : ""}${line.slice(start, end).trim().toWellFormed()}${end < line.length ? "…" : ""}`;

@@ -3,10 +3,13 @@ import * as z from "zod";
 import { defineTool, type ToolResult } from "../../core/kit/tool.ts";
 import { answer } from "./answer.ts";
 import type { Inquiry } from "./inquiry.ts";
-import { describePlace, type Labelled, placesOf, visible } from "./locations.ts";
+import { coveredBy, describePlace, type Labelled, placesOf, visible } from "./locations.ts";
 import { inquireAbout } from "./pool.ts";
-import { pathOf } from "./positions.ts";
+import { pathOf, rangeAt, uriOf } from "./positions.ts";
 import { fileSymbols, projectSymbols, QUESTIONS } from "./questions.ts";
+import { allReferences } from "./references.ts";
+import { inquireAtSource } from "./subject.ts";
+import { reportOf, type Survey } from "./survey.ts";
 import { kindName } from "./symbols.ts";
 import { findSpot, positionParams, requireTarget, type Spot, targetInput } from "./target.ts";
 import { nameAround } from "./words.ts";
@@ -57,6 +60,19 @@ export const LspQueryTool = defineTool({
   call(context, given) {
     const { action, path, symbol } = given;
     if (action !== "symbols") requireTarget(given);
+    if (action === "references" || action === "callers") {
+      return inquireAtSource(context, given, async (inquiry, spot, subject) => {
+        const { locations, found } = await allReferences(inquiry, spot, subject);
+        if (action === "references") return listing(inquiry, locations, given, spot, found);
+        const callers = await QUESTIONS.callers(inquiry, spot);
+        const isListed = coveredBy(callers);
+        // The server knows no caller in a file that it lacks, so what is called there is given without one.
+        const added = found.uses.filter(({ path, lines, offset }) =>
+          !isListed(path, lines, offset) && lines.text[offset + spot.word.length] === "("
+        ).map(({ path, lines, offset }) => ({ uri: uriOf(path), range: rangeAt(lines, offset, offset) }));
+        return listing(inquiry, [...callers, ...added], given, spot, { ...found, mentions: [], total: 0 });
+      });
+    }
     return inquireAbout(context, path, async (inquiry, document) => {
       if (action === "symbols") {
         return listing(
@@ -82,14 +98,25 @@ function pageOf<T>(all: T[], { offset, limit }: Input): { page: T[]; more: strin
   };
 }
 
-async function listing(inquiry: Inquiry, found: Labelled[], given: Input, spot?: Spot): Promise<ToolResult> {
+async function listing(
+  inquiry: Inquiry,
+  found: Labelled[],
+  given: Input,
+  spot?: Spot,
+  surveyed?: Survey,
+): Promise<ToolResult> {
   const rank = ({ uri }: Labelled): number => Number(!inquiry.session.watch.has(pathOf(uri) ?? ""));
   // The project's own places come before those in libraries.
   const { page, more, counts } = pageOf(visible(inquiry, found).sort((a, b) => rank(a) - rank(b)), given);
   const locations = await placesOf(inquiry, page);
   const subject = !spot ? "" : spot.word ? ` for "${spot.word}"` : ": no name stands at that position";
   const lines = page.length ? locations.map(describePlace) : [`No ${given.action.replace("_", " ")} found${subject}.`];
-  return answer([...lines, ...more], { server: inquiry.server, locations, ...counts }, inquiry.caveats);
+  const { unjudged = [], notes = [], data } = surveyed ? reportOf(inquiry, surveyed) : {};
+  return answer(
+    [...lines, ...more, ...unjudged, ...notes],
+    { server: inquiry.server, locations, ...counts, ...data },
+    inquiry.caveats,
+  );
 }
 
 async function hover(inquiry: Inquiry, spot: Spot): Promise<ToolResult> {

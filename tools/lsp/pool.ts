@@ -9,14 +9,10 @@ import { Session } from "./session.ts";
 
 const MAX_SERVERS = 8;
 
-/** The place of one server, whose callers take turns. */
-class Slot {
-  session?: Session;
+class Turns {
   usedAt = 0;
   callers = 0;
   #last: Promise<unknown> = Promise.resolve();
-
-  constructor(readonly candidates: Candidate[]) {}
 
   async inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     const previous = this.#last;
@@ -32,6 +28,15 @@ class Slot {
       done.resolve();
     }
   }
+}
+
+/** The place of one server, whose callers take turns. */
+class Slot extends Turns {
+  session?: Session;
+
+  constructor(readonly candidates: Candidate[]) {
+    super();
+  }
 
   async stop(): Promise<void> {
     const { session } = this;
@@ -43,6 +48,7 @@ class Slot {
 /** The language servers of one runtime. It also hears of every edit. */
 export class Pool implements ChangeObserver {
   readonly #slots = new Map<string, Slot>();
+  readonly #languages = new Map<string, Turns>();
 
   static of({ runtime }: ToolContext): Pool {
     return runtime.service(CHANGE_OBSERVER, () => new Pool());
@@ -65,6 +71,21 @@ export class Pool implements ChangeObserver {
       using inquiry = new Inquiry(context, slot.session);
       return await work(inquiry);
     });
+  }
+
+  /** For work that may turn to other servers of the file's language. Two such calls could each wait for the other's. */
+  acrossRoots<T>(context: ToolContext, path: string, work: () => Promise<T>): Promise<T> {
+    const language = candidatesFor(context, path)[0]?.spec.extensions[0] ?? "";
+    if (!this.#languages.has(language)) this.#languages.set(language, new Turns());
+    return this.#languages.get(language)!.inTurn(context.signal, work);
+  }
+
+  /** Whether the file's own server is the one that this turn is with. */
+  isWith({ context, session }: Inquiry, path: string): boolean {
+    const { session: own, candidates } = this.#slotFor(context, path);
+    return own === session ||
+      (!!session.spec.findsProjects && candidates.some(({ spec }) => spec.name === session.spec.name) &&
+        candidates[0].spec.name !== "deno");
   }
 
   /** Real paths, grouped by the server that would serve them. Those that none serves are left out. */

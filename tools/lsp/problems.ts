@@ -1,5 +1,6 @@
 // Gets a file's diagnostics, from a server that is asked for them or from one that sends them when it likes.
 import type * as lsp from "vscode-languageserver-protocol";
+import { ToolError } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { offsetAt } from "./positions.ts";
@@ -105,11 +106,16 @@ async function awaitCompiler(inquiry: Inquiry, { uri }: Document): Promise<void>
   inquiry.caveats.add(`The compiler that ${inquiry.server} runs has not ${started ? "finished" : "started"}.`);
 }
 
-async function pull(inquiry: Inquiry, { uri }: Document): Promise<lsp.Diagnostic[]> {
-  const report = await inquiry.ask<lsp.FullDocumentDiagnosticReport>("textDocument/diagnostic", {
-    textDocument: { uri },
-  });
-  return report?.items ?? [];
+async function pull(inquiry: Inquiry, { uri, path }: Document): Promise<lsp.Diagnostic[]> {
+  try {
+    const params = { textDocument: { uri } };
+    return (await inquiry.ask<lsp.FullDocumentDiagnosticReport>("textDocument/diagnostic", params))?.items ?? [];
+  } catch (error) {
+    // Such as a Go file behind a build tag, which must not hide what is wrong in the others.
+    if (!(error instanceof ToolError) || error.code !== "server_refused") throw error;
+    inquiry.caveats.add(`${inquiry.context.files.display(path)} was not checked. ${error.message}`);
+    return [];
+  }
 }
 
 /** The server and its compiler often find the same fault. */

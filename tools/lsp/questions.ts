@@ -11,12 +11,15 @@ import { definingSpot, positionParams, type Spot } from "./target.ts";
 
 type Question = (inquiry: Inquiry, spot: Spot) => Promise<Labelled[]>;
 
-function places(kind: "definition" | "typeDefinition" | "implementation" | "references", wide: boolean): Question {
+function places(kind: "definition" | "typeDefinition" | "implementation", wide: boolean): Question {
   return async (inquiry, spot) => {
     // Without its index, clangd knows only the declaration.
     if (wide || inquiry.session.spec.indexesOnCheck) await inquiry.widen(spot.word);
-    const params = { ...positionParams(spot), ...kind === "references" && { context: { includeDeclaration: true } } };
-    const answer = await inquiry.askIfAble<LocationAnswer>(`${kind}Provider`, `textDocument/${kind}`, params);
+    const answer = await inquiry.askIfAble<LocationAnswer>(
+      `${kind}Provider`,
+      `textDocument/${kind}`,
+      positionParams(spot),
+    );
     return locationsOf(answer).sort(inSourceOrder);
   };
 }
@@ -51,7 +54,6 @@ export const QUESTIONS = {
   definition: places("definition", false),
   type_definition: places("typeDefinition", false),
   implementation: places("implementation", true),
-  references: places("references", true),
   callers: calls("incoming"),
   callees: calls("outgoing"),
 };

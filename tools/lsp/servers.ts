@@ -1,4 +1,4 @@
-import { extensionOf, EXTENSIONS, languageOf } from "../../core/kit/syntax.ts";
+import { COMPONENTS, extensionOf, EXTENSIONS, languageOf } from "../../core/kit/syntax.ts";
 import { mergeConfig, type Settings, ToolError } from "../../core/kit/tool.ts";
 
 /** A language server: how to start it, and how it departs from the protocol's plain reading. */
@@ -21,6 +21,14 @@ export interface ServerSpec {
   indexes?: true | readonly string[];
   /** How many files are opened for it because they mention a name. */
   maxMentions?: number;
+  /** Kinds of file that it does not serve, but whose code can use its symbols. */
+  usedBy?: readonly string[];
+  /** It finds the project of any file that is opened, inside its root or not. */
+  findsProjects?: boolean;
+  /** It answers about a file that is not open. */
+  readsDisk?: boolean;
+  /** It renames only in the files that its config includes, though it finds references in all that are open. */
+  renamesOnlyIncluded?: boolean;
   /** It answers early and partly, until it logs this. */
   readyLog?: RegExp;
   /** It says when it is idle, with `experimental/serverStatus`. */
@@ -43,10 +51,13 @@ export interface ServerSpec {
   organizeCommand?: string;
 }
 
-const SCRIPTS = [...EXTENSIONS.typescript, ...EXTENSIONS.tsx, ...EXTENSIONS.javascript];
+export const SCRIPTS: readonly string[] = [...EXTENSIONS.typescript, ...EXTENSIONS.tsx, ...EXTENSIONS.javascript];
 export const NODE_MARKERS = ["tsconfig.json", "jsconfig.json", "package.json"];
+const USING_SCRIPTS = [...COMPONENTS, "astro", "marko", "gjs", "gts", "coffee"];
 
 const TYPESCRIPT = {
+  usedBy: USING_SCRIPTS,
+  findsProjects: true,
   extensions: SCRIPTS,
   root_markers: NODE_MARKERS,
   manifests: ["tsconfig.base.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"],
@@ -60,6 +71,10 @@ const PYTHON = {
   root_markers: ["pyrightconfig.json", "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
   manifests: ["uv.lock", "poetry.lock"],
   nearestRoot: true,
+  usedBy: ["pyx", "pxd", "ipynb"],
+  renamesOnlyIncluded: true,
+  // Without this, tests do not find a package that lies in src/ unless it is installed.
+  settings: { python: { analysis: { autoSearchPaths: true } } },
   indexes: true,
   readyLog: /Found \d+ source file|No source files found/,
   install: "npm install -g pyright",
@@ -72,6 +87,7 @@ const BUILT_IN: readonly ServerSpec[] = [
     command: ["deno", "lsp"],
     extensions: SCRIPTS,
     root_markers: ["deno.json", "deno.jsonc"],
+    usedBy: USING_SCRIPTS,
     env: { DENO_NO_UPDATE_CHECK: "1" },
     indexes: true,
     renamesAtDefinition: true,
@@ -113,6 +129,8 @@ const BUILT_IN: readonly ServerSpec[] = [
     root_markers: ["go.work", "go.mod"],
     indexes: true,
     maxMentions: 0,
+    usedBy: ["templ"],
+    readsDisk: true,
     findsConflicts: true,
     loadsOnDemand: true,
     initialization_options: { pullDiagnostics: true },
@@ -127,6 +145,7 @@ const BUILT_IN: readonly ServerSpec[] = [
     indexes: true,
     maxMentions: 0,
     initialization_options: { cachePriming: { enable: false } },
+    readsDisk: true,
     reportsStatus: true,
     movesInPlace: true,
     saveCheck: /flycheck/,
@@ -138,6 +157,7 @@ const BUILT_IN: readonly ServerSpec[] = [
     extensions: [...EXTENSIONS.c, ...EXTENSIONS.cpp],
     root_markers: ["compile_commands.json", "compile_flags.txt", ".clangd", "CMakeLists.txt"],
     indexes: ["compile_commands.json", "build/compile_commands.json"],
+    usedBy: ["m", "mm", "ino", "cuh", "inl", "tpp", "cppm", "ixx"],
     maxMentions: 40,
     indexesOnCheck: true,
     // With no flags to go by it reads a header as C++, whose functions are then not those of the C files.
@@ -152,6 +172,7 @@ const BUILT_IN: readonly ServerSpec[] = [
     command: ["jdtls"],
     extensions: EXTENSIONS.java,
     root_markers: ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle"],
+    usedBy: ["kt", "kts", "scala", "groovy"],
     install: "brew install jdtls",
   },
   {

@@ -13,7 +13,7 @@ import {
 import { ToolError } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
-import { locationsOf } from "./locations.ts";
+import { type LocationAnswer, locationsOf } from "./locations.ts";
 import { offsetAt, pathOf, placeKey, positionAt } from "./positions.ts";
 import { definedIn } from "./symbols.ts";
 import { nameAround, occurrences } from "./words.ts";
@@ -154,4 +154,9 @@ export async function definingSpot(inquiry: Inquiry, spot: Spot): Promise<Spot> 
 
 export async function definitionsAt(inquiry: Inquiry, spot: Spot): Promise<lsp.Location[]> {
   return locationsOf(await inquiry.askIfAble("definitionProvider", "textDocument/definition", positionParams(spot)));
+}
+
+export async function reportedReferences(inquiry: Inquiry, spot: Spot): Promise<lsp.Location[]> {
+  const params = { ...positionParams(spot), context: { includeDeclaration: true } };
+  return locationsOf(await inquiry.askIfAble<LocationAnswer>("referencesProvider", "textDocument/references", params));
 }

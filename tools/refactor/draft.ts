@@ -4,9 +4,11 @@ import { applySplices, Lines, type Splice } from "../../core/kit/syntax.ts";
 import { isWithin } from "../../core/kit/system.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import type { Inquiry } from "../lsp/inquiry.ts";
+import type { Covers } from "../lsp/locations.ts";
 import { offsetAt, pathOf } from "../lsp/positions.ts";
 import { serves } from "../lsp/servers.ts";
 import { readSource } from "../lsp/source.ts";
+import type { Survey } from "../lsp/survey.ts";
 
 /** One file's text before and after. */
 export interface Revision {
@@ -23,6 +25,9 @@ type Operation = NonNullable<lsp.WorkspaceEdit["documentChanges"]>[number];
 
 /** A server's edits, gathered in memory so that they can be checked, added to, and written as one change. */
 export class Draft {
+  /** What a search of the workspace found beside the server's edits. */
+  survey?: Survey;
+  readonly notes: string[] = [];
   readonly #steps: (Revision | Change)[] = [];
 
   constructor(readonly inquiry: Inquiry) {}
@@ -37,6 +42,29 @@ export class Draft {
     let operations = await ask();
     if (await this.#openIrregular(operations)) operations = await ask();
     for (const operation of operations) await this.#apply(operation);
+  }
+
+  /** Adds to the last round of edits. The offsets are those of the text before that round. */
+  async splice(path: string, splices: Splice[]): Promise<void> {
+    const revision = await this.#revision(path);
+    const { base, splices: made } = revision.last ?? { base: revision.text, splices: [] };
+    revision.last = { base, splices: [...made, ...splices] };
+    revision.text = applySplices(base, revision.last.splices);
+  }
+
+  clear(): void {
+    this.#steps.length = 0;
+  }
+
+  /** Says which places of the files, as they are on disk, an edit touches. `length` is that of what stands there. */
+  coverage(length: number): Covers {
+    const edited = new Map(this.revisions.map(({ path, last }) => [path, last?.splices ?? []]));
+    return (path, _lines, offset) =>
+      edited.get(path)?.some(({ start, end }) => start <= offset + length && end >= offset) ?? false;
+  }
+
+  get movesFiles(): boolean {
+    return this.#steps.some(({ kind }) => kind === "move");
   }
 
   move(path: string, destination: string, overwrite?: boolean): void {

@@ -4,7 +4,8 @@ import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts"
 import { Pool } from "../lsp/pool.ts";
 import { uriOf } from "../lsp/positions.ts";
 import { importEdits, updatesImports } from "./import_edits.ts";
-import { accessOf, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
+import { stemOf, surveyMove } from "./moved_imports.ts";
+import { accessOf, allowIncomplete, carryOut, commonInput, REFACTORING } from "./refactoring.ts";
 
 /** The `refactor_move` tool. */
 export const RefactorMoveTool = defineTool({
@@ -18,10 +19,11 @@ export const RefactorMoveTool = defineTool({
     ...commonInput,
     path: z.string().describe("A source file, or a folder of them."),
     destination: z.string().min(1).describe("Its new path. A trailing / means inside that folder."),
+    allow_incomplete: allowIncomplete,
   }),
   cli: { positionals: ["path", "destination"], examples: ["hanzo refactor move src/cart.ts src/shop/basket.ts"] },
   access: accessOf,
-  async call(context, { path, destination, preview }) {
+  async call(context, { path, destination, ...options }) {
     const { files } = context;
     if (files.statEntry(path)?.isSymlink) {
       throw new ToolError("unsupported", `${path} is a link. Name the file that it leads to, or use move.`);
@@ -32,27 +34,38 @@ export const RefactorMoveTool = defineTool({
       : files.resolve(destination);
     // This finds a missing source or a taken destination before any server starts.
     await files.change([{ kind: "move", path: from, destination: to }], { preview: true });
-    return carryOut(context, { path: await representative(context, from), preview }, async (draft) => {
-      const { inquiry } = draft;
-      if (!updatesImports(inquiry)) {
-        throw new ToolError(
-          "unsupported",
-          `${inquiry.server} cannot update imports, so nothing was moved. move moves it as it is.`,
-        );
-      }
-      if (inquiry.session.spec.movesInPlace && parentOf(from) !== parentOf(to)) {
-        throw new ToolError(
-          "unsupported",
-          `${inquiry.server} updates imports only within one folder, so nothing was moved.`,
-        );
-      }
-      const stem = nameOf(from).replace(/(?<=.)(\.d)?\.\w+$/, "");
-      await inquiry.widen(stem, ...stem === "index" ? [nameOf(parentOf(from))] : []);
-      const params = { files: [{ oldUri: uriOf(from), newUri: uriOf(to) }] };
-      await draft.add(async () => [await importEdits(inquiry, params)]);
-      draft.move(from, to);
-      return `Moved ${files.display(from)} to ${files.display(to)}`;
-    });
+    const served = await representative(context, from);
+    return Pool.of(context).acrossRoots(
+      context,
+      served,
+      () =>
+        carryOut(context, { path: served, ...options }, async (draft) => {
+          const { inquiry } = draft;
+          if (!updatesImports(inquiry)) {
+            throw new ToolError(
+              "unsupported",
+              `${inquiry.server} cannot update imports, so nothing was moved. move moves it as it is.`,
+            );
+          }
+          if (inquiry.session.spec.movesInPlace && parentOf(from) !== parentOf(to)) {
+            throw new ToolError(
+              "unsupported",
+              `${inquiry.server} updates imports only within one folder, so nothing was moved.`,
+            );
+          }
+          const stem = stemOf(from);
+          await inquiry.widen(stem, ...stem === "index" ? [nameOf(parentOf(from))] : []);
+          const params = { files: [{ oldUri: uriOf(from), newUri: uriOf(to) }] };
+          // The second round is for the files that the first has shown the server.
+          for (let round = 0; round === 0 || (round === 1 && draft.survey!.unjudged.length); round++) {
+            draft.clear();
+            await draft.add(async () => [await importEdits(inquiry, params)]);
+            draft.survey = await surveyMove(draft, { from, to });
+          }
+          draft.move(from, to);
+          return `Moved ${files.display(from)} to ${files.display(to)}`;
+        }),
+    );
   },
 });
 

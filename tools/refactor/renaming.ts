@@ -4,6 +4,7 @@ import { parsing, refuseFault } from "../../core/kit/syntax.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import { locationsOf } from "../lsp/locations.ts";
 import { pathOf, placeKey } from "../lsp/positions.ts";
+import { serves } from "../lsp/servers.ts";
 import { definitionsAt, positionParams, type Spot } from "../lsp/target.ts";
 import { occurrences } from "../lsp/words.ts";
 import type { Draft, Revision } from "./draft.ts";
@@ -54,7 +55,9 @@ export async function requireDeclarations(draft: Draft, spot: Spot): Promise<voi
 export async function refuseCapture(draft: Draft, newName: string): Promise<void> {
   const { inquiry } = draft;
   if (inquiry.session.spec.findsConflicts || !inquiry.can("definitionProvider", "textDocument/definition")) return;
-  const atRisk = draft.revisions.filter(({ last }) => last?.base.includes(newName));
+  const atRisk = draft.revisions.filter(({ path, last }) =>
+    serves(inquiry.session.spec, path) && last?.base.includes(newName)
+  );
   if (atRisk.length) draft.show();
   for (const revision of atRisk) {
     const document = inquiry.pretend(revision.path, revision.text);

@@ -87,3 +87,21 @@ Deno.test({ name: "Go with gopls", ignore: lacks("the gopls suite", "gopls", "go
     await fails("unsupported", "refactor_move", { path: "cart", destination: "basket" });
   });
 });
+
+Deno.test({
+  name: "a definition in a Go module that the server fetched is found",
+  ignore: lacks("the gopls suite", "gopls", "go"),
+}, async () => {
+  await using code = await openProject({
+    "go.mod": "module shop\n\ngo 1.21\n\nrequire example.com/dep v0.0.0\n",
+    "main.go": 'package main\n\nimport "example.com/dep"\n\nfunc main() { dep.Run() }\n',
+  });
+  const { project, run, ok, places } = code;
+  // Where a confined server keeps what it fetches.
+  const cache = (await ok("bash", { command: 'dirname "$(go env GOCACHE)"' })).stdout.trim();
+  assert.ok(cache.startsWith(project.home), cache);
+  project.write(`${cache}/dep/go.mod`, "module example.com/dep\n\ngo 1.21\n");
+  project.write(`${cache}/dep/dep.go`, "package dep\n\nfunc Run() {}\n");
+  await run("go", "mod", "edit", `-replace=example.com/dep=${cache}/dep`);
+  assert.deepEqual(await places("definition", "main.go", { symbol: "dep.Run" }), [`${cache}/dep/dep.go:3`]);
+});

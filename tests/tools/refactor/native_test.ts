@@ -87,13 +87,18 @@ Deno.test({ name: "C with clangd", ignore: lacks("the clangd suite", "clangd") }
     await fails("unsupported", "refactor_organize_imports", { path: "cart.c" });
   });
 
-  await t.step("beside C++, code is extracted, and a rename that would miss the C header is refused", async () => {
-    project.write("area.cpp", "int area(int n) {\n  return n * 2 + 1;\n}\n");
-    await changes("refactor_extract", { path: "area.cpp", kind: "variable", text: "n * 2", name: "net" }, () => {
-      assert.match(project.read("area.cpp"), / net = n \* 2;\s+return net \+ 1;/);
-    });
-    assert.match(await fails("incomplete_index", "refactor_rename", { ...total, new_name: "sum" }), /left out cart\.h/);
-  });
+  await t.step(
+    "beside C++, code is extracted, and a rename still reaches the C header that clangd leaves out",
+    async () => {
+      project.write("area.cpp", "int area(int n) {\n  return n * 2 + 1;\n}\n");
+      await changes("refactor_extract", { path: "area.cpp", kind: "variable", text: "n * 2", name: "net" }, () => {
+        assert.match(project.read("area.cpp"), / net = n \* 2;\s+return net \+ 1;/);
+      });
+      await changes("refactor_rename", { ...total, new_name: "sum" }, () => {
+        assert.equal(project.read("cart.h"), "int sum(int n);\n");
+      });
+    },
+  );
 
   await t.step("pushed diagnostics follow a change in a header", async () => {
     assert.equal((await ok("lsp_diagnostics", { path: "main.c" })).total, 0);
