@@ -4,6 +4,7 @@ import "../core.ts";
 
 export { EditorEditTool } from "./editor_edit.ts";
 export { EditorFindTool } from "./editor_find.ts";
+export { EditorMapTool } from "./editor_map.ts";
 export { EditorOutlineTool } from "./editor_outline.ts";
 export { EditorRewriteTool } from "./editor_rewrite.ts";
 export { EditorSymbolTool } from "./editor_symbol.ts";

@@ -13,6 +13,7 @@ export const editor: ToolPackage = definePackage({
   summary: "Outline, read, change and search code by its syntax",
   tools: {
     editor_outline: async () => (await import("./editor_outline.ts")).EditorOutlineTool,
+    editor_map: async () => (await import("./editor_map.ts")).EditorMapTool,
     editor_symbol: async () => (await import("./editor_symbol.ts")).EditorSymbolTool,
     editor_edit: async () => (await import("./editor_edit.ts")).EditorEditTool,
     editor_find: async () => (await import("./editor_find.ts")).EditorFindTool,

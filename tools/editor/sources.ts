@@ -69,7 +69,7 @@ export class Sources {
   documents: string[] = [];
   readonly #tree: FileTree;
 
-  constructor(readonly context: ToolContext, readonly selection: Selection) {
+  constructor(readonly context: ToolContext, readonly selection: Selection, readonly maxBytes = MAX_SOURCE_BYTES) {
     this.#tree = new FileTree(context, selection);
   }
 
@@ -82,7 +82,7 @@ export class Sources {
     const names = skipped.slice(0, 5).join(", ") + (skipped.length > 5 ? ` and ${skipped.length - 5} more` : "");
     const unparsed = Object.entries(this.unparsed).sort((a, b) => b[1] - a[1]).map(([it, count]) => `${count} .${it}`);
     return [
-      ...skipped.length ? [`[Skipped, as unreadable, binary or over ${MAX_SOURCE_BYTES >> 20} MB: ${names}.]`] : [],
+      ...skipped.length ? [`[Skipped, as unreadable, binary or over ${this.maxBytes >> 20} MB: ${names}.]`] : [],
       ...unparsed.length
         ? [`[Files not parsed, for lack of a grammar: ${unparsed.join(", ")}. Use search for those.]`]
         : [],
@@ -180,7 +180,7 @@ export class Sources {
       const path = files.display(real);
       let text: string;
       try {
-        ({ text } = await TextFile.orRefuse(path, files.readBytes(real, MAX_SOURCE_BYTES)));
+        ({ text } = await TextFile.orRefuse(path, files.readBytes(real, this.maxBytes)));
       } catch (error) {
         const skippable = error instanceof ToolError
           ? SKIPPABLE.includes(error.code)
