@@ -4,7 +4,9 @@ import { failure, type Outcome, type Success, success } from "../base/result.ts"
 import { blameDamagedCode } from "../os/assets.ts";
 import { logCall, logCallSoon } from "../os/log.ts";
 import { isConfined, type Scope, takesCheckpoints } from "../policy/scope.ts";
+import type { Access } from "../protocol/access.ts";
 import type { Caller } from "../protocol/caller.ts";
+import { CHANGE_OBSERVER, type ChangeObserver } from "../services/changes/change.ts";
 import { type Parent, ToolContext } from "../tool/context.ts";
 import { authorize } from "./authorize.ts";
 import { boundOutcome } from "./bounds.ts";
@@ -60,7 +62,8 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
     const deadline = new Deadline(name, seconds, [runtime.signal, caller.signal], new Commits(parent.commits));
     const { signal } = deadline;
     const context = new ToolContext({ runtime, tool: declaration, scope, caller, signal, deadline, depth, checkpoint });
-    return success(await deadline.run(() => tool.call(context, input), caller.waiting));
+    const done = success(await deadline.run(() => tool.call(context, input), caller.waiting));
+    return withLateNotes(done, context, access, input);
   };
   const confined = async (): Promise<Success> => {
     const guarded = scope.settings.guard ? (await import("./masking.ts")).masking(attempt) : attempt;
@@ -71,4 +74,13 @@ async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller,
   if (checkpoint || !access?.checkpoint || !takesCheckpoints(scope)) return await work();
   const { withCheckpoint } = await import("./checkpoint.ts");
   return await withCheckpoint({ ...request, scope }, (own) => (checkpoint = own, work()));
+}
+
+/** Adds what a check of an earlier change has found since. A preview may be for an approval, which would lose that. */
+function withLateNotes(done: Success, context: ToolContext, access: Access | undefined, input: unknown): Success {
+  const observer = context.runtime.runningService<ChangeObserver>(CHANGE_OBSERVER);
+  if (!observer || (input as { preview?: boolean } | undefined)?.preview) return done;
+  const notes = observer.lateNotes?.(context, [...access?.read ?? [], ...access?.write ?? []]) ?? [];
+  if (!notes.length) return done;
+  return { ...done, text: [done.text, ...notes].join("\n"), data: { ...done.data, late_notes: notes } };
 }

@@ -54,6 +54,11 @@ export function newFault(path: string, before: string, after: string, known?: La
   return { ...place, message: fault.message, text: lines.textOf(place.line - 1).slice(0, 200).toWellFormed() };
 }
 
+export function parseCleanly(path: string, ...texts: string[]): boolean {
+  const language = languageOf(path, texts[0]);
+  return language !== undefined && texts.every((text) => !syntaxFaults(parse(language, text), text, language).length);
+}
+
 /** Throws if there is a fault. `remedy` says how to overrule the parser. */
 export function refuseFault(path: string, fault: PlacedFault | undefined, remedy: string): void {
   if (!fault) return;

@@ -1,6 +1,6 @@
 // The parser's work on one whole file. Each job takes and gives plain data, so that another process can do it.
 import { codeOf } from "./components.ts";
-import { newFault } from "./errors.ts";
+import { newFault, parseCleanly } from "./errors.ts";
 import { isMarkdown, type Language, languageOf } from "./languages.ts";
 import { mentionsIn, specifiersIn } from "./mentions.ts";
 import { type CodeSymbol, symbolsOf } from "./outline.ts";
@@ -14,4 +14,4 @@ async function symbols(path: string, text: string, known?: Language): Promise<Co
   return symbolsOf(await parseInBackground(language, code), code, language);
 }
 
-export const SYNTAX_JOBS = { symbols, newFault, mentions: mentionsIn, specifiers: specifiersIn };
+export const SYNTAX_JOBS = { symbols, newFault, parseCleanly, mentions: mentionsIn, specifiers: specifiersIn };

@@ -53,7 +53,7 @@ export const EditTool = defineTool({
   async call({ files }, input) {
     let replacements = 0;
     const changes = changesOf(input, (count) => replacements += count, files.signal);
-    const changed = await files.change(changes, { preview: input.preview });
+    const changed = await files.change(changes, { preview: input.preview, checkSyntax: true });
     const { files: [file], diff } = changed;
     const done = counted(replacements, "replacement");
     const summary = input.preview ? PREVIEW_SUMMARY : `Edited ${printable(file.path)}: ${done}, sha256 ${file.sha256}`;

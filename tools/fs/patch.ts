@@ -50,7 +50,7 @@ export const PatchTool = defineTool({
   async call({ files, scope }, input) {
     const { preview } = input;
     const { changes, patches } = await readPatch(input, scope);
-    const changed = await files.change(changes, { preview });
+    const changed = await files.change(changes, { preview, checkSyntax: true });
     const touched = new Set(changed.files.filter((file) => file.operation !== "unchanged").map((file) => file.path));
     const listed = changed.files.filter((file) => file.operation !== "unchanged" || !touched.has(file.path));
     const data = { files: listed, diff: preview ? changed.diff : undefined };

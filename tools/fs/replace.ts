@@ -60,7 +60,10 @@ export const ReplaceTool = defineTool({
       );
     }
     const counts = new Map<string, number>();
-    const changed = await files.change(await changesOf(tree, names, flags, counts, mayBeEmpty), { preview });
+    const changed = await files.change(await changesOf(tree, names, flags, counts, mayBeEmpty), {
+      preview,
+      checkSyntax: true,
+    });
     const changedFiles = changed.files.filter(({ operation }) => operation !== "unchanged")
       .map((file) => ({ ...file, replacements: counts.get(file.path)! }));
     const replacements = changedFiles.reduce((sum, file) => sum + file.replacements, 0);

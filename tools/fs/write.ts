@@ -43,7 +43,7 @@ export const WriteTool = defineTool({
     const known = seen.get(real);
     const changed = streamsStdin(input) && caller.stdin
       ? await files.writeStream(input.path, caller.stdin(), input.expected_sha256)
-      : await files.change([await writeOf(input)], { preview: input.preview });
+      : await files.change([await writeOf(input)], { preview: input.preview, checkSyntax: true });
     const [file] = changed.files;
     if (input.preview) return changeResult(changed, PREVIEW_SUMMARY, { ...file, diff: changed.diff }, changed.diff);
     seen.set(real, file.sha256!);

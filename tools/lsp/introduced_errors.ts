@@ -1,5 +1,5 @@
 import type { ObservedFile } from "../../core/kit/files.ts";
-import { outline } from "../../core/kit/syntax.ts";
+import { parsing } from "../../core/kit/syntax.ts";
 import { counted } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
@@ -8,15 +8,16 @@ import { describeProblem, diagnose, type Problem, problemOf } from "./problems.t
 const MAX_CHECKED = 30;
 const MAX_NAMES = 50;
 const MAX_SHOWN = 10;
-const LOADING_MS = 2000;
 
 /** The errors that the server finds after an edit and would not find without it, as a note for the edit's result. */
 export async function introducedErrors(inquiry: Inquiry, edited: readonly ObservedFile[]): Promise<string | undefined> {
   const { activity, documents } = inquiry.session;
-  if (!await inquiry.until(() => !activity.loading, LOADING_MS)) {
+  if (!await inquiry.until(() => !activity.loading)) {
     return `The change was not checked, since ${inquiry.server} is still loading.`;
   }
-  const users = await inquiry.mentioning(edited.flatMap(alteredNames).slice(0, MAX_NAMES));
+  const names: string[] = [];
+  for (const file of edited) if (names.length < MAX_NAMES) names.push(...await alteredNames(inquiry, file));
+  const users = await inquiry.mentioning(names.slice(0, MAX_NAMES));
   const paths = [...new Set([...edited.map(({ path }) => path), ...users])];
   const checked = await inquiry.openAll(paths.slice(0, MAX_CHECKED));
   let errors = await errorsIn(inquiry, checked);
@@ -33,10 +34,10 @@ export async function introducedErrors(inquiry: Inquiry, edited: readonly Observ
 }
 
 /** The symbols that are gone or have another signature. Files that use them may break. */
-function alteredNames({ path, before = "", after }: ObservedFile): string[] {
-  const kept = new Set(outline(after, path)?.map((it) => `${it.qualifiedName} ${it.signature}`));
-  return outline(before, path)?.filter((it) => !kept.has(`${it.qualifiedName} ${it.signature}`)).map((it) => it.name) ??
-    [];
+async function alteredNames({ context }: Inquiry, { path, before = "", after }: ObservedFile): Promise<string[]> {
+  const [old = [], now = []] = await Promise.all([before, after].map((text) => parsing.symbols(context, path, text)));
+  const kept = new Set(now.map((it) => `${it.qualifiedName} ${it.signature}`));
+  return old.filter((it) => !kept.has(`${it.qualifiedName} ${it.signature}`)).slice(0, MAX_NAMES).map((it) => it.name);
 }
 
 async function errorsIn(inquiry: Inquiry, documents: Document[]): Promise<Problem[]> {

@@ -1,13 +1,17 @@
 import { CHANGE_OBSERVER, type ChangeObserver, type ObservedFile } from "../../core/kit/files.ts";
 import { extensionOf } from "../../core/kit/syntax.ts";
+import { realPath } from "../../core/kit/system.ts";
 import { abortable, isConfined, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { type Candidate, candidatesFor, locate } from "./discovery.ts";
 import type { Document } from "./documents.ts";
 import { Inquiry } from "./inquiry.ts";
 import { introducedErrors } from "./introduced_errors.ts";
+import { LateChecks } from "./late_checks.ts";
 import { Session } from "./session.ts";
 
 const MAX_SERVERS = 8;
+/** How long an edit's reply waits for its check. The change engine allows five seconds. */
+const CHECK_WAIT_MS = { ready: 4500, loading: 2000 };
 
 class Turns {
   usedAt = 0;
@@ -49,6 +53,7 @@ class Slot extends Turns {
 export class Pool implements ChangeObserver {
   readonly #slots = new Map<string, Slot>();
   readonly #languages = new Map<string, Turns>();
+  readonly #late = new LateChecks();
 
   static of({ runtime }: ToolContext): Pool {
     return runtime.service(CHANGE_OBSERVER, () => new Pool());
@@ -96,19 +101,35 @@ export class Pool implements ChangeObserver {
 
   async changed(context: ToolContext, files: readonly ObservedFile[]): Promise<string | undefined> {
     if (context.settings.lsp?.check_edits === false || !this.sessions.length) return undefined;
-    const notes = [];
-    for (const [slot, served] of Map.groupBy(files, ({ path }) => this.#slotFor(context, path))) {
-      if (!slot.session?.usable) continue;
-      notes.push(
-        await slot.inTurn(context.signal, async () => {
-          await slot.session?.refresh(context.files);
-          if (!slot.session?.usable) return "The change was not checked, since its language server has to restart.";
-          using inquiry = new Inquiry(context, slot.session);
-          return await introducedErrors(inquiry, served);
-        }),
-      );
-    }
+    const groups = [...Map.groupBy(files, ({ path }) => this.#slotFor(context, path))];
+    const notes = await Promise.all(
+      groups.filter(([slot]) => slot.session?.usable).map(([slot, served]) => {
+        const waitMs = slot.session!.activity.loading ? CHECK_WAIT_MS.loading : CHECK_WAIT_MS.ready;
+        return this.#late.run(
+          context,
+          { slot, files: served },
+          waitMs,
+          (context, edited) =>
+            slot.inTurn(context.signal, async () => {
+              await slot.session?.refresh(context.files);
+              if (!slot.session?.usable) {
+                return "The change was not checked, since its language server has to restart.";
+              }
+              using inquiry = new Inquiry(context, slot.session);
+              return await introducedErrors(inquiry, edited);
+            }),
+        );
+      }),
+    );
     return notes.filter(Boolean).join("\n") || undefined;
+  }
+
+  lateNotes(context: ToolContext, paths: readonly string[]): string[] {
+    if (this.#late.isEmpty) return [];
+    return this.#late.deliver(
+      paths.map((it) => realPath(it, context.workspace)),
+      (path) => this.#slotFor(context, path),
+    );
   }
 
   async close(): Promise<void> {

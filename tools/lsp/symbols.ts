@@ -1,5 +1,5 @@
 import * as lsp from "vscode-languageserver-protocol";
-import { type Choice, type Lines, outline } from "../../core/kit/syntax.ts";
+import { type Choice, type Lines, parsing } from "../../core/kit/syntax.ts";
 import type { Document } from "./documents.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { offsetAt } from "./positions.ts";
@@ -24,7 +24,10 @@ export async function definedIn(inquiry: Inquiry, document: Document): Promise<D
   const { lines } = document;
   if (!outlines.has(lines)) {
     const path = inquiry.context.files.display(document.path);
-    const parsed = outline(lines.text, document.path)?.map((symbol) => ({ ...symbol, path }));
+    const parsed = (await parsing.symbols(inquiry.context, document.path, lines.text))?.map((symbol) => ({
+      ...symbol,
+      path,
+    }));
     outlines.set(lines, parsed ?? await reportedSymbols(inquiry, document));
   }
   return outlines.get(lines)!;

@@ -70,6 +70,8 @@ export type Change = Write | Edit | Rewrite | Remove | Transfer | Prune | { kind
 export interface ChangeOptions {
   /** Work out the result, and write nothing. */
   preview?: boolean;
+  /** Add a note for each source file that gains a syntax error. */
+  checkSyntax?: boolean;
 }
 
 export interface ChangedFile {
@@ -107,6 +109,8 @@ export const CHANGE_OBSERVER = "change-observer";
 export interface ChangeObserver extends Service {
   /** Called after text files were written. What it returns soon enough is added to the result. */
   changed(context: ServiceContext, files: readonly ObservedFile[]): Promise<string | undefined>;
+  /** What it has found since about these files or folders, for the next reply that concerns them. */
+  lateNotes?(context: ServiceContext, paths: readonly string[]): string[];
 }
 
 /** An edit that was worked out from `original`, and fails if the file no longer holds that. */

@@ -16,6 +16,7 @@ import {
   type ObservedFile,
   type Write,
 } from "./change.ts";
+import { syntaxNotes } from "../syntax_note.ts";
 import { commit, type Losses } from "./commit.ts";
 import { describeSteps } from "./diff.ts";
 import { draftBeside, isFullDisk, nearestFolder, newToken } from "./disk.ts";
@@ -56,7 +57,7 @@ type Outcome = Changed & { texts: ObservedFile[] };
 export async function change(
   files: Files,
   changes: readonly (Change | StagedWrite | Placement)[],
-  { preview = false, automatic }: ChangeOptions & { automatic?: boolean },
+  { preview = false, automatic, checkSyntax }: ChangeOptions & { automatic?: boolean },
 ): Promise<Changed> {
   const plan = new Plan(files, preview);
   if (preview) {
@@ -73,6 +74,7 @@ export async function change(
       if (interrupted) outcome.notes.push(interruptedNote(interrupted));
       return outcome;
     }),
+    checkSyntax,
   );
 }
 
@@ -324,7 +326,12 @@ function interruptedNote({ entry, setAside }: Interrupted): string {
   return `${what} was cut short, and not all of it could be taken back. What it replaced is kept in ${setAside}.`;
 }
 
-async function conclude({ context }: Files, { texts, id, files, diff, notes }: Outcome): Promise<Changed> {
+async function conclude(
+  { context }: Files,
+  { texts, id, files, diff, notes }: Outcome,
+  checkSyntax = false,
+): Promise<Changed> {
+  if (context && checkSyntax) notes.push(...await syntaxNotes(context, texts));
   const note = context && texts.length > 0 ? await tellObserver(context, texts) : undefined;
   return { id, files, diff, notes: note ? [...notes, note] : notes };
 }

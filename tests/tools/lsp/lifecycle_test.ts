@@ -19,13 +19,15 @@ const running = ({ servers }) => servers.flatMap((it) => it.running);
 Deno.test({ name: "a server's life under hanzo mcp", ignore }, async (t) => {
   // The real server behind a relay, which ends it on the first request for references while `armed` exists.
   const relay = `
-import os, subprocess, sys
+import os, subprocess, sys, time
 server = subprocess.Popen(["gopls"], stdin=subprocess.PIPE, bufsize=0)
 while chunk := os.read(0, 1 << 16):
     if b'"textDocument/references"' in chunk and os.path.exists("armed"):
         os.remove("armed")
         server.kill()
         sys.exit("out of memory")
+    while os.path.exists("held"):
+        time.sleep(0.05)
     server.stdin.write(chunk)
 `;
   const config = { lsp: { servers: { gopls: { command: ["python3", "-c", relay] } } } };
@@ -66,6 +68,18 @@ while chunk := os.read(0, 1 << 16):
     const text = await checked("n int)", "n, tax int)");
     assert.match(text, /gopls reports 1 new error:\nb\.go:3:\d+: error: not enough arguments[^]*var Sum = Total\(1\)/);
     assert.deepEqual((await ok("lsp_diagnostics")).diagnostics.map((it) => it.path), ["a.go"]);
+  });
+
+  await t.step("a check that runs out of time reports with the next reply about the file, once", async () => {
+    // Whatever the earlier checks left is taken first.
+    await ok("lsp_diagnostics");
+    project.write("held", "");
+    assert.match((await edit("n int)", "n, tax int)")).text, /not checked in time/);
+    Deno.removeSync(project.path("held"));
+    assert.doesNotMatch((await ok("lsp_query", QUERY)).text, /new error/);
+    assert.match((await ok("read", { path: "a.go" })).text, /earlier change to a\.go.*1 new error:\nb\.go:3:/);
+    assert.doesNotMatch((await ok("read", { path: "a.go" })).text, /new error/);
+    await edit("n, tax int)", "n int)");
   });
 
   await t.step("a crash in mid-query is an error, and the next call restarts it", async () => {
