@@ -18,13 +18,14 @@ export interface BackendOptions {
 /** A request as this process will run it. */
 export interface Plan {
   scope: Scope;
-  grant: Grant;
+  grant?: Grant;
   /** Whose tools and config files the child's own runtime shares. */
   origin: Runtime;
   /** The tools that the model is shown. */
   offered: Declaration[];
   model: Model;
   system: string;
+  prompt: string;
   maxSteps: number;
   maxTokens: number;
   deadline?: number;
@@ -72,6 +73,7 @@ export async function planChild(
     offered: await tools.declarations(listed),
     model,
     system,
+    prompt: request.prompt,
     maxSteps: limit(request.maxSteps, set.max_steps) ?? LIMITS.max_steps,
     maxTokens: limit(request.maxTokens, set.max_tokens) ?? LIMITS.max_tokens,
     deadline: limit(request.deadline, set.deadline),
