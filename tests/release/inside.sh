@@ -18,6 +18,8 @@ expect "no Node, Deno, ripgrep or jq, and not root" bare \
 echo 'export function greet(name: string) { return name; }' >a.ts
 expect "fs search" "greet" hanzo fs search 'gr..t'
 expect "dag" "second" hanzo dag 'echo first' '{ echo second & echo third }'
+echo 'tasks: { copy: { run: cp a.ts b.txt, inputs: [a.ts], outputs: [b.txt] } }' >hanzo.yaml
+expect "run" "restored" sh -c 'hanzo run copy && rm b.txt && hanzo run copy && cmp a.ts b.txt'
 expect "jq" 3 hanzo jq -n '[1, 2] | add'
 expect "editor outline" "greet" hanzo editor outline a.ts
 expect "editor find" "a.ts" hanzo editor find 'return $A' .
