@@ -14,12 +14,15 @@ Deno.test("the workflows, the action and the manual's steps pass actionlint", {
   assert.ok(files.length > 0);
   const { inputs, runs } = parse(Deno.readTextFileSync(`${ROOT}/${ACTION}/action.yml`));
   const workflow = (steps, on = "push") => JSON.stringify({ on, jobs: { a: { "runs-on": "ubuntu-24.04", steps } } });
-  const manual = pageExample("install.md", "actions/checkout").replace(/OWNER\/hanzo(\S+)@\w+/, ".$1");
+  const local = (text) => text.replace(/OWNER\/hanzo(\S+)@\w+/, ".$1");
+  const manual = local(pageExample("install.md", "actions/checkout"));
   const asInputs = Object.fromEntries(Object.keys(inputs).map((name) => [name, { type: "string" }]));
   // actionlint checks an action's inputs where it is used, and steps only inside a workflow.
   using project = new Project({
     ".git/HEAD": "",
     ".github/workflows/manual.yml": workflow(parse(manual)),
+    ".github/workflows/start.yml": local(pageExample("start.md", "runs-on")),
+    ".github/workflows/shards.yml": `on: push\n${local(pageExample("tasks.md", "runs-on"))}`,
     ".github/workflows/action.yml": workflow(runs.steps, { workflow_call: { inputs: asInputs } }),
   });
   cpSync(`${ROOT}/${ACTION}`, project.path(ACTION), { recursive: true });

@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import { existsSync, globSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeBlocks, runExample } from "../support/page_example.ts";
+import { lacks } from "../support/needs.ts";
 import { Project, ROOT } from "../support/project.ts";
+import { checkTranscripts } from "../support/transcript.ts";
 
 for (const page of ["README.md", ...globSync("docs/*.md", { cwd: ROOT })]) {
   const text = Deno.readTextFileSync(join(ROOT, page));
@@ -16,6 +18,13 @@ for (const page of ["README.md", ...globSync("docs/*.md", { cwd: ROOT })]) {
     }
     const links = [...prose(text).matchAll(/\]\((?!\w+:)([^)]+)\)/g)].map((match) => match[1]);
     assert.deepEqual(links.filter((link) => !resolves(page, link)), []);
+  });
+
+  if (!codeBlocks(text, "console").length) continue;
+  const ignore = lacks(`the output shown in ${page}`, "bwrap", "git");
+  Deno.test(`the output shown in ${page} is what its commands print`, { ignore }, async () => {
+    using project = new Project();
+    await checkTranscripts(project, text);
   });
 }
 
