@@ -3,6 +3,7 @@ import { messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, notAQuery } from "./failures.ts";
 import { MysqlConnection, mysqlPlan } from "./mysql_connection.ts";
 import { type Answer, exactInteger, type Request, Results, type Statement, toBound } from "./results.ts";
+import { RowLimit } from "./row_limit.ts";
 import type { Target } from "./target.ts";
 
 const IN_TRANSACTION = 1;
@@ -120,7 +121,9 @@ function stream(
 ): Promise<boolean> {
   const values = params?.map(toBound) as mysql.ExecuteValues[] | undefined;
   let fields: mysql.FieldPacket[] = [];
+  let limit: RowLimit | undefined;
   return connection.wait<boolean>((done) => {
+    if (reading) limit = new RowLimit(connection.socket, results.caps, done);
     const query = values?.length ? connection.driver.execute(sql, values) : connection.driver.query(sql);
     query.on("error", done).on("end", () => done(null, true));
     query.on("fields", (described?: mysql.FieldPacket[]) => {
@@ -130,6 +133,7 @@ function stream(
     });
     query.on("result", (result: unknown[] | mysql.ResultSetHeader) => {
       if (Array.isArray(result)) {
+        limit?.nextRow();
         if (!results.add(result.map((it, index) => convert(it, fields[index]))) && reading) done(null, false);
         return;
       }
@@ -141,7 +145,7 @@ function stream(
       }
       if (!(result.serverStatus & IN_TRANSACTION)) progress.committed = progress.finished;
     });
-  }, signal);
+  }, signal).finally(() => limit?.close());
 }
 
 function convert(value: unknown, { columnType }: mysql.FieldPacket): unknown {

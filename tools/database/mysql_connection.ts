@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import mysql from "mysql2";
 import {
   certificateFile,
@@ -123,6 +124,10 @@ export class MysqlConnection {
 
   hangUp(): void {
     this.driver.destroy();
-    (this.driver as unknown as { stream: { destroy(): void } }).stream.destroy();
+    this.socket.destroy();
+  }
+
+  get socket(): Duplex {
+    return (this.driver as unknown as { stream: Duplex }).stream;
   }
 }

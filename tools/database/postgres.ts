@@ -3,7 +3,8 @@ import pg from "pg";
 import { PostgresConnection } from "../../core/kit/postgres.ts";
 import { passedOn, settlesWithin, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
-import { type Answer, exactInteger, MEGABYTE, type Request, Results, type Statement, toBound } from "./results.ts";
+import { type Answer, exactInteger, type Request, Results, type Statement, toBound } from "./results.ts";
+import { RowLimit } from "./row_limit.ts";
 import type { Target } from "./target.ts";
 
 const { BOOL, BYTEA, INT2, INT4, INT8, OID, FLOAT4, FLOAT8 } = pg.types.builtins;
@@ -18,7 +19,6 @@ const types = { getTypeParser: (type: number) => PARSERS[type] ?? String };
 const READ_ONLY_TRANSACTION = "25006";
 const ACTIVE_TRANSACTION = "25001";
 const ROLLBACK_MS = 1000;
-const MIN_ROW_BYTES = 16 * MEGABYTE;
 
 export async function runPostgres(context: ToolContext, target: Target, request: Request): Promise<Answer> {
   await using connection = await PostgresConnection.open(context, target.location, target);
@@ -116,16 +116,7 @@ function stream(
   };
   client.connection.on("rowDescription", describe).on("commandComplete", complete);
   const { promise, resolve, reject } = Promise.withResolvers<boolean>();
-  // The driver holds a row whole before it hands it over, and a blob comes as twice its size.
-  const maxRowBytes = Math.max(MIN_ROW_BYTES, results.caps.maxValueBytes * 3);
-  let rowBytes = 0;
-  const measure = ({ length }: Uint8Array): void => {
-    if (!reading || (rowBytes += length) <= maxRowBytes) return;
-    const message = `A row is over ${Math.round(maxRowBytes / MEGABYTE)} MB. Read a part of it with substr().`;
-    reject(new ToolError("output_budget_exceeded", message));
-    client.connection.stream.destroy();
-  };
-  client.connection.stream.on("data", measure);
+  const limit = reading ? new RowLimit(client.connection.stream, results.caps, reject) : undefined;
   const values = statement.params?.map(toBound);
   // The extended protocol takes exactly one statement.
   const config = {
@@ -137,12 +128,13 @@ function stream(
   };
   client.query(new pg.Query(config as pg.QueryConfig))
     .on("row", (row) => {
-      rowBytes = 0;
+      limit?.nextRow();
       if (!results.add(row) && reading) resolve(false);
     })
     .on("error", reject)
     .on("end", () => resolve(true));
   return promise.finally(() => {
-    client.connection.off("rowDescription", describe).off("commandComplete", complete).stream.off("data", measure);
+    client.connection.off("rowDescription", describe).off("commandComplete", complete);
+    limit?.close();
   });
 }

@@ -380,6 +380,11 @@ Deno.test("MariaDB", { ignore: lacksMariadb("database on MariaDB") }, async (t) 
     assert.match(await fail("-- a migration\nBEGIN; INSERT INTO more VALUES (3)"), /The transaction was rolled back/);
     assert.deepEqual(await mariadb.query("SELECT a FROM more"), [{ a: 2 }]);
   });
+  await t.step("a row that is too large for a model is refused as it arrives", async () => {
+    await using server = await connect(project, { args: ["--tools", "database"] });
+    const sql = "SELECT REPEAT('x', 12000000), REPEAT('y', 12000000)";
+    assert.match((await server.call("database_query", { database: mariadb.url, sql })).text, /output_budget_exceeded/);
+  });
   await t.step("TLS that is required is never given up", async () => {
     const { error } = await project.json(["database", "query", `${mariadb.url}?ssl-mode=REQUIRED`, "SELECT 1"]);
     assert.match(error.message, /does not support secure/);
