@@ -18,6 +18,7 @@ export * from "./protocol/mod.ts";
 export { ToolRegistry } from "./library/tool_registry.ts";
 export { ToolSet } from "./tool/tool_set.ts";
 export { BaseTool, FileSystemTool } from "./library/base_tool.ts";
+export { definePrompt, defineResource, type Prompt, type Resource } from "./tool/content.ts";
 export { ToolContext } from "./tool/context.ts";
 export type { ErrorCode } from "./base/error_codes.ts";
 export { ToolError } from "./library/tool_error.ts";

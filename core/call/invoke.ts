@@ -51,7 +51,7 @@ export async function invoke(
 async function run(runtime: Runtime, name: string, raw: unknown, caller: Caller, parent: Parent): Promise<Outcome> {
   const { depth } = parent;
   if (depth > MAX_DEPTH) throw new ToolError("invalid_input", `Calls may nest at most ${MAX_DEPTH} deep.`);
-  const { tool, declaration } = await runtime.tools.resolve(name, parent.scope);
+  const { tool, declaration } = parent.resolved ?? await runtime.tools.resolve(name, parent.scope);
   const input = await parseInput(tool, declaration, raw);
   const access = await tool.access?.(input, parent.scope);
   const request = { runtime, tool: declaration, input, access, scope: parent.scope, caller };

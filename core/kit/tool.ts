@@ -27,6 +27,7 @@ export type { Access } from "../protocol/access.ts";
 export type { Answer, Ask, AskRequest } from "../protocol/ask.ts";
 export type { Caller } from "../protocol/caller.ts";
 export { changeResult, counted, diffResult } from "../tool/change_result.ts";
+export type { Content, Prompt, PromptMessage, Resource, ResourcePart } from "../tool/content.ts";
 export { ToolContext } from "../tool/context.ts";
 export { type Declaration, summaryOf } from "../tool/declaration.ts";
 export { type CliInput, defineTool, type Tool } from "../tool/tool.ts";

@@ -25,8 +25,11 @@ const MAX_SESSIONS = 256;
 /** Serves Streamable HTTP at /mcp, and returns the port. All clients share the runtime. */
 export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
   const { hostname, port, signal } = options;
-  const newServer = () => createServer(runtime, { ...options, exposed: true });
-  const modern = createMcpHandler(() => withHeaderChecks(newServer(), runtime), { legacy: "reject", ...LIMITS });
+  const newServer = (era: "legacy" | "modern") => createServer(runtime, { ...options, exposed: true }, era);
+  const modern = createMcpHandler(() => withHeaderChecks(newServer("modern"), runtime), {
+    legacy: "reject",
+    ...LIMITS,
+  });
   // Clients of 2025 get a session, since only within one can they cancel a call or answer a question.
   const sessions = new Map<string, SessionTransport>();
 
@@ -49,7 +52,7 @@ export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
       },
     });
     transport.onclose = () => sessions.delete(transport.sessionId!);
-    await newServer().connect(transport);
+    await newServer("legacy").connect(transport);
     return await transport.handleRequest(request);
   }
 

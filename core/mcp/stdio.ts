@@ -17,7 +17,7 @@ export async function serveOverStdio(runtime: Runtime, options: ServerOptions): 
   const log = unblockStderr();
   const transport = new LineTransport(readChunks(Deno.stdin), (bytes) => resultStream().write(bytes));
   const onerror = (error: Error) => console.error(`hanzo: ${error.message}`);
-  serveStdio(() => createServer(runtime, options), { transport, onerror });
+  serveStdio(({ era }) => createServer(runtime, options, era), { transport, onerror });
   await transport.closed;
   if (log.bytes) await settlesWithin(log.emptied(), LAST_LOG_MS);
 }

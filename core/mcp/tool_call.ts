@@ -42,7 +42,10 @@ export async function serveToolCall(
     [name, input],
     (caller, scope) => runtime.invoke(name, input, caller, { scope, depth: 0 }),
   );
-  return "ok" in result ? toReply(result as Outcome, maxStructuredBytes) : result;
+  if (!("ok" in result)) return result;
+  const outcome = result as Outcome;
+  if (outcome.ok && outcome.images?.length) (await import("./images.ts")).keepImages(runtime, name, outcome.images);
+  return toReply(outcome, maxStructuredBytes);
 }
 
 /** Does a request's work, and puts its questions to a client that can answer. A repeat must have the same `identity`. */

@@ -3,6 +3,7 @@ import { messageOf } from "../base/error.ts";
 import { settlesWithin } from "../base/sleep.ts";
 import { workspaceTrust } from "../config/trust.ts";
 import { statIfPresent } from "../os/paths.ts";
+import { type Content, definePrompt, defineResource } from "../tool/content.ts";
 import type { Declaration } from "../tool/declaration.ts";
 import { declare } from "../tool/declare.ts";
 import { packageOf, PROXY_SEPARATOR } from "../tool/package.ts";
@@ -47,7 +48,9 @@ export function checkPluginName(name: string, tools: ToolSet, commands: readonly
   if (!/^[a-z][a-z\d_-]{0,31}$/.test(name) || name.includes(PROXY_SEPARATOR)) {
     throw new Error('a name is a lower-case letter and up to 31 more letters, digits, "-" or single "_".');
   }
-  if ([...commands, ...groupNames(tools), ...tools.names, ...tools.packages.map((it) => it.name)].includes(name)) {
+  // Plugins could have this name before a bundle did.
+  const groups = groupNames(tools).filter((it) => it !== "extras");
+  if ([...commands, ...groups, ...tools.names, ...tools.packages.map((it) => it.name)].includes(name)) {
     throw new Error(`the name ${name} is taken by a command, a package or a tool. Choose another.`);
   }
 }
@@ -74,20 +77,31 @@ async function addPlugin(
   checkPluginName(name, tools, commands);
   const loading = runPlugin(entry, await loadApi());
   if (!await settlesWithin(loading, LOAD_SECONDS * 1000)) throw new Error(`it did not load in ${LOAD_SECONDS}s.`);
-  const { summary = `The ${name} plugin`, made } = await loading;
+  const { summary = `The ${name} plugin`, made: all } = await loading;
+  const content = all.flatMap(asContent);
+  const made = all.filter((it) => asContent(it).length === 0) as Tool[];
+  const offeredTwice = repeated(content.map((it) => "uri" in it ? it.uri : it.name));
+  if (offeredTwice) throw new Error(`it offers ${offeredTwice} twice.`);
   const declarations = made.map((tool) => declarePluginTool(tool, name, tools));
   const names = declarations.map((it) => it.name);
   const twice = repeated(names) ?? repeated(declarations.flatMap((it) => it.cli?.command.join(" ") ?? []));
   if (twice) throw new Error(`it has two tools named ${twice}.`);
-  tools.add(packageOf(name, String(summary), made), declarations);
+  const offer = content.length ? { load: () => Promise.resolve(content) } : undefined;
+  tools.add({ ...packageOf(name, String(summary), made), content: offer }, declarations);
   return names;
+}
+
+/** A resource or a prompt, checked. Anything else is taken for a tool. */
+function asContent(made: unknown): Content[] {
+  const it = Object(made);
+  return "call" in it ? [] : "uri" in it ? [defineResource(it)] : "get" in it ? [definePrompt(it)] : [];
 }
 
 function repeated(words: string[]): string | undefined {
   return words.find((word, index) => words.indexOf(word) !== index);
 }
 
-async function runPlugin(entry: string, api: object): Promise<{ summary?: unknown; made: Tool[] }> {
+async function runPlugin(entry: string, api: object): Promise<{ summary?: unknown; made: unknown[] }> {
   // A compiled executable imports from disk only by an absolute URL: a relative one means its embedded files.
   const module = await import(pathToFileURL(Deno.realPathSync(entry)).href);
   const made = [await (typeof module.default === "function" ? module.default(api) : undefined) ?? []].flat();

@@ -29,6 +29,8 @@ export async function selectTools(tools: ToolSet, words: readonly string[] = ["d
       callable.add(word);
     }
     for (const toolPackage of packages) {
+      // A plugin may have only resources and prompts, which its own name then stands for.
+      if (Object.keys(toolPackage.tools).length === 0) callable.add(toolPackage.name);
       const unlisted = await toolPackage.unlisted?.() ?? [];
       for (const name of Object.keys(toolPackage.tools)) {
         if (toolPackage.bundledTools?.[word]?.includes(name) === false) continue;

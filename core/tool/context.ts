@@ -14,7 +14,7 @@ import { Files } from "../services/files.ts";
 import { Network } from "../services/network.ts";
 import { Processes } from "../services/processes.ts";
 import type { Declaration } from "./declaration.ts";
-import type { ToolSet } from "./tool_set.ts";
+import type { ResolvedTool, ToolSet } from "./tool_set.ts";
 
 /** The call inside which another is made. */
 export interface Parent {
@@ -22,6 +22,8 @@ export interface Parent {
   depth: number;
   commits?: Commits;
   checkpoint?: CallCheckpoint;
+  /** What to run in place of a tool of the set, for a request that is no tool's, such as reading a resource. */
+  resolved?: ResolvedTool;
 }
 
 /** A workspace, a policy and a set of tools, with everything that their calls leave running. */

@@ -2,6 +2,7 @@ import type { ConfigSection } from "../config/package_sections.ts";
 import type { Asset } from "../os/assets.ts";
 import { PERMISSION_KINDS, type PermissionKind } from "../os/deno_permissions.ts";
 import type { Scope } from "../policy/scope.ts";
+import type { Content } from "./content.ts";
 import type { ToolContext } from "./context.ts";
 import type { Declaration } from "./declaration.ts";
 import type { Tool } from "./tool.ts";
@@ -27,6 +28,8 @@ export interface ToolPackage {
   readonly gateway?: string;
   /** Tools that stay callable but are left out of listings, such as the shells that are not in use. */
   unlisted?(): Promise<readonly string[]>;
+  /** Its MCP resources and prompts. They are offered where `gate` can be called, or without one, any of its tools. */
+  readonly content?: { gate?: string; load(context: ToolContext): Promise<readonly Content[]> };
   /** Tools that are known only at run time. They can be called only where the tool named by `gate` can. */
   readonly proxies?: { gate: string; load(): Promise<Proxies> };
 }

@@ -33,11 +33,9 @@ Deno.test({
       Object.assign(hasty, ...await run("--scenario", hasty.scenario, "--spec-version", "2026-07-28"));
     }
     const failed = results.filter(({ failures }) => failures.length);
-    assert.ok(results.length - failed.length > 35, `Only ${results.length} scenarios ran.`);
+    assert.ok(results.length - failed.length > 70, `Only ${results.length} scenarios ran.`);
     assert.deepEqual(failed.filter(({ scenario }) => !EXCUSED.some((it) => it.test(scenario))), []);
     assert.deepEqual(EXCUSED.filter((it) => !failed.some(({ scenario }) => it.test(scenario))), []);
-    const { failures } = failed.find(({ scenario }) => scenario === "caching")!;
-    assert.deepEqual(failures.filter(({ id }) => !/prompts|resources/.test(id)), []);
   },
 });
 

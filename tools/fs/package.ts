@@ -20,6 +20,7 @@ export const fs: ToolPackage = definePackage({
     mkdir: async () => (await import("./mkdir.ts")).MkdirTool,
     undo: async () => (await import("./undo.ts")).UndoTool,
   },
+  content: { gate: "read", load: async () => [(await import("./saved_outputs.ts")).SAVED_OUTPUTS] },
   assets: [RIPGREP, PDF_CHARACTER_MAPS],
   permissions: ["write?"],
   toolPermissions: {

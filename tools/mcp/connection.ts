@@ -1,7 +1,11 @@
 import {
   type CallToolResult,
   Client,
+  METHOD_NOT_FOUND,
+  type Prompt,
   ProtocolError,
+  type Resource,
+  type ResourceTemplateType,
   SdkHttpError,
   StreamableHTTPClientTransport,
   type Tool as RemoteTool,
@@ -21,6 +25,13 @@ import { ChildTransport, Undelivered } from "./child_transport.ts";
 import { expanded, type Server } from "./servers.ts";
 
 export type { RemoteTool };
+
+/** What a server has beside its tools. */
+export interface Offer {
+  resources: Resource[];
+  templates: ResourceTemplateType[];
+  prompts: Prompt[];
+}
 
 /** `npx` may have to download the server first. */
 const START_MS = 60_000;
@@ -47,6 +58,37 @@ export class Connection {
     return this.#request(signal, async () => {
       if (!this.#client.getServerCapabilities()?.tools) return [];
       return (await this.#client.listTools(undefined, { signal, timeout: START_MS, cacheMode: "refresh" })).tools;
+    });
+  }
+
+  listOffer(signal: AbortSignal): Promise<Offer> {
+    return this.#request(signal, async () => {
+      const client = this.#client;
+      const has = client.getServerCapabilities() ?? {};
+      const options = { signal, timeout: START_MS, cacheMode: "refresh" } as const;
+      // Many servers with resources have no method for templates.
+      const ifKnown = (error: unknown): undefined => {
+        if (!(error instanceof ProtocolError && error.code === METHOD_NOT_FOUND)) throw error;
+      };
+      const [resources, templates, prompts] = await Promise.all([
+        has.resources && client.listResources(undefined, options).catch(ifKnown),
+        has.resources && client.listResourceTemplates(undefined, options).catch(ifKnown),
+        has.prompts && client.listPrompts(undefined, options).catch(ifKnown),
+      ]);
+      return {
+        resources: resources?.resources ?? [],
+        templates: templates?.resourceTemplates ?? [],
+        prompts: prompts?.prompts ?? [],
+      };
+    });
+  }
+
+  forward(method: "readResource" | "getPrompt" | "complete", params: object, signal: AbortSignal): Promise<object> {
+    return this.#request<object>(signal, async () => {
+      if (method === "complete" && !this.#client.getServerCapabilities()?.completions) {
+        return { completion: { values: [] } };
+      }
+      return await this.#client[method](params as never, { signal, timeout: LONGEST_TIMER_MS, cacheMode: "refresh" });
     });
   }
 
@@ -140,8 +182,11 @@ export class Connection {
     const child = this.#transport instanceof ChildTransport && this.closed ? this.#transport : undefined;
     const status = cause instanceof SdkHttpError ? `HTTP ${cause.status}: ` : "";
     const noise = child?.noise.trim() ? `. It printed:\n${child.noise.trim()}` : "";
+    const remedy = cause instanceof SdkHttpError && cause.status === 401
+      ? `. hanzo does not log in with OAuth: give a token in mcp_servers.${this.server.name}.headers.`
+      : "";
     const detail = `${status}${child?.ending ?? messageOf(cause)}${noise}`;
     const safe = redactText(this.#secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), detail), 3000);
-    return new ToolError(code, `The server ${this.server.name} ${what}: ${safe}`);
+    return new ToolError(code, `The server ${this.server.name} ${what}: ${safe}${remedy}`);
   }
 }

@@ -1,12 +1,15 @@
 import { fingerprint, type StateFolder } from "../../core/kit/system.ts";
 import { abortable, isConfined, type Service, type ToolContext } from "../../core/kit/tool.ts";
-import type { Connection, RemoteTool } from "./connection.ts";
+import type { Connection, Offer, RemoteTool } from "./connection.ts";
 import type { Server } from "./servers.ts";
 
-interface Listing {
+interface Remembered {
   /** Which definition of the server gave it. */
   definition: string;
   time: number;
+}
+
+interface Listing extends Remembered {
   tools: RemoteTool[];
 }
 
@@ -64,7 +67,24 @@ export class Hub implements Service {
   rememberedTools(context: ToolContext, server: Server): RemoteTool[] | undefined {
     if (this.isRunning(server.name)) return undefined;
     const saved = listings(context).readCache<Listing>(`${server.name}.json`, FORMAT_VERSION, { tools: "array" });
-    return saved?.definition === definitionOf(server) && Date.now() - saved.time < FRESH_MS ? saved.tools : undefined;
+    return isFresh(saved, server) ? saved!.tools : undefined;
+  }
+
+  /** A running server's resources and prompts. */
+  async offerOf(context: ToolContext, connection: Connection): Promise<Offer> {
+    const offer = await connection.listOffer(context.signal);
+    const saved = { ...offer, definition: definitionOf(connection.server), time: Date.now() };
+    const consequence = "Each listing of resources and prompts will start the servers.";
+    listings(context).writeCache(`${connection.server.name}.content.json`, FORMAT_VERSION, saved, consequence);
+    return offer;
+  }
+
+  /** The same for an idle server, as of the last day. */
+  rememberedOffer(context: ToolContext, server: Server): Offer | undefined {
+    if (this.isRunning(server.name)) return undefined;
+    const shape = { resources: "array", templates: "array", prompts: "array" } as const;
+    const saved = listings(context).readCache<Offer & Remembered>(`${server.name}.content.json`, FORMAT_VERSION, shape);
+    return isFresh(saved, server) ? saved : undefined;
   }
 
   /** Stops a server, or all of them. */
@@ -73,6 +93,10 @@ export class Hub implements Service {
     for (const [key] of ending) this.#connections.delete(key);
     await Promise.all(ending.map(([, connection]) => connection.close()));
   }
+}
+
+function isFresh(saved: Remembered | undefined, server: Server): boolean {
+  return saved?.definition === definitionOf(server) && Date.now() - saved.time < FRESH_MS;
 }
 
 function listings({ state, workspace }: ToolContext): StateFolder {

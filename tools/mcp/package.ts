@@ -11,6 +11,10 @@ export const mcp: ToolPackage = definePackage({
     mcp_call: async () => (await import("./mcp_call.ts")).McpCallTool,
   },
   proxies: { gate: "mcp_call", load: async () => (await import("./proxies.ts")).PROXIES },
+  content: {
+    gate: "mcp_call",
+    load: async (context) => context.settings.mcp_servers ? (await import("./content.ts")).proxiedContent(context) : [],
+  },
   permissions: ALL_PERMISSIONS,
   config: {
     mcp_servers: {

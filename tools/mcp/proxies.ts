@@ -1,4 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
+import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
 import { didYouMean, portableInputSchema } from "../../core/kit/input.ts";
 import { type Proxies, PROXY_SEPARATOR } from "../../core/kit/package.ts";
@@ -11,6 +12,7 @@ import {
   type Image,
   type JsonSchema,
   messageOf,
+  parseJson,
   settlesWithin,
   type ToolContext,
   ToolError,
@@ -18,6 +20,7 @@ import {
   unwrap,
 } from "../../core/kit/tool.ts";
 import type { RemoteTool } from "./connection.ts";
+import { requestTool } from "./content.ts";
 import { Hub } from "./hub.ts";
 import { accessTo, proxyName, type Server, serversOf, usableServer } from "./servers.ts";
 
@@ -30,7 +33,8 @@ const MAX_MEDIA = 10_000_000;
 export const PROXIES: Proxies = {
   tool(name, scope) {
     const [prefix] = name.split(PROXY_SEPARATOR);
-    if (!/^[\w-]{1,64}$/.test(name) || !serversOf(scope).some((it) => it.name === prefix)) return undefined;
+    if (!serversOf(scope).some((it) => it.name === prefix)) return undefined;
+    if (!/^[\w-]{1,64}$/.test(name)) return requestTool(name, () => usableServer(prefix, scope));
     const server = usableServer(prefix, scope);
     // The server starts only once the call is allowed, so the tool's own schema is not known yet.
     return defineTool({
@@ -77,6 +81,7 @@ export function declarationOf(server: string, { name, title, description, inputS
     name: proxyName(server, name),
     package: `${server} (MCP server)`,
     description: (description || title || name).slice(0, MAX_DESCRIPTION),
+    title,
     effect: "execute",
     inputSchema: portableInputSchema(inputSchema as JsonSchema),
   };
@@ -122,9 +127,10 @@ function resultOf({ content = [], structuredContent, isError }: CallToolResult, 
     else if (block.type === "image") images.push({ data: block.data, mimeType: block.mimeType });
     else attachments.push(block);
   }
-  if (structuredContent !== undefined && !content.some(({ type }) => type === "text")) {
-    lines.push(JSON.stringify(structuredContent));
-  }
+  // A server should repeat its data as text, and need not.
+  const repeats = (it: typeof content[number]): boolean =>
+    it.type === "text" && isDeepStrictEqual(parseJson(it.text), structuredContent);
+  if (structuredContent !== undefined && !content.some(repeats)) lines.push(JSON.stringify(structuredContent));
   const text = lines.join("\n");
   const data = { text, structured_content: structuredContent, content };
   if (isError) throw new ToolError("tool_failed", `${name} reported an error.`, { text, data });

@@ -34,6 +34,7 @@ export const shell: ToolPackage = definePackage({
     cache: { schema: async () => (await import("../dag/config.ts")).cacheSection },
     remote_cache: { schema: async () => (await import("../dag/config.ts")).remoteCacheSection },
   },
+  content: { gate: "ps", load: async () => Object.values(await import("./jobs/content.ts")) },
   assets: [JQ_WASM],
   permissions: [...RUNS_PROGRAMS, "net?"],
   toolPermissions: { run: [...RUNS_PROGRAMS, "net?", "ffi"], curl: ["net?", "write?"], wget: ["net?", "write?"] },
