@@ -16,7 +16,7 @@ export class AgentGetTool extends BackendTool implements Tool<typeof input> {
     "Returns its status and usage, its result or error once it has ended, and on request its transcript.";
   readonly effect = "read";
   readonly title = "Check agent";
-  readonly keywords = "subagent, status, progress, result, transcript";
+  readonly keywords = "subagent, status, progress, result, transcript, how is, doing, done yet, check on, output";
   readonly input = input;
   readonly cli = { positionals: ["agent_id"], examples: ["hanzo agent get ID --transcript"] };
 

@@ -16,7 +16,7 @@ export class AgentListTool extends BackendTool implements Tool<typeof input> {
     "Returns each one's id, status, usage and description; agent_get has its result.";
   readonly effect = "read";
   readonly title = "List agents";
-  readonly keywords = "subagents, all, running";
+  readonly keywords = "subagents, all, running, which agents, what agents, agents running";
   readonly input = input;
   readonly cli = { examples: ["hanzo agent list --status running"] };
 

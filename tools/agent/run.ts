@@ -23,7 +23,8 @@ export class AgentTool extends BackendTool implements Tool<typeof input> {
     "still runs. It never has more rights than you.";
   readonly effect = "execute";
   readonly title = "Start agent";
-  readonly keywords = "delegate, subagent, spawn, hand off, worker, helper, assistant, subtask";
+  readonly keywords = "delegate, subagent, spawn, hand off, worker, helper, assistant, subtask, someone else, " +
+    "another agent, offload, outsource, assign, farm out, investigate, independently";
   readonly timeout = null;
   readonly stateful = ["background", "timeout"];
   readonly input = input;

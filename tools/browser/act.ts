@@ -22,8 +22,9 @@ export const BrowserActTool = defineTool({
     "or the new page, so a snapshot afterwards is rarely needed.",
   effect: "network",
   title: "Act on page",
-  keywords: "click a button, link, fill in a form, submit, log in, enter text, field, checkbox, dropdown, hover, " +
-    "website",
+  keywords: "click a button, link, fill in a form, submit, log in, enter text, field, checkbox, dropdown, " +
+    "hover, website, click, button, form, type into, text box, search box, sign in, login, tap, tick, " +
+    "choose an option, menu, scroll, drag, upload, attach, dialog, alert, accept, dismiss",
   timeout: 300,
   stateful: true,
   input: oneOrSeveral(stepSchema, {

@@ -23,7 +23,9 @@ export const BrowserConfigureTool = defineTool({
     "save and load a login. Settings last until browser_close. Returns all that is set.",
   effect: "write",
   title: "Configure browser",
-  keywords: "mobile, phone, emulate, responsive, screen size, dark mode, offline, mock, stub, intercept, session",
+  keywords: "mobile, phone, emulate, responsive, screen size, dark mode, offline, mock, stub, intercept, " +
+    "session, resize, viewport, window size, device, tablet, iPhone, Android, user agent, cookie, location, " +
+    "language, time zone, fake a response, stay logged in",
   timeout: 300,
   stateful: true,
   input: conditionsSchema.extend({

@@ -14,7 +14,8 @@ export const BrowserEvaluateTool = defineTool({
   description: "Run JavaScript in the current page, or on one element and in its frame. Returns the result as JSON.",
   effect: "network",
   title: "Run script in page",
-  keywords: "JavaScript, JS, eval, execute, DOM, localStorage",
+  keywords: "JavaScript, JS, eval, execute, DOM, localStorage, script in the page, snippet, inject, " +
+    "computed style",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

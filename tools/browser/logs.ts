@@ -38,7 +38,8 @@ export const BrowserLogsTool = defineTool({
     "uncaught errors, or numbered requests with their status, or one request in full, or the downloads.",
   effect: "read",
   title: "Page logs",
-  keywords: "console, JavaScript errors, network requests, traffic, XHR, devtools",
+  keywords: "console, JavaScript errors, network requests, traffic, XHR, devtools, page errors, console output, " +
+    "requests made, API calls made, calls the page makes, failed requests, responses, debug, frontend",
   timeout: 300,
   stateful: true,
   input,

@@ -13,7 +13,9 @@ export const BrowserNavigateTool = defineTool({
     "that browser_act takes, and any console errors.",
   effect: "network",
   title: "Open web page",
-  keywords: "go to, visit, load, URL, website, localhost, web app, back, forward, reload, Chrome",
+  keywords: "go to, visit, load, URL, website, localhost, web app, back, forward, reload, Chrome, browse to, " +
+    "navigate, refresh, open a site, open a page, open a URL, open in the browser, go to a page, address, " +
+    "http, https, www, com",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

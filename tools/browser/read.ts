@@ -19,7 +19,8 @@ export const BrowserReadTool = defineTool({
     "visible, frames included, or the HTML, or the cookies. Long content comes a page at a time.",
   effect: "read",
   title: "Read page",
-  keywords: "scrape, extract text, article, content, HTML, website",
+  keywords: "scrape, extract text, article, content, HTML, website, text of the page, page content, page say, " +
+    "page source, markdown, rendered",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

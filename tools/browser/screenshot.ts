@@ -25,7 +25,8 @@ export const BrowserScreenshotTool = defineTool({
     "image, or saves it if given a path. A tall page comes as tiles. To act, use browser_snapshot's refs.",
   effect: "write",
   title: "Screenshot page",
-  keywords: "capture, image, looks, visual, appearance, layout, website",
+  keywords: "capture, image, looks, visual, appearance, layout, website, screenshot, page look, UI, design, " +
+    "CSS, render",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

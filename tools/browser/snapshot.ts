@@ -18,7 +18,8 @@ export const BrowserSnapshotTool = defineTool({
     "Returns each element's role, name, state and ref. On a large page use find, or scope it with ref or selector.",
   effect: "read",
   title: "Outline page",
-  keywords: "elements, buttons, links, inputs, accessibility tree, DOM",
+  keywords: "elements, buttons, links, inputs, accessibility tree, DOM, what is on the page, find an element, " +
+    "find a link, find a button, page structure, selector, clickable",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

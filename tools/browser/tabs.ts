@@ -14,7 +14,7 @@ export const BrowserTabsTool = defineTool({
     "Returns the list, or the page of the tab that is now current.",
   effect: "network",
   title: "Browser tabs",
-  keywords: "switch, new tab, popup, window",
+  keywords: "switch, new tab, popup, window, tab, open tabs, close a tab",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

@@ -29,7 +29,8 @@ export const BrowserWaitTool = defineTool({
     "Fails if that does not happen in time, so it also serves as an assertion. Returns what changed.",
   effect: "read",
   title: "Wait for page",
-  keywords: "until, appears, disappears, loaded, visible, assert",
+  keywords: "until, appears, disappears, loaded, visible, assert, wait for an element, wait for text, pause, " +
+    "shows up, goes away",
   timeout: 300,
   stateful: true,
   input,

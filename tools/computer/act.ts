@@ -17,7 +17,8 @@ export const ComputerActTool = defineTool({
     "Returns where the pointer is, and a new screenshot if asked.",
   effect: "execute",
   title: "Use mouse and keys",
-  keywords: "click, native application, GUI, shortcut, hotkey, cursor",
+  keywords: "click, native application, GUI, shortcut, hotkey, cursor, mouse, keyboard, keystroke, Ctrl, Alt, " +
+    "desktop app, automate, type in an application",
   timeout: 300,
   input: oneOrSeveral(stepSchema, {
     space: spaceField,

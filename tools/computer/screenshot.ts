@@ -15,7 +15,7 @@ export const ComputerScreenshotTool = defineTool({
     "model, or saves it if given a path. computer_act's coordinates then count that image's pixels.",
   effect: "write",
   title: "Screenshot desktop",
-  keywords: "capture the screen, display, monitor, see",
+  keywords: "capture the screen, display, monitor, see, desktop, my screen, whole screen, on screen",
   input: z.strictObject({
     window: z.string().min(1).optional().describe("A window's id, or text in its title."),
     region: z.array(z.int().min(0)).length(4).refine(([, , ...size]) => !size.includes(0), "must not be empty")

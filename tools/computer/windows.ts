@@ -12,7 +12,8 @@ export const ComputerWindowsTool = defineTool({
     "Returns each window's id, title, program, and its place in the screen's own pixels.",
   effect: "execute",
   title: "Desktop windows",
-  keywords: "applications, programs, open, focus, switch, activate",
+  keywords: "applications, programs, open, focus, switch, activate, open windows, open apps, running apps, " +
+    "foreground, minimized",
   input: z.strictObject({
     focus: z.string().min(1).optional().describe("The window to focus: its id, or text in its title."),
   }),

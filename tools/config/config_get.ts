@@ -10,7 +10,8 @@ export const ConfigGetTool = defineTool({
     "Returns each value with where it came from: a file, the environment, flags or the default. Secrets are hidden.",
   effect: "read",
   title: "Show settings",
-  keywords: "configuration, options, current, enabled, policy, permissions",
+  keywords: "configuration, options, current, enabled, policy, permissions, am I allowed, allowed folders, " +
+    "what settings, sandbox, is on, limits",
   input: z.strictObject({
     key: z.string().min(1).max(500).optional().describe("A key such as sandbox_policy.mode. All by default."),
   }),

@@ -10,7 +10,8 @@ export const ConfigSetTool = defineTool({
     "and it counts from hanzo's next start. Returns the file and the value.",
   effect: "write",
   title: "Change setting",
-  keywords: "configure, configuration, option, enable, disable, turn on, turn off, allow",
+  keywords: "configure, configuration, option, enable, disable, turn on, turn off, allow, set an option, " +
+    "increase, lower, timeout, default",
   input: z.strictObject({
     key: z.string().min(1).max(500).describe("A key such as timeouts.search."),
     value: z.unknown().optional().describe("The new value. A list or an object is JSON."),

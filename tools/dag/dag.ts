@@ -24,7 +24,8 @@ export const DagTool = defineTool({
     "A long run goes on as a job: see ps.",
   effect: "execute",
   title: "Run graph",
-  keywords: "parallel, concurrently, at once, several commands, pipeline, workflow, dependencies, sequence, retry",
+  keywords: "parallel, concurrently, at once, several commands, pipeline, workflow, dependencies, sequence, " +
+    "retry, simultaneously, in order, one after another, steps, batch, chain",
   timeout: null,
   input: dagInput,
   cli: {

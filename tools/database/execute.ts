@@ -28,7 +28,9 @@ export const DatabaseExecuteTool = defineTool({
     "Returns the number of rows changed, and any rows that the statements return.",
   effect: "write",
   title: "Change database",
-  keywords: "SQL, insert, update, delete, rows, records, create, alter, drop a table, migration, Postgres, DB",
+  keywords: "SQL, insert, update, delete, rows, records, create, alter, drop a table, migration, Postgres, DB, " +
+    "write to the database, add a row, add a column, seed, populate, truncate, upsert, create a table, " +
+    "create an index, update rows, delete rows",
   input,
   cli: {
     positionals: ["database", "sql"],

@@ -11,7 +11,8 @@ export const DatabaseQueryTool = defineTool({
     "Returns columns and rows, with big integers, decimals and dates exact. Call database_schema first to learn the tables.",
   effect: "read",
   title: "Query database",
-  keywords: "SQL, select, rows, records, count, table, data, Postgres, MariaDB, DB",
+  keywords: "SQL, select, rows, records, count, table, data, Postgres, MariaDB, DB, look up, how many, " +
+    "fetch rows, read a table, report, join, aggregate",
   input: z.strictObject({
     database: databaseInput,
     sql: sqlInput.describe("One statement that returns rows."),

@@ -24,7 +24,8 @@ export const DatabaseSchemaTool = defineTool({
     "Returns each one's columns, keys, indexes, checks, enums, comments and rough row count. Without `database`, lists the configured names.",
   effect: "read",
   title: "Describe database",
-  keywords: "tables, columns, fields, structure, foreign keys, DB",
+  keywords: "tables, columns, fields, structure, foreign keys, DB, what tables, which tables, list tables, " +
+    "what columns, primary key, relationships, data model, DDL",
   input: z.strictObject({
     database: databaseInput.optional(),
     table: z.string().min(1).optional().describe("Only this table, or those that match, such as order*."),

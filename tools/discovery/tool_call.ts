@@ -7,7 +7,6 @@ export const ToolCallTool = defineTool({
   description: "Run a tool that tool_search found. Returns that tool's own result.",
   effect: "execute",
   title: "Call tool",
-  keywords: "invoke",
   // The inner tool has its own deadline.
   timeout: null,
   input: z.strictObject({

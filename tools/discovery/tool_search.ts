@@ -1,8 +1,11 @@
 import * as z from "zod";
 import { listedSchema } from "../../core/kit/input.ts";
-import { type Declaration, defineTool, summaryOf, type ToolContext } from "../../core/kit/tool.ts";
+import { type Declaration, defineTool, type ToolContext } from "../../core/kit/tool.ts";
+import { describeWithin, inFull } from "./describe.ts";
+import { rank } from "./rank.ts";
 
-const FILLER = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and", "or", "with", "my", "how", "tool"]);
+const USUAL_TOOLS = 5;
+const USUAL_BYTES = 2000;
 
 /** The `tool_search` tool: find more tools by keyword. */
 export const ToolSearchTool = defineTool({
@@ -11,16 +14,15 @@ export const ToolSearchTool = defineTool({
     "Returns the best matches with their input schemas, to run with tool_call. An empty query names every tool.",
   effect: "read",
   title: "Find tools",
-  keywords: "discover, capabilities, available",
   input: z.strictObject({
     query: z.string().max(1000).describe("What you want to do, or a tool's or a package's name."),
-    limit: z.int().min(1).max(50).default(5).describe("How many tools to describe."),
+    limit: z.int().min(1).max(50).optional().meta({ default: USUAL_TOOLS, description: "How many tools to describe." }),
   }),
   cli: { command: ["tools", "search"], positionals: ["query"], examples: ["hanzo tools search 'find text'"] },
   async call(context, { query, limit }) {
     const { all, notes } = await everyTool(context);
-    const ranked = rank(all, query);
-    const tools = ranked.slice(0, limit).map((it) => (
+    const ranked = rank(await withoutSpares(context, all, query), query);
+    const tools = ranked.slice(0, limit ?? USUAL_TOOLS).map((it) => (
       { name: it.name, description: it.description, input_schema: listedSchema(it) }
     ));
     if (tools.length === 0) {
@@ -31,10 +33,12 @@ export const ToolSearchTool = defineTool({
         data: { tools, notes },
       };
     }
-    const described = tools.map((it) => `${it.name}: ${it.description}\ninput: ${JSON.stringify(it.input_schema)}`);
-    const others = ranked.slice(limit, limit + 20).map(({ name }) => name);
+    // A tool that was asked for by name is given whole, however large.
+    const whole = limit ?? Number(tools[0].name === query.trim());
+    const described = whole ? tools.slice(0, whole).map(inFull) : [describeWithin(USUAL_BYTES, tools)];
+    const also = whole ? ranked.slice(whole, whole + 20).map(({ name }) => name) : [];
     return {
-      text: [...described, ...others.length ? [`Also: ${others.join(", ")}`] : [], ...notes].join("\n\n"),
+      text: [...described, ...also.length ? [`Also: ${also.join(", ")}`] : [], ...notes].join("\n\n"),
       data: { tools, notes },
     };
   },
@@ -53,28 +57,12 @@ async function everyTool(context: ToolContext): Promise<{ all: Declaration[]; no
   };
 }
 
-/** A word counts most in a name, and less the more tools have it. */
-function rank(tools: Declaration[], query: string): Declaration[] {
-  const wanted = [...stems(query)].filter((stem) => !FILLER.has(stem));
-  const fields = tools.map((it) => fieldsOf(it).map(stems));
-  const rarity = wanted.map((stem) =>
-    Math.log(1 + tools.length / fields.filter((it) => it.some((f) => f.has(stem))).length)
+/** The shells that are not in use would fill a reply with copies of one tool. They and these two are found by name. */
+async function withoutSpares({ runtime }: ToolContext, all: Declaration[], query: string): Promise<Declaration[]> {
+  const unlisted = await Promise.all(runtime.tools.packages.map((it) => it.unlisted?.() ?? []));
+  const spare = [...unlisted.flat(), "tool_search", "tool_call"];
+  const words = query.toLowerCase().split(/\W+/);
+  return all.filter(({ name, package: owner }) =>
+    !spare.includes(name) || (name === owner ? name === query.trim() : words.includes(name))
   );
-  return tools.map((tool, index) => {
-    const [name, summary, rest] = fields[index];
-    const weights = wanted.map((stem) => name.has(stem) ? 4 : summary.has(stem) ? 2 : rest.has(stem) ? 1 : 0);
-    const score = weights.reduce<number>((sum, weight, at) => weight ? sum + weight * rarity[at] : sum, 0);
-    return { tool, score: tool.name === query.trim() ? Number.MAX_VALUE : score };
-  }).filter(({ score }) => score > 0).sort((a, b) => b.score - a.score).map(({ tool }) => tool);
-}
-
-/** What a tool can do is often named only by an input, or by one of its choices. */
-function fieldsOf({ name, package: owner, description, inputSchema }: Declaration): string[] {
-  const inputs = Object.entries(inputSchema.properties ?? {}).map(([key, schema]) => [key, schema.enum ?? []]);
-  return [`${name} ${owner}`, summaryOf(description), `${description} ${JSON.stringify(inputs)}`];
-}
-
-function stems(text: string): Set<string> {
-  const words = text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
-  return new Set(words.map((word) => word.replace(/(?<=.{3})(ing|ies|es|ed|e|(?<!s)s|y)$/, "")));
 }

@@ -29,7 +29,8 @@ export const EditorEditTool = defineTool({
     "error. Returns the diff. undo takes it back.",
   effect: "write",
   title: "Edit symbol",
-  keywords: "rewrite a function, add, method, class, body, implementation",
+  keywords: "rewrite a function, add, method, class, body, implementation, replace a function, " +
+    "replace a method, delete a function, delete a method, insert, new function, reimplement",
   joinsKeeper: true,
   input,
   cli: {

@@ -24,7 +24,8 @@ export const EditorFindTool = defineTool({
     "Use it for shapes that a regex gets wrong, such as calls with two arguments. Returns each match with its place.",
   effect: "read",
   title: "Search by syntax",
-  keywords: "structural, AST, ast-grep, code pattern, shape, arguments",
+  keywords: "structural, AST, ast-grep, code pattern, shape, arguments, find calls, blocks, statements, " +
+    "expressions, loops, construct, matching code",
   input: z.strictObject({
     ...searchInput,
     limit: z.int().min(1).max(1_000_000).default(200).describe("The most matches to return."),

@@ -15,7 +15,9 @@ export const EditorOutlineTool = defineTool({
     "Markdown.",
   effect: "read",
   title: "Outline code",
-  keywords: "functions in a file, methods, classes, exports, structure, skeleton, defined, table of contents",
+  keywords: "functions in a file, methods, classes, exports, structure, skeleton, defined, table of contents, " +
+    "list functions, list methods, list classes, list symbols, what is in a module, signatures, " +
+    "summary of a file",
   input: z.strictObject({
     path: z.string().default(".").describe("A source file or a folder."),
     depth: z.int().min(1).optional().describe(

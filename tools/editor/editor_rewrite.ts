@@ -16,7 +16,8 @@ export const EditorRewriteTool = defineTool({
     "It knows syntax and not scope, so rename with refactor_rename. Returns the diff. undo takes it back.",
   effect: "write",
   title: "Rewrite by syntax",
-  keywords: "codemod, structural replace, AST, migrate, convert, transform, all calls",
+  keywords: "codemod, structural replace, AST, migrate, convert, transform, all calls, every call, " +
+    "change calls, replace a pattern, update call sites, mass refactor, upgrade, deprecated",
   joinsKeeper: true,
   timeout: 300,
   input: z.strictObject({

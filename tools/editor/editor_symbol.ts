@@ -10,7 +10,8 @@ export const EditorSymbolTool = defineTool({
     "Returns its numbered lines, with its doc comment and decorators.",
   effect: "read",
   title: "Read symbol",
-  keywords: "show a function, method, class, source, body, implementation",
+  keywords: "show a function, method, class, source, body, implementation, code of a function, " +
+    "code of a method, read a function, see a function, one function, single",
   input: z.strictObject({
     path: z.string().describe("A source file, or a folder to look through."),
     symbol: z.string().trim().min(1).max(1000).describe("Its name, such as push or Stack.push, or a Markdown heading."),

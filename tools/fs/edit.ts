@@ -32,7 +32,8 @@ export const EditTool = defineTool({
     "are kept. Returns the diff, or the nearest lines when nothing matches.",
   effect: "write",
   title: "Edit file",
-  keywords: "change, modify, fix, correct, update a line, string replace, substitute",
+  keywords: "change, modify, fix, correct, update a line, string replace, substitute, edit a file, " +
+    "modify a file, change a file, typo, line",
   joinsKeeper: true,
   timeout: 60,
   input,

@@ -23,7 +23,8 @@ export const GlobTool = defineTool({
   description: "Find files by name. Returns sorted paths, with dotfiles and without what .gitignore leaves out.",
   effect: "read",
   title: "Find files",
-  keywords: "locate, file name, extension, wildcard, where is a file",
+  keywords: "locate, file name, extension, wildcard, where is a file, all files, named, ending, matching, " +
+    "files called",
   input,
   cli: {
     positionals: ["pattern", "path"],

@@ -24,7 +24,7 @@ export const LsTool = defineTool({
   description: "List a folder as an indented tree. Folders end with /. Ignored folders are named but not entered.",
   effect: "read",
   title: "List folder",
-  keywords: "directory, contents, tree, layout, structure, what files",
+  keywords: "directory, contents, tree, layout, structure, what files, list files, in a folder, browse files",
   input: z.strictObject({
     path: z.string().optional().describe("The workspace by default."),
     depth: z.int().min(1).max(100).default(1).describe("How many levels."),

@@ -8,7 +8,7 @@ export const MoveTool = defineTool({
   description: "Move or rename a file, link or folder. Returns the new path.",
   effect: "write",
   title: "Move file",
-  keywords: "mv, rename a file, relocate",
+  keywords: "mv, rename a file, relocate, move a file, move into a folder",
   timeout: 600,
   input: transfer,
   cli: { positionals: ["path", "destination"], examples: ["hanzo fs move draft.md docs/guide.md"] },

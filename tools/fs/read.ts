@@ -33,8 +33,8 @@ export const ReadTool = defineTool({
     "its number and a tab, then the file's sha256 and how to go on.",
   effect: "read",
   title: "Read file",
-  keywords: "view, show, cat, head, tail, open a file, contents, lines, log, image, picture, document, Word, Excel, " +
-    "spreadsheet",
+  keywords: "view, show, cat, head, tail, open a file, contents, lines, log, image, picture, document, Word, " +
+    "Excel, spreadsheet, print a file, first lines, last lines, CSV, PDF, text of a file, look at a file",
   timeout: 30,
   input,
   cli: {

@@ -8,7 +8,7 @@ export const RemoveTool = defineTool({
   description: "Remove a file, link or folder. Returns a change number for undo.",
   effect: "write",
   title: "Remove file",
-  keywords: "rm, delete, directory, unlink, wipe",
+  keywords: "rm, delete, directory, unlink, wipe, delete a file, delete a folder, clean out",
   timeout: 600,
   input: z.strictObject({
     path: z.string().describe("What to remove."),

@@ -33,7 +33,8 @@ export const GrepTool = defineTool({
     "Dotfiles are searched, and ignored or binary files only if path names them.",
   effect: "read",
   title: "Search text",
-  keywords: "grep, rg, find text, string, word, regex, occurrences, mentions, contains, codebase",
+  keywords: "grep, rg, find text, string, word, regex, occurrences, mentions, contains, codebase, " +
+    "search the code, search files, look for, appears, phrase, keyword",
   input,
   cli: {
     positionals: ["pattern", "path"],

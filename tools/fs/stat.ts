@@ -10,7 +10,8 @@ export const StatTool = defineTool({
   description: "Get a path's type, size, mode, time of change, sha256 and link target.",
   effect: "read",
   title: "File details",
-  keywords: "size, big, large, modified, permissions, exists, hash, checksum, metadata, symlink",
+  keywords: "size, big, large, modified, permissions, exists, hash, checksum, metadata, symlink, when modified, " +
+    "last modified, timestamp, owner, file type",
   input: z.strictObject({ path: z.string().describe("A file, link or folder.") }),
   cli: { positionals: ["path"], examples: ["hanzo fs stat README.md --json"] },
   access: ({ path }) => ({ read: [path] }),

@@ -26,7 +26,8 @@ export const UndoTool = defineTool({
     "files have changed since.",
   effect: "write",
   title: "Undo change",
-  keywords: "revert, roll back, restore, take back, mistake, checkpoint, history",
+  keywords: "revert, roll back, restore, take back, mistake, checkpoint, history, go back, reverse, " +
+    "previous version, last change, cancel a change",
   timeout: 600,
   input,
   cli: {

@@ -23,7 +23,7 @@ export const WriteTool = defineTool({
   description: "Create a file or replace all of it, making its folders. Returns its sha256. For a part, use edit.",
   effect: "write",
   title: "Write file",
-  keywords: "save, create a new file, overwrite, put text",
+  keywords: "save, create a new file, overwrite, put text, write to disk, store in a file",
   timeout: 600,
   input,
   cli: {

@@ -12,7 +12,8 @@ export const AskQuestionTool = defineTool({
     "the status cancelled if they chose not to answer.",
   effect: "read",
   title: "Ask the user",
-  keywords: "human, person, clarify, confirm, choose, prompt, input, feedback",
+  keywords: "human, person, clarify, confirm, choose, prompt, input, feedback, user, question, clarification, " +
+    "decision, let the user pick, let the user choose, approval, permission, survey",
   input: z.strictObject({
     questions: z.array(Question).min(1).max(8).describe("The questions, in order."),
   }),

@@ -40,7 +40,8 @@ export const JupyterExecuteTool = defineTool({
     "Saves the outputs and returns them, with plots as images. A cell's error fails the call with its traceback.",
   effect: "execute",
   title: "Run notebook",
-  keywords: "ipynb, cells, evaluate, Python, pandas, plot",
+  keywords: "ipynb, cells, evaluate, Python, pandas, plot, run a cell, run cells, interactive, REPL, " +
+    "data analysis",
   stateful: true,
   timeout: 600,
   input: inputSchema,

@@ -13,7 +13,7 @@ export const JupyterReadTool = defineTool({
     "Long outputs are shortened unless you name one cell.",
   effect: "read",
   title: "Read notebook",
-  keywords: "ipynb, view, show, cells, results",
+  keywords: "ipynb, view, show, cells, results, see the plots, outputs, open a notebook",
   input: z.strictObject({
     path: z.string().min(1).describe("The .ipynb file."),
     cell: cellInput.describe("Only this cell: its id, or its number from 1."),

@@ -24,7 +24,8 @@ export const LlmConsensusTool = defineTool({
     "is worth more than one opinion. Returns the verdict and each model's answer, and names any model that failed.",
   effect: "network",
   title: "Ask several models",
-  keywords: "LLM, AI, vote, compare answers, agree, panel, multiple",
+  keywords: "LLM, AI, vote, compare answers, agree, panel, multiple, several models, multiple models, " +
+    "different models, majority, debate, poll, opinions",
   timeout: 1800,
   input: z.strictObject({
     ...questionFields,

@@ -16,7 +16,7 @@ export const LlmModelsTool = defineTool({
     "Returns PROVIDER/MODEL names for llm_query and agent_run, and the reason for any provider that failed.",
   effect: "network",
   title: "List models",
-  keywords: "LLM, AI, available, providers",
+  keywords: "LLM, AI, available, providers, which models, what models",
   input: z.strictObject({
     provider: z.string().min(1).optional().describe("Ask only this provider."),
   }),

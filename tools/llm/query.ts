@@ -14,7 +14,8 @@ export const LlmQueryTool = defineTool({
     "without reading them yourself. Returns its answer and token usage; with `schema`, JSON that fits the schema.",
   effect: "network",
   title: "Ask a model",
-  keywords: "LLM, AI, GPT, Claude, Gemini, prompt, summarize, translate, classify, describe an image",
+  keywords: "LLM, AI, GPT, Claude, Gemini, prompt, summarize, translate, classify, describe an image, " +
+    "second opinion, another model, ChatGPT, OpenAI, Ollama, consult, generate text, completion",
   timeout: 1800,
   input: z.strictObject({
     ...questionFields,

@@ -16,7 +16,9 @@ export const LspDiagnosticsTool = defineTool({
     "Returns its language server's errors and warnings, with their source lines.",
   effect: "read",
   title: "Check for errors",
-  keywords: "type check, compile, lint, warnings, problems, broken, mistakes in code",
+  keywords: "type check, compile, lint, warnings, problems, broken, mistakes in code, type errors, " +
+    "syntax errors, diagnostics, squiggles, typecheck, static analysis, issues, validate code, check code, " +
+    "break",
   timeout: 300,
   stateful: true,
   input: z.strictObject({

@@ -45,7 +45,10 @@ export const LspQueryTool = defineTool({
   effect: "read",
   title: "Navigate code",
   keywords: "where is this used, usages, references, who calls, callers, go to definition, defined, declared, " +
-    "implementations, hover, signature, type of, function, class, variable, interface",
+    "implementations, hover, signature, type of, function, class, variable, interface, where used, is used, " +
+    "uses of, unused, dead code, call sites, call hierarchy, callees, declaration, jump, subclasses, inherits, " +
+    "overrides, documentation for a symbol, docs for a symbol, docstring, return type, comes from, depends on, " +
+    "find a symbol",
   timeout: 180,
   stateful: true,
   input,

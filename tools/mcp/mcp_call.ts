@@ -10,7 +10,7 @@ export const McpCallTool = defineTool({
   description: "Run a tool of another MCP server, which is started if need be. Returns that tool's own result.",
   effect: "execute",
   title: "Call MCP server",
-  keywords: "invoke, external, remote, proxy",
+  keywords: "invoke, external, remote, proxy, use a tool, tool of another server, tool from a server",
   // The inner call has its own deadline.
   timeout: null,
   input: z.strictObject({

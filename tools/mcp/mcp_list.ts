@@ -11,7 +11,7 @@ export const McpListTool = defineTool({
     "Returns each server's state and address, or each tool's name and summary. tool_search gives its input schema.",
   effect: "execute",
   title: "List MCP servers",
-  keywords: "connected, integrations, available",
+  keywords: "connected, integrations, available, which servers, what servers, tools of a server",
   input: z.strictObject({ name: serverName.optional().describe("A server whose tools to list.") }),
   cli: { positionals: ["name"], examples: ["hanzo mcp list", "hanzo mcp list everything --json"] },
   access: ({ name }, scope) => name ? accessTo(usableServer(name, scope)) : {},

@@ -9,7 +9,7 @@ export const MemoryForgetTool = defineTool({
   description: "Delete memories that are wrong or out of date. Returns what was deleted.",
   effect: "write",
   title: "Forget memory",
-  keywords: "remove, erase, fact",
+  keywords: "remove, erase, fact, stop remembering, delete a memory, delete a note, unlearn",
   input: z.strictObject({
     id: idInput.optional().describe("The memory's id."),
     ids: z.array(idInput).max(10_000).optional().describe("Several ids."),

@@ -10,7 +10,7 @@ export const MemoryListTool = defineTool({
     "Returns a page of them, each with its id, scope, date, tags and text.",
   effect: "read",
   title: "List memories",
-  keywords: "all, everything, remembered, browse, notes",
+  keywords: "all, everything, remembered, browse, notes, show memories, saved notes, stored",
   input: z.strictObject({
     limit: z.int().min(1).default(50).describe("The most memories to return."),
     offset: z.int().min(0).default(0).describe("How many to skip."),

@@ -18,7 +18,9 @@ export const MemoryRecallTool = defineTool({
     "Returns the most relevant first, each with its id, scope, date, tags and text.",
   effect: "read",
   title: "Recall",
-  keywords: "remember, look up, earlier, previous, past, last time, session, decided, know, preferences",
+  keywords: "remember, look up, earlier, previous, past, last time, session, decided, know, preferences, " +
+    "do you remember, do you know, what did, did I say, did I tell, search notes, search memories, " +
+    "find a note, find a memory, context, history, before",
   input: z.strictObject({
     query: z.string().trim().min(1).max(100_000).describe("A question or keywords, as plain text."),
     limit: z.int().min(1).max(1000).default(10).describe("The most memories to return."),

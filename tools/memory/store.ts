@@ -10,7 +10,8 @@ export const MemoryStoreTool = defineTool({
     "Remember a fact, a decision or a preference for later conversations. Store one self-contained fact a call. Returns its id.",
   effect: "write",
   title: "Remember",
-  keywords: "save, note, keep in mind, memorize, future, next time",
+  keywords: "save, note, keep in mind, memorize, future, next time, don't forget, remember that, for later, " +
+    "persist, record a decision, preference, learned",
   input: z.strictObject({
     content: contentInput.describe("What to remember."),
     tags: tagsInput.optional().describe("Labels to filter by."),

@@ -10,7 +10,7 @@ export const MemoryUpdateTool = defineTool({
     "Returns the memory as it now is.",
   effect: "write",
   title: "Update memory",
-  keywords: "edit, fix, amend, fact, outdated",
+  keywords: "edit, fix, amend, fact, outdated, change a memory, no longer true, wrong, retag",
   input: z.strictObject({
     id: idInput.describe("The memory's id."),
     content: contentInput.optional().describe("Its new text."),

@@ -10,7 +10,8 @@ export const CriticTool = defineTool({
     "Returns the thought's number.",
   effect: "write",
   title: "Critique thought",
-  keywords: "review, challenge, flaws, weakness, double-check, reasoning",
+  keywords: "review, challenge, flaws, weakness, double-check, reasoning, criticize, criticism, " +
+    "devil's advocate, objection, assumptions, sanity check, self-review",
   input: z.strictObject({
     analysis: fields.text.describe("The critique."),
     thought: fields.number.optional().describe("The number of the thought. The default is the latest."),

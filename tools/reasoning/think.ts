@@ -26,7 +26,8 @@ export const ThinkTool = defineTool({
     "it stores your text and returns its number, and does not check or add to it.",
   effect: "write",
   title: "Record thought",
-  keywords: "reason, step by step, scratchpad, brainstorm, work through",
+  keywords: "reason, step by step, scratchpad, brainstorm, work through, thinking, thought, reflect, ponder, " +
+    "analyze, hypothesis, consider, figure out",
   input,
   cli: {
     positionals: ["thought"],

@@ -16,7 +16,8 @@ export const RefactorActionTool = defineTool({
   ...REFACTORING,
   name: "refactor_action",
   title: "Quick fix",
-  keywords: "code action, autofix, add a missing import, suggestion, fix an error",
+  keywords: "code action, autofix, add a missing import, suggestion, fix an error, suggested fix, " +
+    "fix automatically, generate, implement missing",
   description: "List the quick fixes and refactorings that the language server offers for some code, or for a whole " +
     "file. Call it again with the same place and a title to apply one, which returns the diff.",
   input: z.strictObject({

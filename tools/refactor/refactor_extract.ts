@@ -18,7 +18,8 @@ export const RefactorExtractTool = defineTool({
   ...REFACTORING,
   name: "refactor_extract",
   title: "Extract code",
-  keywords: "split a function, helper, factor out, pull out, method, constant",
+  keywords: "split a function, helper, factor out, pull out, method, constant, break up, long function, " +
+    "own function, separate function, into a function, into a variable, duplicated",
   description: "Extract statements into a function, or an expression into a variable, through the language server. " +
     "Select the code by its text or its lines. Returns the diff. undo takes it back.",
   input: z.strictObject({

@@ -9,7 +9,7 @@ export const RefactorInlineTool = defineTool({
   ...REFACTORING,
   name: "refactor_inline",
   title: "Inline symbol",
-  keywords: "eliminate a variable, temporary, wrapper, indirection",
+  keywords: "eliminate a variable, temporary, wrapper, indirection, replace with its value, fold, unwrap",
   description: "Put a variable's value or a function's body in place of its use, through the language server. " +
     "For a function, point at the call with symbol and line. Returns the diff. undo takes it back.",
   input: z.strictObject({ ...commonInput, ...targetInput }),

@@ -12,7 +12,8 @@ export const RefactorMoveTool = defineTool({
   ...REFACTORING,
   name: "refactor_move",
   title: "Move module",
-  keywords: "relocate, fix imports, reorganize, import paths",
+  keywords: "relocate, fix imports, reorganize, import paths, move a module, update imports, " +
+    "move a source file, another package",
   description: "Move or rename a source file or folder, and update every import through the language server. " +
     "Returns the diff. undo takes it back.",
   input: z.strictObject({

@@ -11,7 +11,8 @@ export const RefactorRenameTool = defineTool({
   ...REFACTORING,
   name: "refactor_rename",
   title: "Rename symbol",
-  keywords: "change the name, variable, function, class, method, identifier, everywhere",
+  keywords: "change the name, variable, function, class, method, identifier, everywhere, call something else, " +
+    "new name, better name, parameter, property, field, safely",
   description: "Rename a symbol in every file that uses it, through the language server. " +
     "Strings and other symbols of the same name are left alone. It refuses if some code may use it and cannot be " +
     "judged. Returns the diff. undo takes it back.",

@@ -8,7 +8,7 @@ const input = z.strictObject(packageOptions);
 export const NpxTool = defineTool({
   name: "npx",
   title: "Run npm package",
-  keywords: "node, JavaScript program, without installing",
+  keywords: "node, JavaScript program, without installing, npm, package, CLI, one-off, eslint, prettier",
   description: "Fetch and run an npm package's program. Returns its output or a job id.",
   input,
   cli: { command: ["npx"], positionals: ["package", "args"], examples: ["hanzo npx prettier -- --check ."] },

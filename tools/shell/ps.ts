@@ -46,7 +46,8 @@ export const PsTool = defineTool({
     "Returns status, exit code and output.",
   effect: "execute",
   title: "Manage jobs",
-  keywords: "background, process, running, finished, stop, kill, logs, output, server, stdin",
+  keywords: "background, process, running, finished, stop, kill, logs, output, server, stdin, job, " +
+    "still running, wait for a command, stop a server, kill a process, what is running, tail",
   timeout: null,
   input,
   cli: {

@@ -29,7 +29,8 @@ function shellTool(name: ShellName | "shell"): Tool<typeof input> {
     description: `Run a command in ${own ?? "zsh, or else bash, or else sh"}. ${USAGE}`,
     effect: "execute",
     title: "Run command",
-    keywords: "shell, terminal, execute, script, git, install, build, tests, start a server",
+    keywords: "shell, terminal, execute, script, git, install, build, tests, start a server, command line, " +
+      "commit, push, npm install, pip install, install dependencies, compile, docker, program, executable",
     timeout: null,
     input,
     cli: own ? false : COMMAND_LINE,

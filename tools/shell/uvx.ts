@@ -13,7 +13,7 @@ const input = z.strictObject({
 export const UvxTool = defineTool({
   name: "uvx",
   title: "Run PyPI package",
-  keywords: "Python program, pip, pipx, uv, without installing",
+  keywords: "Python program, pip, pipx, uv, without installing, Python tool, PyPI, CLI, one-off, black, ruff",
   description: "Fetch and run a PyPI package's program. Returns its output or a job id.",
   input,
   cli: { command: ["uvx"], positionals: ["package", "args"], examples: ["hanzo uvx ruff -- check --fix"] },

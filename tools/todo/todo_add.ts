@@ -9,7 +9,8 @@ export const TodoAddTool = defineTool({
     "Use it to plan work of several steps. Returns the task with its id.",
   effect: "write",
   title: "Add todo",
-  keywords: "plan, checklist, item, reminder, track, to do, later",
+  keywords: "plan, checklist, item, reminder, track, to do, later, remind me, new task, make a plan, " +
+    "write down a task, backlog",
   input: z.strictObject({
     content: fields.content.describe("What is to be done."),
     priority: fields.priority.default("medium").describe("How much it matters."),

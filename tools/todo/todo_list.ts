@@ -8,7 +8,8 @@ export const TodoListTool = defineTool({
   description: "List this workspace's tasks, oldest first. Returns each one's id, status, priority and text.",
   effect: "read",
   title: "List todos",
-  keywords: "checklist, plan, pending, remaining, left to do, progress",
+  keywords: "checklist, plan, pending, remaining, left to do, progress, have to do, still to do, what is left, " +
+    "what is next, my tasks, outstanding, unfinished, open tasks",
   input: z.strictObject({
     status: fields.status.optional().describe("Only tasks with this status."),
     priority: fields.priority.optional().describe("Only tasks with this priority."),

@@ -8,7 +8,7 @@ export const TodoRemoveTool = defineTool({
   description: "Delete one task, or every task with a status. Returns what was deleted.",
   effect: "write",
   title: "Remove todo",
-  keywords: "delete, clear, item, checklist",
+  keywords: "delete, clear, item, checklist, delete a task, remove a task, clear tasks",
   input: z.strictObject({
     id: fields.id.optional().describe("The task's id, or a start of it that no other shares."),
     status: fields.status.optional().describe("In place of id: every task with this status."),

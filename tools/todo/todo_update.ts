@@ -8,7 +8,8 @@ export const TodoUpdateTool = defineTool({
   description: "Change a task's status, priority or text, such as when you start or finish it. Returns the task.",
   effect: "write",
   title: "Update todo",
-  keywords: "mark done, complete, finished, in progress, check off, item",
+  keywords: "mark done, complete, finished, in progress, check off, item, tick off, mark as, task is done, " +
+    "finished a task, reprioritize, status",
   input: z.strictObject({
     id: fields.id.describe("The task's id, or a start of it that no other shares."),
     status: fields.status.optional().describe("The new status."),

@@ -21,7 +21,7 @@ export const VectorCollectionsTool = defineTool({
     "Returns each one's name, size and embedding model.",
   effect: "read",
   title: "List collections",
-  keywords: "indexes, indexed",
+  keywords: "indexes, indexed, what is indexed, which indexes, list indexes, vector stores",
   input: z.strictObject({}),
   cli: { examples: ["hanzo vector collections"] },
   async call(context) {

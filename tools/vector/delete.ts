@@ -10,7 +10,7 @@ export const VectorDeleteTool = defineTool({
     "The files themselves stay. Returns how many were removed, or that the collection is gone.",
   effect: "write",
   title: "Delete from index",
-  keywords: "drop, clear, embeddings",
+  keywords: "drop, clear, embeddings, delete an index, remove from the index, unindex, delete a collection",
   input: z.strictObject({
     collection: collectionInput,
     path: z.string().min(1).optional().describe("Only this file or folder."),

@@ -33,7 +33,8 @@ export const VectorIndexTool = defineTool({
     "Returns how many were indexed, unchanged and removed, and which files were skipped.",
   effect: "write",
   title: "Index documents",
-  keywords: "embed, embeddings, ingest, RAG, knowledge base, searchable",
+  keywords: "embed, embeddings, ingest, RAG, knowledge base, searchable, index, build an index, reindex, " +
+    "vectorize, add documents, corpus",
   timeout: null,
   input: z.strictObject({
     collection: collectionInput,

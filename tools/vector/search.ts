@@ -21,7 +21,8 @@ export const VectorSearchTool = defineTool({
     "Returns the best passages with their paths and lines, and marks those whose file has since changed.",
   effect: "read",
   title: "Search by meaning",
-  keywords: "semantic, similar, related, concept, RAG, retrieve, knowledge base, docs",
+  keywords: "semantic, similar, related, concept, RAG, retrieve, knowledge base, docs, meaning, " +
+    "natural language, topic, relevant, fuzzy, conceptually, nearest, similarity, code about",
   input: z.strictObject({
     collection: collectionInput,
     query: z.string().trim().min(1).max(100_000).describe("A question or keywords, as plain text."),

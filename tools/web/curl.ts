@@ -32,7 +32,8 @@ export const CurlTool = defineTool({
   description: "Make an HTTP request or read a web page. Returns the status and body. To save a file, use wget.",
   effect: "network",
   title: "HTTP request",
-  keywords: "fetch, URL, API, REST, endpoint, get, post, put, webhook, web page, website",
+  keywords: "fetch, URL, API, REST, endpoint, get, post, put, webhook, web page, website, HTTP, URL is up, " +
+    "status code, response, headers, GraphQL, ping, send a request, read a URL",
   input,
   cli: {
     command: ["curl"],

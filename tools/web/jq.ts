@@ -39,7 +39,7 @@ export const JqTool = defineTool({
   description: "Query or reshape JSON with jq 1.8. Returns what the filter prints.",
   effect: "read",
   title: "Query JSON",
-  keywords: "parse, filter, extract a field, transform, pretty print",
+  keywords: "parse, filter, extract a field, transform, pretty print, JSON, key, value",
   timeout: 60,
   input,
   cli: {

@@ -30,7 +30,8 @@ export const WgetTool = defineTool({
   description: "Download a file, resuming a broken download, or mirror a site. Returns the files saved.",
   effect: "network",
   title: "Download",
-  keywords: "fetch a file, URL, internet, archive, save, crawl, mirror",
+  keywords: "fetch a file, URL, internet, archive, save, crawl, mirror, download a file, save from a URL, zip, " +
+    "release",
   timeout: 3600,
   input,
   cli: {
