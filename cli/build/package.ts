@@ -1,9 +1,10 @@
 // Writes the release files for this platform into dist/, after `make build`.
 import { createHash } from "node:crypto";
-import { copyFileSync, mkdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { VERSION } from "../../core/base/version.ts";
 import { PLATFORM } from "../../core/os/assets.ts";
 import { thirdPartyLicences } from "./licences.ts";
+import { mcpbBundle, registryEntry } from "./mcpb.ts";
 import { pack } from "./pack.ts";
 import { step } from "./steps.ts";
 import { IS_MUSL, OUTPUT, TARGET } from "./target.ts";
@@ -27,6 +28,11 @@ async function archive(folder: string, output: string, fill: (path: string) => v
   Deno.writeTextFileSync(`${path}/THIRD_PARTY_LICENSES.txt`, licences);
   await fill(path);
   await step("tar", ["-czf", `dist/${output}`, "-C", WORK, folder]);
+  return sumOf(output);
+}
+
+/** Announces a finished file, and gives its line for the list of sums. */
+function sumOf(output: string): string {
   console.log(`Wrote dist/${output} (${(statSync(`dist/${output}`).size / 1e6).toFixed(1)} MB)`);
   return `${createHash("sha256").update(Deno.readFileSync(`dist/${output}`)).digest("hex")}  ${output}\n`;
 }
@@ -40,10 +46,26 @@ async function fillNpmPackage(path: string): Promise<void> {
   await pack(`${path}/hanzo`, FIND_DENO);
 }
 
+function bundle(): string {
+  const output = `${NAME}.mcpb`;
+  const texts = { LICENSE: Deno.readTextFileSync("LICENSE"), "THIRD_PARTY_LICENSES.txt": licences };
+  Deno.writeFileSync(`dist/${output}`, mcpbBundle(Deno.readFileSync(OUTPUT), PLATFORM.split("-")[0], texts));
+  const sum = sumOf(output);
+  const repository = Deno.env.get("GITHUB_REPOSITORY") || "OWNER/hanzo";
+  Deno.writeTextFileSync(`dist/${NAME}.server.json`, registryEntry(repository, output, sum.split(" ")[0]));
+  return sum;
+}
+
+function fillArchive(path: string): void {
+  copyFileSync(OUTPUT, `${path}/hanzo`);
+  cpSync(".agents/skills", `${path}/skills`, { recursive: true });
+}
+
 rmSync(WORK, { recursive: true, force: true });
 const sums = await Promise.all([
-  archive(NAME, `${NAME}.tar.gz`, (path) => copyFileSync(OUTPUT, `${path}/hanzo`)),
+  archive(NAME, `${NAME}.tar.gz`, fillArchive),
   // npm has no Deno for musl.
   ...IS_MUSL ? [] : [archive("package", `${NAME}-npm.tgz`, fillNpmPackage)],
+  bundle(),
 ]);
 Deno.writeTextFileSync(`dist/${NAME}.sha256`, sums.join(""));
