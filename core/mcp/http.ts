@@ -10,6 +10,7 @@ import { timingSafeEqual } from "node:crypto";
 import { messageOf, ToolError } from "../base/error.ts";
 import { VERSION } from "../base/version.ts";
 import type { Runtime } from "../call/runtime.ts";
+import { SentEvents } from "./sent_events.ts";
 import { createServer, type ServerOptions } from "./server.ts";
 
 export interface HttpOptions extends ServerOptions, GuardOptions {
@@ -21,6 +22,7 @@ export interface HttpOptions extends ServerOptions, GuardOptions {
 
 const LIMITS = { maxRequestBodySize: 16 * 1024 * 1024 };
 const MAX_SESSIONS = 256;
+const RETRY_MS = 1000;
 
 /** Serves Streamable HTTP at /mcp, and returns the port. All clients share the runtime. */
 export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
@@ -32,6 +34,7 @@ export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
   });
   // Clients of 2025 get a session, since only within one can they cancel a call or answer a question.
   const sessions = new Map<string, SessionTransport>();
+  const sent = new SentEvents();
 
   async function serveLegacy(request: Request): Promise<Response> {
     const id = request.headers.get("mcp-session-id");
@@ -45,6 +48,8 @@ export function serveOverHttp(runtime: Runtime, options: HttpOptions): number {
     }
     const transport: SessionTransport = new SessionTransport({
       ...LIMITS,
+      eventStore: sent.forSession(),
+      retryInterval: RETRY_MS,
       sessionIdGenerator: () => crypto.randomUUID(),
       async onsessioninitialized(id) {
         sessions.set(id, transport);

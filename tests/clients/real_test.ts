@@ -41,6 +41,8 @@ for (const name of CHOSEN) {
     async fn() {
       using project = new Project({ "a.txt": "one\ntwo\n", "private.txt": "hidden", "short.png": SHORT_PNG });
       project.configure({ deny_patterns: ["private.txt"] });
+      // A slow start, for the clients that are given every tool and so wait for the plugins.
+      project.write("../home/plugins/slow/mod.js", "await new Promise((resolve) => setTimeout(resolve, 2000));");
       const { printed, firstRequest, results } = await session(project, name, program);
       Deno.writeTextFileSync(
         JSON.stringify({ printed, firstRequest, results }),

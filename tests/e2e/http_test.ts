@@ -81,3 +81,30 @@ Deno.test("an HTTP client can approve a call, but never a wider policy", async (
     assert.match(await call("shell", { command: "true", escalate: "a test" }), /cannot be approved over HTTP/);
   }
 });
+
+Deno.test("a client of 2025 whose stream drops gets the answer when it resumes, and no other session does", async () => {
+  using project = new Project();
+  await using server = await serveHanzo(project, ["--no-auth"]);
+  await using first = await server.connect("legacy");
+  await using second = await server.connect("legacy");
+  const request = (client, more = {}, body?: object) => {
+    const session = { "mcp-session-id": client.transport.sessionId, "mcp-protocol-version": "2025-11-25" };
+    const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
+    const method = body ? "POST" : "GET";
+    return fetch(server.url, { method, headers: { ...headers, ...session, ...more }, body: JSON.stringify(body) });
+  };
+  const firstMatch = async (response: Response, pattern: RegExp) => {
+    let text = "";
+    for await (const piece of response.body!.pipeThrough(new TextDecoderStream())) {
+      if (pattern.test(text += piece)) return pattern.exec(text)!;
+    }
+    assert.fail(text);
+  };
+  const params = { name: "bash", arguments: { command: "until [ -e go ]; do sleep 0.05; done; echo late" } };
+  const call = await request(first, {}, { jsonrpc: "2.0", id: "slow", method: "tools/call", params });
+  const [, id] = await firstMatch(call, /^id: (.+)\n/m);
+  project.write("go", "");
+  const foreign = await request(second, { "last-event-id": id });
+  assert.doesNotMatch(await foreign.text(), /late/);
+  await firstMatch(await request(first, { "last-event-id": id }), /late/);
+});

@@ -128,3 +128,13 @@ Deno.test("doctor starts each installed entry, but no program that a project's f
   assert.match(of("cursor").problem, /was not found/);
   assert.deepEqual([of("claude-code").ok, existsSync(project.path("ran"))], [false, false]);
 });
+
+Deno.test("a fresh entry has the guard where a sandbox can enforce it, unless the user turned that off", async () => {
+  using project = new Project();
+  const enforced = (await project.run(["sandbox", "--guard", "--", "true"])).code === 0;
+  const { entry, notes } = (await install(project, "gemini")).data;
+  assert.deepEqual([entry.args.includes("--guard"), notes.length], [enforced, enforced ? 0 : 1]);
+  const unconfined = await install(project, "cursor", "--sandbox", "danger-full-access");
+  project.configure({ guard: false });
+  for (const { data } of [unconfined, await install(project, "codex")]) assert.ok(!data.entry.args.includes("--guard"));
+});

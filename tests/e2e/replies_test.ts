@@ -1,6 +1,7 @@
 // What reaches a model, and what it may send, whichever client stands between.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { answerFrom, formFor } from "../../core/mcp/forms.ts";
 import { Transcript } from "../../tools/shell/run/transcript.ts";
 import { connect } from "../support/mcp.ts";
 import { Project } from "../support/project.ts";
@@ -35,7 +36,7 @@ Deno.test("a cut reply opens with the way to the rest, and stays within what its
     }
     const page = (await server.call("read", { path: "long.txt" })).text;
     assert.ok(page.split("\n").length <= lines && !page.includes("cut"));
-    const job = await server.call("bash", { command: "seq 5000; sleep 600", ready: "5000" });
+    const job = await server.call("bash", { command: "seq 5000; echo up; sleep 600", ready: "up" });
     assert.match(job.text.slice(0, 600), /in the background as bash_/);
   }
 });
@@ -121,4 +122,21 @@ Deno.test("keys from other tools are taken where their meaning is plain, and ref
   await answers("bash", { command: "ls", dangerouslyDisableSandbox: true }, /unknown key/);
   await answers("todo_add", { content: "a", description: "to be kept" }, /unknown key "description"/);
   await answers("read", { path, "-i": true }, /unknown key/);
+});
+
+Deno.test("a call that reports nothing still sends progress", async () => {
+  using project = new Project();
+  await using server = await connect(project);
+  const onprogress = () => project.write("go", "");
+  const reply = await server.call("bash", { command: "until [ -e go ]; do sleep 0.1; done; echo on" }, { onprogress });
+  assert.equal(reply.text, "on\n");
+});
+
+Deno.test("a client whose forms have no lists gets a tick box for each choice", () => {
+  const options = ["a", "b"].map((value) => ({ value, label: value }));
+  const request = { type: "questions", questions: [{ id: "q", kind: "multiple_choice", prompt: "Which?", options }] };
+  const types = (revision: string) =>
+    Object.values(formFor(request, revision).requestedSchema.properties).map((it) => it.type);
+  assert.deepEqual([types("2025-06-18"), types("2025-11-25")], [["boolean", "boolean"], ["array"]]);
+  assert.deepEqual(answerFrom(request, { action: "accept", content: { "q.2": true } }).answers, { q: ["b"] });
 });

@@ -57,7 +57,8 @@ export const RunTool = defineTool({
     "Unchanged tasks come from a cache. With no tasks it runs default, or lists them.",
   effect: "execute",
   title: "Run tasks",
-  keywords: "task runner, build, test, lint, make, target, cache, monorepo, affected",
+  keywords: "task runner, build, test, lint, make, target, cache, monorepo, affected, run a task, list tasks, " +
+    "project's tasks, Makefile, CI",
   timeout: null,
   input,
   cli: {

@@ -30,7 +30,8 @@ export const ReplaceTool = defineTool({
   description: "Replace a pattern across files, all or none. Returns the diff.",
   effect: "write",
   title: "Replace across files",
-  keywords: "sed, substitute, find and replace, rename everywhere, regex, bulk edit",
+  keywords: "sed, substitute, find and replace, rename everywhere, regex, bulk edit, replace everywhere, " +
+    "all files, mass",
   joinsKeeper: true,
   timeout: 600,
   input,

@@ -127,9 +127,11 @@ function resultOf({ content = [], structuredContent, isError }: CallToolResult, 
     else if (block.type === "image") images.push({ data: block.data, mimeType: block.mimeType });
     else attachments.push(block);
   }
-  // A server should repeat its data as text, and need not.
+  // A server should repeat its data as text, and need not. Many only wrap their text in one field.
+  const fields = Object.values(structuredContent ?? {});
+  const forms = [structuredContent, ...fields.length === 1 ? fields : []];
   const repeats = (it: typeof content[number]): boolean =>
-    it.type === "text" && isDeepStrictEqual(parseJson(it.text), structuredContent);
+    it.type === "text" && forms.some((form) => form === it.text || isDeepStrictEqual(parseJson(it.text), form));
   if (structuredContent !== undefined && !content.some(repeats)) lines.push(JSON.stringify(structuredContent));
   const text = lines.join("\n");
   const data = { text, structured_content: structuredContent, content };

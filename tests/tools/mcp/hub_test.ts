@@ -95,7 +95,7 @@ Deno.test("a proxied call has hanzo's deadline, bound and disablement, and a cra
     assert.equal((await call("pid")).text, pids[0].text);
     const flood = (await call("flood")).text;
     assert.ok(flood.length <= 50_000 && flood.includes("bytes cut"));
-    assert.match((await call("fail")).text, /Error \(tool_failed\)[^]*no such ticket/);
+    assert.match((await call("fail")).text, /Error \(tool_failed\)[^]*no such ticket\n\{"ticket":7\}/);
     assert.match((await server.call("mcp_call", { server: "odd", tool: "secret" })).text, /tool_disabled/);
     assert.match((await call("crash")).text, /connection_closed/);
     const killed = Number((await call("pid")).text);
@@ -160,7 +160,10 @@ Deno.test("an HTTP server is called with its token, and again after it has dropp
   await using first = await serveHanzo(remote, [], { env });
   await project.run(["mcp", "add", "far", first.url, "--headers", "Authorization: Bearer ${FAR}"]);
   const args = ["mcp", "call", "far", "read", '{"path": "a.txt"}'];
-  assert.match((await project.json(args, { env: { FAR: "wrong" } })).error.message, /did not start: HTTP 401/);
+  assert.match(
+    (await project.json(args, { env: { FAR: "wrong" } })).error.message,
+    /did not start: HTTP 401[^]*far\.headers/,
+  );
   assert.equal((await project.json([...args, "--no-network"], { env: { FAR: "s3cret" } })).code, 126);
   await using server = await connect(project, { env: { FAR: "s3cret" } });
   const read = async () => (await server.call("far__read", { path: "a.txt" })).text;
