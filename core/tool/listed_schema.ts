@@ -16,23 +16,29 @@ export function listedSchema({ inputSchema, exactSchema }: Declaration): JsonSch
   return exactSchema ? inputSchema : lean(inputSchema);
 }
 
-function lean(given: JsonSchema): JsonSchema {
+/** `outer` are the inputs around a nested one, which need not be described twice. */
+function lean(given: JsonSchema, outer: Record<string, JsonSchema> = {}): JsonSchema {
   const schema = { ...given };
   const { properties, items, anyOf, additionalProperties: others } = schema;
   if (typeof others === "object") schema.additionalProperties = lean(others);
   else if (others === false) delete schema.additionalProperties;
   if (schema.minLength === 1) delete schema.minLength;
-  if (schema.minimum === 0 && schema.type === "integer") delete schema.minimum;
+  if ((schema.minimum === 0 || schema.minimum === 1) && schema.type === "integer") delete schema.minimum;
+  // The digits of an id or a digest are copied from a reply, and never composed.
+  if (/^\^(\\d|\[\\d[a-fA-F-]*\])\{[\d,]+\}\$$/.test(String(schema.pattern))) delete schema.pattern;
   for (const bound of ["maxLength", "maxItems"]) if (Number(schema[bound]) >= LARGE) delete schema[bound];
   if (properties) {
     schema.properties = {};
-    for (const key in properties) schema.properties[key] = lean(properties[key]);
+    for (const key in properties) {
+      const property = schema.properties[key] = lean(properties[key], properties);
+      if (property.description === outer[key]?.description) delete property.description;
+    }
   }
-  if (anyOf) schema.anyOf = anyOf.map(lean);
+  if (anyOf) schema.anyOf = anyOf.map((branch) => lean(branch, outer));
   if (schema.anyOf?.every((branch) => Object.keys(branch).every((key) => key === "type" || key === "pattern"))) {
     delete schema.anyOf;
   }
-  if (items) schema.items = items.type ? lean(items) : anyItems(schema);
+  if (items) schema.items = items.type ? lean(items, outer) : anyItems(schema);
   return schema;
 }
 

@@ -17,12 +17,10 @@ export class AgentResumeTool extends BackendTool implements Tool<typeof input> {
   readonly description = "Continue the work of an agent that has finished, failed or been cancelled. " +
     "A new agent gets its transcript, tools and worktree, and never more rights. Returns what agent_run does.";
   readonly effect = "execute";
-  readonly title = "Resume agent";
-  readonly keywords = "subagent, continue, follow up, retry, pick up, conversation, more instructions";
   readonly timeout = null;
   readonly stateful = ["background", "timeout"];
   readonly title = "Resume agent";
-  readonly keywords = "subagent, continue, retry, restart, follow up";
+  readonly keywords = "subagent, continue, retry, restart, follow up, pick up, conversation, more instructions";
   readonly input = input;
   readonly cli: Tool["cli"] = {
     positionals: ["agent_id", "prompt"],

@@ -6,7 +6,6 @@ export const ToolCallTool = defineTool({
   name: "tool_call",
   description: "Run a tool that tool_search found. Returns that tool's own result.",
   effect: "execute",
-  keywords: "invoke",
   title: "Call tool",
   // The inner tool has its own deadline.
   timeout: null,

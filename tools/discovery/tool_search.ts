@@ -13,7 +13,6 @@ export const ToolSearchTool = defineTool({
   description: "Find more tools by keyword: browser, code navigation, databases, memory and others. " +
     "Returns the best matches with their input schemas, to run with tool_call. An empty query names every tool.",
   effect: "read",
-  keywords: "discover, capabilities, available",
   title: "Find tools",
   input: z.strictObject({
     query: z.string().max(1000).describe("What you want to do, or a tool's or a package's name."),
