@@ -33,8 +33,13 @@ export function toReply(outcome: Outcome, maxStructuredBytes?: number): CallTool
   if (!outcome.ok) reply.isError = true;
   // Some clients would show the data in place of an image too.
   if (maxStructuredBytes !== undefined && images.length === 0) {
-    const fits = byteLength(JSON.stringify(outcome.data ?? {})) <= maxStructuredBytes;
-    const data = fits ? outcome.data : { truncated: true, note: "The data is too large to send. See the text." };
+    const json = JSON.stringify(outcome.data ?? {});
+    const fits = byteLength(json) <= maxStructuredBytes;
+    // Only half of a surrogate pair is written as such an escape, and a model's API would refuse it.
+    const valid = /\\ud[89a-f]/.test(json)
+      ? JSON.parse(json, (_, it) => typeof it === "string" ? it.toWellFormed() : it)
+      : outcome.data;
+    const data = fits ? valid : { truncated: true, note: "The data is too large to send. See the text." };
     reply.structuredContent = outcome.ok ? data : { ...data, error: outcome.error };
   }
   return reply;

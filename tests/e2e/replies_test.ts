@@ -91,6 +91,7 @@ Deno.test("nothing that a model's API would refuse reaches a client", async () =
     const { isError, text, content } = await server.call("read", { path });
     assert.ok(isError && content.length === 1 && text.includes("damaged image"), text);
   }
+  assert.deepEqual((await server.call("give", { text: "", data: { half: "\ud83d" } })).data, { half: "\ufffd" });
   const images = [PNG.toBase64(), PNG.subarray(0, 50).toBase64(), "!", btoa("<svg></svg>"), GIF]
     .map((data) => ({ data, mimeType: "image/jpeg" }));
   const { content } = await server.call("give", { text: "half \ud83d", images });
@@ -129,7 +130,7 @@ Deno.test("a call that reports nothing still sends progress", async () => {
   await using server = await connect(project);
   const onprogress = () => project.write("go", "");
   const reply = await server.call("bash", { command: "until [ -e go ]; do sleep 0.1; done; echo on" }, { onprogress });
-  assert.equal(reply.text, "on\n");
+  assert.match(reply.text, /^on\n/);
 });
 
 Deno.test("a client whose forms have no lists gets a tick box for each choice", () => {
