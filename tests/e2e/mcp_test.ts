@@ -46,7 +46,8 @@ Deno.test("the lists stay small, and every schema is one that clients accept", a
   const { tools } = await server.client.listTools();
   assert.deepEqual(tools.map(({ name }) => name).sort(), [
     ...["bash", "copy", "curl", "dag", "edit", "glob", "jq", "ls", "mkdir", "move", "npx", "open", "patch", "ps"],
-    ...["read", "remove", "replace", "search", "stat", "tool_call", "tool_search", "undo", "uvx", "wget", "write"],
+    ...["read", "remove", "replace", "run", "search", "stat", "tool_call", "tool_search", "undo", "uvx", "wget"],
+    "write",
   ]);
   assert.ok(JSON.stringify(tools).length <= 22_000, `${JSON.stringify(tools).length} bytes`);
   assert.ok(server.client.getInstructions().length < 600);
