@@ -44,9 +44,6 @@ for (const name of CHOSEN) {
       // A slow start, for the clients that are given every tool and so wait for the plugins.
       project.write("../home/plugins/slow/mod.js", "await new Promise((resolve) => setTimeout(resolve, 2000));");
       const { printed, firstRequest, results } = await session(project, name, program);
-      Deno.writeTextFileSync(
-        JSON.stringify({ printed, firstRequest, results }),
-      );
       assert.ok(results.yes, `The script stopped after ${Object.keys(results)}: ${printed}`);
       assert.match(firstRequest, /hanzo is a coding toolkit/);
       assert.match(results.read, /1(\t|\\t)one/);

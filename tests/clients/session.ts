@@ -61,7 +61,7 @@ async function answer(request: Request): Promise<Response> {
   const events = [...stream.body, ...stream.end].map((event: any) => {
     if (event.item?.type === "function_call") event.item.namespace = "mcp__hanzo";
     if (event.item?.type === "message") event.item.content = [{ type: "output_text", text: "Done." }];
-    if (event.response?.usage) event.response.usage.total_tokens = 2;
+    if (event.response?.usage) event.response.usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
     const data = typeof event === "string" ? event : JSON.stringify(event);
     return `${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`;
   });

@@ -17,6 +17,9 @@ export const EditorMapTool = defineTool({
   description: "Map a repository: the symbols that its other files use most, with signatures and lines, in a few " +
     "kilobytes. Use it first in code that you do not know, and with focus to see what a file or name depends on.",
   effect: "read",
+  title: "Map repository",
+  keywords: "overview, codebase, project, architecture, explore, orient, unfamiliar, important, organized, " +
+    "main parts, big picture, high level, tour, onboarding, understand the codebase, repo map",
   timeout: 300,
   input: z.strictObject({
     path: z.string().default(".").describe("A folder."),
