@@ -105,11 +105,11 @@ export class Deadline {
     this.#followParents();
     const settled = result.then(() => true, () => true);
     try {
-      // Nor does work that ends within this turn.
-      if (!await Promise.race([settled, nextTurn()])) await this.#watch(settled);
+      // Nor does work that has no limit, or that ends within this turn.
+      if (this.seconds === null || !await Promise.race([settled, nextTurn()])) await this.#watch(settled);
     } finally {
       this.#finished = true;
-      clearTimeout(this.#timer);
+      this.#disarm();
       for (const parent of this.#parents) parent.removeEventListener("abort", this.#followParents);
     }
     if (!this.signal.aborted) return await result;
@@ -125,7 +125,7 @@ export class Deadline {
   /** Stops the clock while a person is being asked. */
   async paused<T>(wait: () => Promise<T>): Promise<T> {
     if (this.#pauses++ === 0) {
-      clearTimeout(this.#timer);
+      this.#disarm();
       this.#remainingMs -= Date.now() - this.#armedAt;
     }
     try {
@@ -142,8 +142,13 @@ export class Deadline {
     this.#controller.abort(reason);
   }
 
+  /** Even clearing no timer loads Deno's timers. */
+  #disarm(): void {
+    if (this.#timer) clearTimeout(this.#timer);
+  }
+
   #arm(): void {
-    clearTimeout(this.#timer);
+    this.#disarm();
     if (this.#finished || this.#pauses > 0 || this.#remainingMs > LONGEST_TIMER_MS) return;
     const message = `Tool '${this.name}' timed out after ${this.seconds}s. ` +
       `To allow longer, set ${timeoutVariable(this.name)} or timeouts.${this.name} in the config.`;

@@ -8,6 +8,7 @@ const MODULES = {
   image: () => import("./image.ts"),
   input: () => import("./input.ts"),
   markdown: () => import("./markdown.ts"),
+  nearest: () => import("./nearest.ts"),
   network: () => import("./network.ts"),
   package: () => import("./package.ts"),
   policy: () => import("./policy.ts"),

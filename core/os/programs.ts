@@ -1,5 +1,5 @@
 import { variable } from "./environment.ts";
-import { childOf, isMissing } from "./paths.ts";
+import { childOf, statIfPresent } from "./paths.ts";
 
 /** Searched after PATH, since desktop MCP clients start servers with a short one. */
 const USUAL_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"];
@@ -16,10 +16,10 @@ export function findProgram(program: string, cwd: string, path = variable("PATH"
 
 function isExecutable(path: string): boolean {
   try {
-    const { isFile, mode } = Deno.statSync(path);
-    return isFile && (mode! & 0o111) !== 0;
+    const info = statIfPresent(path);
+    return info?.isFile === true && (info.mode! & 0o111) !== 0;
   } catch (error) {
-    if (isMissing(error) || error instanceof Deno.errors.PermissionDenied) return false;
+    if (error instanceof Deno.errors.PermissionDenied) return false;
     throw error;
   }
 }

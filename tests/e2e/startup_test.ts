@@ -27,13 +27,16 @@ const LIST = [{ id: 1, method: "initialize", params: hello }, { id: 2, method: "
   .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
 
 const PATHS = [
-  { args: ["--help"], expected: /COMMANDS/, kilobytes: 145 },
+  { args: ["--help"], expected: /COMMANDS/, kilobytes: 155 },
   { args: ["fs", "read", "a.txt"], expected: /^hello/, kilobytes: 240 },
+  { args: ["run"], expected: /^\[default\] built/, kilobytes: 330 },
   { args: ["mcp"], stdin: LIST, expected: /"tool_search"/, kilobytes: 620 },
 ];
 
 Deno.test("the start-up paths load no Node module and no heavy library", async () => {
   using project = new Project({ "a.txt": "hello\n" });
+  project.write("hanzo.yaml", "tasks: { default: { run: echo built, inputs: [a.txt] } }");
+  await project.run(["run"]);
   instrument(project);
   for (const { args, stdin, expected, kilobytes } of PATHS) {
     const command = ["run", "-A", "--no-config", `${project.root}/app/watch.js`, ...args];

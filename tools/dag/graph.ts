@@ -249,16 +249,15 @@ export class Graph implements Work {
 
   shellFor({ shell, origin }: Task): string {
     if (!this.#shells.has(shell)) {
-      const usual = (): string | undefined =>
-        !origin ? chosenShell() : this.call.processes.find("bash") ? "bash" : "sh";
-      this.#shells.set(shell, findShell(this.call, shell ?? usual()));
+      const bash = origin && shell === undefined ? this.call.processes.find("bash") : undefined;
+      this.#shells.set(shell, bash ?? findShell(this.call, shell ?? (origin ? "sh" : chosenShell())));
     }
     return this.#shells.get(shell)!;
   }
 
   /** Looked up when the step starts, since an earlier step may make the folder. */
   folderFor({ cwd }: Task): string {
-    return cwd === this.input.cwd && !this.project ? this.#cwd : this.context.files.folder(cwd!);
+    return cwd === (this.project?.root ?? this.input.cwd) ? this.#cwd : this.context.files.folder(cwd!);
   }
 
   /** A step that may have to be stopped alone, or that has its own folder or variables, gets its own process group. */

@@ -1,4 +1,4 @@
-import { didYouMean } from "../../core/kit/input.ts";
+import { didYouMean } from "../../core/kit/nearest.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import { probeOf } from "../shell/run/ready.ts";
 import type { DagInput, Step, StepObject } from "./schema.ts";

@@ -1,6 +1,6 @@
 // What a list of `inputs` or `outputs` selects.
 import type { Choice } from "../../../core/kit/snapshot.ts";
-import { isWithin, lstatIfPresent, realEntryPath, realPath } from "../../../core/kit/system.ts";
+import { childOf, isWithin, lstatIfPresent, realEntryPath, realPath } from "../../../core/kit/system.ts";
 
 type Matcher = (path: string) => boolean;
 type Compile = (glob: string) => Matcher;
@@ -40,7 +40,8 @@ export async function compilePatterns(
   const excluders = exclusions.map(({ base, glob }) => excluder(base, glob, compile));
   const isExcluded: Matcher = (path) => excluders.some((excludes) => excludes(path));
   return wanted.map(({ text, base, glob }): Pattern => {
-    const root = (glob ? realPath : realEntryPath)(base || ".", cwd);
+    const isOneName = !glob && /^(?!\.\.$|~$)[^/]+$/.test(base);
+    const root = isOneName ? childOf(cwd, base) : (glob ? realPath : realEntryPath)(base || ".", cwd);
     const matches = glob ? withContents(glob, compile) : () => true;
     const mayHold = glob ? leadsTo(glob, compile) : () => true;
     const isHidden = isWithin(root, hidden) && root !== hidden ? hidden.slice(root.length + 1) : undefined;

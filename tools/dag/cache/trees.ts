@@ -32,6 +32,7 @@ class Scanners implements Service {
 /** The files of one run's steps. Steps share a look at a tree until something may have changed it. */
 export class Trees {
   readonly #scanners: Scanners;
+  readonly #home: string;
   readonly #taken = new Map<string, Promise<Entry | undefined>>();
   /** By the name of a snapshot's file: the trees that it holds, and those that it should. */
   readonly #stored = new Map<string, { known: Promise<Map<string, Entry>>; parts?: Map<string, Entry> }>();
@@ -40,6 +41,7 @@ export class Trees {
   constructor(readonly context: ToolContext, readonly folder: StateFolder, readonly watches: boolean) {
     this.#scanners = context.runtime.service("trees", () => new Scanners());
     this.#scanners.trim();
+    this.#home = realPath(context.scope.home, "/");
   }
 
   /** Says that files may have changed since the looks so far. */
@@ -50,7 +52,7 @@ export class Trees {
   /** Throws a `ToolError` if the files cannot all be read. */
   async select(cwd: string, texts: readonly string[], kind: Kind): Promise<FileSet> {
     const { scope } = this.context;
-    const options = { cwd, hidden: realPath(scope.home, "/"), followsLinks: kind === "inputs" };
+    const options = { cwd, hidden: this.#home, followsLinks: kind === "inputs" };
     const patterns = await compilePatterns(texts, options);
     const name = `${fingerprint(JSON.stringify([cwd, texts, kind]))}.snapshot`;
     const parts: Part[] = [];

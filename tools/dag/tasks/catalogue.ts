@@ -1,5 +1,5 @@
 // The tasks that some task files declare, and the names that lead to them.
-import { didYouMean } from "../../../core/kit/input.ts";
+import { didYouMean } from "../../../core/kit/nearest.ts";
 import { ToolError } from "../../../core/kit/tool.ts";
 import type { Step } from "../schema.ts";
 import type { Path } from "../values.ts";

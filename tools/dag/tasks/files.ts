@@ -68,10 +68,18 @@ export function candidates(start: string, file?: string, isOpen: (path: string) 
   const owners = [Deno.uid(), 0, statIfPresent(first)?.uid];
   for (let folder = first;; folder = parentOf(folder)) {
     const path = childOf(folder, FILE_NAME);
-    const info = found.includes(path) || !isOpen(path) ? undefined : statIfPresent(path);
+    const info = found.includes(path) ? undefined : statIfVisible(path);
     // A stranger's file in a shared folder above, such as /tmp, must not decide what runs.
-    if (info?.isFile && (folder === first || owners.includes(info.uid))) found.push(path);
-    if (folder === "/" || (found.length && lstatIfPresent(childOf(folder, ".git")))) return found;
+    if (info?.isFile && (folder === first || owners.includes(info.uid)) && isOpen(path)) found.push(path);
+    if (folder === "/" || (found.length && statIfVisible(childOf(folder, ".git")))) return found;
+  }
+}
+
+function statIfVisible(path: string): Deno.FileInfo | undefined {
+  try {
+    return statIfPresent(path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
   }
 }
 

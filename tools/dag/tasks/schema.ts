@@ -64,7 +64,9 @@ export function taskFileSchema(): JsonSchema {
     // An editor reads `true` and `20` as YAML does, and hanzo as they were written.
     override: ({ jsonSchema: it }) => {
       const types = [it.type].flat();
-      if (types.includes("string") && !it.propertyNames) Object.assign(it, { type: [...types, "number", "boolean"] });
+      if (types.includes("string") && !it.propertyNames) {
+        Object.assign(it, { type: [...new Set([...types, "number", "boolean"])] });
+      }
       delete it.propertyNames;
     },
   });

@@ -147,7 +147,7 @@ export class Job {
   }
 
   #close(error: ToolError | undefined, changes: Pick<JobRecord, "change_id" | "changes">): void {
-    clearInterval(this.#poll);
+    if (this.#poll) clearInterval(this.#poll);
     this.#log.close();
     void Promise.allSettled([this.#input?.abort()]);
     using lock = this.#lock;
