@@ -159,3 +159,28 @@ Deno.test("a step whose inputs and outputs name no file is never fresh", async (
   assert.match((await project.run(["dag", "-f", "ci.json"])).stderr, /will run every time.*no file is named/);
   assert.equal(project.read("runs"), "a\nb\na\nb\n");
 });
+
+Deno.test("aliases are expanded, unless they stand for too much or for themselves", async () => {
+  const steps = Array(1000).fill("  - { run: echo, env: *env }").join("\n");
+  const levels = Array.from({ length: 9 }, (_, at) => `x-${at + 1}: &a${at + 1} [${Array(9).fill(`*a${at}`)}]`);
+  using project = new Project({
+    "many.yaml": `x-env: &env { A: 1 }\ncommands:\n${steps}`,
+    "bomb.yaml": `x-0: &a0 []\n${levels.join("\n")}\ncommands: *a9`,
+    "loop.yaml": "commands: &a [*a]",
+  });
+  const planOf = (file: string) => project.json(["dag", "-f", file, "--dry-run"]);
+  assert.equal((await planOf("many.yaml")).data.nodes.length, 1000);
+  assert.match((await planOf("bomb.yaml")).error.message, /^bomb\.yaml:\d+:\d+: its aliases cannot be expanded/);
+  assert.match((await planOf("loop.yaml")).error.message, /inside its own anchor/);
+});
+
+Deno.test("more jobs than there are descriptors for run fewer at a time", async () => {
+  const steps = Array.from(
+    { length: 150 },
+    (_, at) => ({ run: "sleep 0.2", ...at % 2 && { deadline: 60, inputs: "ci.json", id: `s${at}` } }),
+  );
+  using project = new Project({ "ci.json": JSON.stringify(steps) });
+  const { code, stderr } = await project.run(["-c", `ulimit -n 256; '${HANZO}' dag -f ci.json -p -j 150`], {}, "sh");
+  assert.equal(code, 0, stderr);
+  assert.match(stderr, /Only \d+ steps run at a time[^]*150 success/);
+});
