@@ -22,7 +22,7 @@ export PATH := $(abspath $(dir $(DENO))):$(PATH)
 endif
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: clients docs bare-debian bare-busybox bare-arm64 package soak build setup test lint format install demo bench clean
+.PHONY: ci-test clients docs bare-debian bare-busybox bare-arm64 package soak build setup test lint format install demo bench clean
 .DEFAULT_GOAL := build
 
 setup: $(DENO)
@@ -34,8 +34,14 @@ build: setup
 test: build
 	$(DENO) test -A --no-check --parallel $(TESTS)
 
+# The tasks of hanzo.yaml, run by hanzo from its source.
+TASKS = HANZO_HOME=.build/home $(DENO) run -A --quiet cli/main.ts run
+
 lint: setup
-	@HANZO_HOME=.build/home $(DENO) run -A --quiet cli/main.ts dag -f .ci/lint.yaml
+	@$(TASKS) lint --keep-going
+
+ci-test: setup
+	@$(TASKS) test -- $(TESTS)
 
 format: setup
 	$(DENO) fmt --quiet
