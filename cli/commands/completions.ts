@@ -28,6 +28,7 @@ _hanzo() {
   local -a lines
   lines=(\${(f)"$(\${words[1]} completions zsh -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#lines )); then
+    lines=(\${lines//:/\\\\:})
     lines=(\${lines/$'\\t'/:})
     _describe hanzo lines
   else
@@ -59,7 +60,10 @@ export const completions: Run = async (values, { tools }) => {
     throw new ToolError("invalid_input", "Name a shell: hanzo completions bash, zsh or fish.");
   }
   if (!words) return success({ text: SCRIPTS[shell!], data: { shell, script: SCRIPTS[shell!] } });
-  const [typed, current] = [words.slice(0, -1), words.at(-1)!];
+  // bash breaks a word at each colon, as a task's name may have, and replaces only what follows the last.
+  const whole = shell === "bash" ? words.join("\0").replace(/\0:(\0(?!$)|$)/g, ":").split("\0") : words;
+  const [typed, current] = [whole.slice(0, -1), whole.at(-1)!];
+  const kept = whole.length < words.length ? current.lastIndexOf(":") + 1 : 0;
   const commands = await commandsFor(typed, tools);
   const packages = tools.packages.map(({ name, summary }): Candidate => [name, summary]);
   const bare = (name: string): Candidate => [name];
@@ -75,7 +79,7 @@ export const completions: Run = async (values, { tools }) => {
     ...await taskNames(commands, typed, current),
   ];
   const fitting = [...Map.groupBy(all.filter(([word]) => word.startsWith(current)), ([word]) => word).values()];
-  const lines = fitting.map(([[word, description = ""]]) => `${word}\t${summaryOf(description)}`.trimEnd());
+  const lines = fitting.map(([[word, description = ""]]) => `${word.slice(kept)}\t${summaryOf(description)}`.trimEnd());
   return success({ text: lines.join("\n"), data: { words: fitting.map(([[word]]) => word) } });
 };
 
