@@ -25,6 +25,8 @@ export type NodeState = {
   why?: string;
   /** For a task that failed, the command line that runs it again. */
   rerun?: string;
+  /** With this, `undo` takes back the restore of its outputs. */
+  change_id?: string;
   /** What an audit found, from the task's folder. */
   undeclared?: { read: string[]; written: string[] };
 };

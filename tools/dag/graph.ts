@@ -219,8 +219,9 @@ export class Graph implements Work {
   lostState(thrown: unknown): void {
     if (this.#stateLost) return;
     this.#stateLost = true;
+    const reason = toToolError(thrown).message.replace(/ \(os error.*/s, ".");
     this.warn(
-      `Results cannot be kept in ${this.call.scope.home}, so steps will run again: ${toToolError(thrown).message}`,
+      `Results cannot be kept in ${this.call.scope.home}, so steps will run again: ${reason}`,
     );
   }
 

@@ -154,9 +154,10 @@ export class Node {
     throw new ToolError("command_failed", `Its finally command exited with ${exitCode}.`, { exitCode });
   }
 
-  #replay({ status, log, value }: Hit, cwd: string): void {
+  #replay({ status, log, value, changeId }: Hit, cwd: string): void {
     const { task: { id, run, tool }, graph } = this;
     this.#value = value;
+    if (changeId) this.state.change_id = changeId;
     if (log.length) {
       graph.emit({ type: "dag_attempt", id, command: [run ?? tool!], text: run ?? tool!, cwd });
       this.#beginOutput();
@@ -329,7 +330,11 @@ export class Node {
     state.duration_ms = Math.round(performance.now() - this.startedAt);
     state.status = cancelled ? "cancelled" : error ? "failed" : status;
     if (status !== "success" || !(task.run ?? task.tool)) state.exit_code = 0;
-    if (state.status === "failed" && task.origin) state.rerun = task.origin.rerun;
+    if (state.status === "failed" && task.origin) {
+      state.rerun = graph.masked(
+        graph.project?.audit ? task.origin.rerun.replace(" run ", " run --audit ") : task.origin.rerun,
+      );
+    }
     if (error) state.error = { code: error.code, message: error.message };
     if (error && !cancelled && task.allow_failure) state.allowed = true;
     else if (error && !cancelled) graph.failures.push(this);

@@ -23,7 +23,9 @@ export function reportOf(graph: Graph): Report {
       nodes.length <= MAX_LISTED_NODES || printed(node) || node.error || node.state.status === "running" ||
       node.state.why
     );
-  const headings = listed.map(({ task, state }) => `[${task.label}] ${describe(state)}\n`);
+  const headings = listed.map(({ task, state }) =>
+    `[${task.label}] ${describe(state)}${state.change_id ? `, as change ${state.change_id} for undo` : ""}\n`
+  );
   const warnings = [...graph.warnings];
   const notes = [
     ...call.scope.driver === "model" ? warnings.map((warning) => `Warning: ${warning}`) : [],

@@ -43,7 +43,7 @@ export function parseYaml(text: string, name: string): Parsed {
   };
   for (const { pos, message, code } of [...document.errors, ...document.warnings]) {
     const problem = code === "MULTIPLE_DOCS" ? "it holds more than one document" : message;
-    fail(pos[0], `not valid YAML: ${problem}. ${QUOTING}`);
+    fail(pos[0], `not valid YAML: ${problem}. ${code === "TAB_AS_INDENT" ? "Use spaces." : QUOTING}`);
   }
   visit(document, {
     Collection(key, collection, ancestors) {

@@ -162,6 +162,11 @@ Deno.test("a restore gives exactly the outputs, in another checkout too, and lea
   await sh(project, "mkdir ../second; cp -R src hanzo.yaml ../second");
   assert.equal(await ran(project, ["build"], { cwd: project.path("../second") }), "build:restored");
   assert.deepEqual(treeOf(project.path("../second/dist")), built);
+
+  project.write("dist/a", "edited");
+  const { change_id } = (await project.json(["run", "build"])).data.nodes[0];
+  assert.equal((await project.run(["fs", "undo", change_id])).code, 0);
+  assert.equal(project.read("dist/a"), "edited");
 });
 
 Deno.test("a damaged or hostile entry is a miss with a warning, and writes nothing", async () => {

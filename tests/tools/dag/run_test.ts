@@ -56,6 +56,7 @@ Deno.test("included tasks get the top file's settings, and the same results from
   ]);
   const { data: { words } } = await project.json(["completions", "bash", "--", "run", "packages/u"]);
   assert.deepEqual(words, ["packages/ui:build"]);
+  assert.equal((await project.run(["completions", "bash", "--", "run", "packages/ui", ":", "b"])).stdout, "build\n");
 });
 
 Deno.test("--affected and --shard take the tasks that they should, with what those need", async () => {
@@ -346,4 +347,24 @@ Deno.test("for a model, a task file widens nothing", async () => {
   for (const input of [{}, { file: "../outside/hanzo.yaml" }, { cwd: "../outside" }]) {
     assert.match((await server.call("run", input)).text, /outside the allowed folders/);
   }
+});
+
+Deno.test("a file that deny_read hides gives a model neither variables nor tasks", async () => {
+  const files = { "private/vars": "A=made-up", "private/hanzo.yaml": "made-up: 1" };
+  using project = withTasks({ show: 'echo "[$A]"' }, files, { env_files: ["private/vars"] });
+  project.configure({ sandbox_policy: { deny_read: [project.path("private")] } });
+  await using server = await connect(project);
+  for (const input of [{ tasks: ["show"] }, { file: "private/hanzo.yaml" }]) {
+    const { text } = await server.call("run", input);
+    assert.match(text, /are left out|is hidden/);
+    assert.doesNotMatch(text, /made-up/);
+  }
+});
+
+Deno.test("tasks in no order whose outputs overlap get a warning", async () => {
+  const css = { run: "mkdir -p dist/css", inputs: ["src"], outputs: ["dist/css"] };
+  using project = withTasks({ js: COPY, css, later: { ...css, after: "js" } }, { "src/a": "" });
+  const warningsOf = async (...names: string[]) => (await project.json(["run", "-j1", ...names])).data.warnings;
+  assert.match((await warningsOf("js", "css"))[0], /^js and css both have dist\/css/);
+  assert.equal(await warningsOf("later"), undefined);
 });

@@ -1,8 +1,9 @@
 // Making a task's outputs what a stored result says. The result may come from anywhere, so none of it is trusted.
 import type { Replacement } from "../../../core/kit/files.ts";
+import { Deadline } from "../../../core/kit/runtime.ts";
 import type { ContentStore, Entry } from "../../../core/kit/snapshot.ts";
 import { childOf, isWithin, lstatIfPresent, parentOf, realPath, StateFolder } from "../../../core/kit/system.ts";
-import { Pace, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
+import { Pace, ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import type { FileSet } from "./file_set.ts";
 import type { StoredFile } from "./local.ts";
 import { joined } from "./patterns.ts";
@@ -23,14 +24,14 @@ export function whyUnrestorable(
   }
 }
 
-/** Resolves to whether anything had to change. It changes all or nothing. */
+/** Resolves to the change, if anything had to change. It changes all or nothing. */
 export async function restore(
   context: ToolContext,
   root: string,
   current: FileSet,
   stored: readonly StoredFile[],
   content: ContentStore,
-): Promise<boolean> {
+): Promise<{ id?: string } | undefined> {
   const pace = new Pace(context.signal);
   const wanted = new Map(
     await pace.map(stored, (file) => {
@@ -81,8 +82,10 @@ export async function restore(
     };
     replacements.push({ path, make });
   }
-  if (replacements.length) await context.files.replacePaths(replacements);
-  return replacements.length > 0;
+  if (replacements.length === 0) return undefined;
+  // A stop waits for the restore. It is not the change that the call was made for, so a later stop need not mention it.
+  const { files } = new ToolContext({ ...context.call, deadline: new Deadline("restore", null) });
+  return await context.commits.waitFor(files.replacePaths(replacements));
 }
 
 /** The real path of a stored file, which one of the task's own patterns must select. */

@@ -16,6 +16,8 @@ export interface Hit {
   status: "fresh" | "restored";
   log: Parameters<OutputSink>[];
   value?: StepValue;
+  /** Of the restore. */
+  changeId?: string;
 }
 
 /** What a run gave. */
@@ -131,7 +133,7 @@ export class TaskCache {
     if (isRight) return { status: "fresh", log, value };
     const [{ restore }, files] = await Promise.all([import("./restore.ts"), this.#local.filesOf(result)]);
     const changed = await restore(this.graph.context, this.root, outputs, files, content);
-    return { status: changed ? "restored" : "fresh", log, value };
+    return { status: changed ? "restored" : "fresh", log, value, changeId: changed?.id };
   }
 }
 

@@ -1,3 +1,4 @@
+import { withHiddenPaths } from "../../../core/kit/policy.ts";
 import { type StateFolder, userEnvironment } from "../../../core/kit/system.ts";
 import { type Scope, ToolError } from "../../../core/kit/tool.ts";
 import { remoteOf } from "../cache/remote_settings.ts";
@@ -8,6 +9,7 @@ import { Catalogue, type Declared, namedTasks } from "./catalogue.ts";
 import { compile } from "./compile.ts";
 import { readTaskFiles, stateOf } from "./files.ts";
 import { taskName } from "./names.ts";
+import { sharedOutputs } from "./overlap.ts";
 import { type Needs, planWith, readLastRun, shareOf, withoutGroups } from "./select.ts";
 
 /** All that can be known of a run before anything starts. */
@@ -25,7 +27,8 @@ export interface Prepared {
   warnings: string[];
 }
 
-export async function prepare(input: RunInput, scope: Scope): Promise<Prepared> {
+export async function prepare(input: RunInput, given: Scope): Promise<Prepared> {
+  const scope = await withHiddenPaths(given);
   const start = input.cwd === undefined ? scope.workspace : scope.permissions.resolve(input.cwd);
   const catalogue = await Catalogue.of(await readTaskFiles(scope, start, input.file));
   const root = catalogue.files.all[0].folder;
@@ -53,7 +56,9 @@ export async function prepare(input: RunInput, scope: Scope): Promise<Prepared> 
   const secrets = secret.flatMap((task) => secretsOf(task, environment, task.origin!.variables, task.env ?? {}));
   // A short one would mask ordinary words.
   secrets.push(...[token, signingKey].filter((it): it is string => it !== undefined && it.length >= 8));
-  return { catalogue, root, state, wanted, plan: planWith(whole, wanted ?? [], needs), needs, secrets, warnings };
+  const plan = planWith(whole, wanted ?? [], needs);
+  warnings.push(...sharedOutputs(plan, needs));
+  return { catalogue, root, state, wanted, plan, needs, secrets, warnings };
 }
 
 async function chosen(
