@@ -34,7 +34,13 @@ export const REAL_CLIENTS: Record<string, RealClient> = {
       }),
     }),
     args: ["-p", "go", "--allowedTools", "mcp__hanzo"],
-    env: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "x", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }),
+    env: (url) => ({
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: "x",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // Its entry has no key for this, and its first turn would not wait for a slow start.
+      CLAUDE_CODE_MCP_STARTUP_WAIT_MS: "60000",
+    }),
   },
   codex: {
     program: "@openai/codex/bin/codex.js",

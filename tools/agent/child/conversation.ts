@@ -95,7 +95,7 @@ function messagesOf({ answer, original, results, prompts }: Turn, taken: Set<str
     type: "tool-result",
     toolCallId: ids[index],
     toolName: name,
-    output: { type: ok ? "text" : "error-text", value: text || "(no output)" },
+    output: { type: ok ? "text" : "error-text", value: text.trim() ? text : "(no output)" },
   }));
   if (outputs.length) messages.push({ role: "tool", content: outputs });
   // Only some APIs take an image inside a tool's result, and all take one from the user.
