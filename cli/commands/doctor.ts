@@ -1,6 +1,6 @@
 import { success } from "../../core/base/result.ts";
 import { VERSION } from "../../core/base/version.ts";
-import type { Settings } from "../../core/config/settings.ts";
+import { allowsNetwork, type Settings } from "../../core/config/settings.ts";
 import { heldPermissions } from "../../core/os/deno_permissions.ts";
 import { findProgram } from "../../core/os/programs.ts";
 import { isConfined, type Scope } from "../../core/policy/scope.ts";
@@ -84,16 +84,19 @@ type Policy = Pick<Settings, "approval_policy" | "sandbox_policy" | "inherit_env
 function policyOf(scope: Scope): Policy {
   const { approval_policy, sandbox_policy, inherit_environment, rules = {} } = scope.settings;
   const { allowedPaths: file_tools, denyPatterns: deny_patterns } = scope.permissions;
-  const { writable, network } = planFor(scope);
-  const commands = isConfined(scope) ? { writable, network } : null;
+  const { writable } = planFor(scope);
+  const commands = isConfined(scope) ? { writable, network: allowsNetwork(scope.settings) } : null;
   return { approval_policy, sandbox_policy, inherit_environment, rules, file_tools, deny_patterns, commands };
 }
 
-function policyLines({ commands, sandbox_policy: { mode, allow_git_writes }, ...policy }: Policy): string[] {
+function policyLines(
+  { commands, sandbox_policy: { mode, allow_git_writes, network_hosts }, ...policy }: Policy,
+): string[] {
+  const hosts = network_hosts ? `only for ${network_hosts.join(", ") || "no host"}` : "on";
   const git = allow_git_writes ? "" : " (not .git)";
   return [
     `Approval: ${policy.approval_policy}`,
-    `Sandbox: ${mode}${commands ? `, network ${commands.network ? "on" : "off"}` : ""}`,
+    `Sandbox: ${mode}${commands ? `, network ${commands.network ? hosts : "off"}` : ""}`,
     `Commands write: ${commands ? (commands.writable.join(", ") || "nothing") + git : "anywhere"}`,
     `Their environment: ${policy.inherit_environment ? "inherited" : "minimal"}`,
     `File tools use: ${policy.file_tools.join(", ") || "nothing"} (except ${policy.deny_patterns.join(" ")})`,

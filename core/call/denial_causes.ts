@@ -1,5 +1,5 @@
 // Which part of the sandbox a command ran into, as far as its words tell, and the setting that would allow it.
-import { variable } from "../os/environment.ts";
+import { commandEnvironment, userEnvironment, variable } from "../os/environment.ts";
 import { isWithin, nameOf, relativeWithin } from "../os/paths.ts";
 import { needsSandbox } from "../config/settings.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -32,6 +32,10 @@ const SSH_SIGNING = /couldn't (get agent socket|find key in agent|load public ke
 const GPG = /gpg failed to sign|can't connect to the (gpg-)?agent|no gpg-agent running/i;
 const SIGNAL = /\bp?kill(all)?\b.*not permitted/i;
 const PNPM_STORE = /ERR_PNPM_UNEXPECTED_STORE/;
+const READ_ONLY = /read-only file system|\bEROFS\b/i;
+const NO_ROUTE =
+  /could(n't| not) resolve|network is unreachable|name resolution|\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b/i;
+const UNSET = /missing|not (set|defined|found)|must be set|unset|unbound|required|KeyError/i;
 const LACKING = /missing|not |n't |unset|unbound|required|undefined|invalid|empty|error/i;
 const NO_LOGIN = /unable to locate credentials|gh auth login|\b(ENEEDAUTH|E401)\b|could not read Username/i;
 
@@ -39,12 +43,21 @@ export async function causeOf(scope: Scope, evidence: Evidence): Promise<Cause |
   return (needsSandbox(scope.settings) ? await guardCause(scope, evidence) : undefined) ?? knownCause(scope, evidence);
 }
 
-function knownCause({ settings: { guard } }: Scope, { lines }: Evidence): Cause | undefined {
+function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefined {
+  const { guard, inherit_environment, pass_env } = scope.settings;
+  const passed = commandEnvironment(pass_env);
+  const withheld = inherit_environment ? [] : Object.keys(userEnvironment()).filter((name) => !(name in passed));
+  const proxies = withheld.filter((name) => /^https?_proxy$/i.test(name));
+  const lacksAgent = guard || withheld.includes("SSH_AUTH_SOCK");
   const agent = 'The user can let an SSH agent in with pass_env: ["SSH_AUTH_SOCK"].';
   const keys = guard ? "The guard hides SSH keys" : "The sandbox keeps commands from the user's SSH agent";
-  const known: [RegExp, string][] = [
-    [SSH_SIGNING, `${keys}, which signing needs. ${agent}`],
-    [SSH_LOGIN, `${keys}, which is the likely cause. ${agent}`],
+  const known: [RegExp | false, string][] = [
+    [lacksAgent && SSH_SIGNING, `${keys}, which signing needs. ${agent}`],
+    [
+      proxies.length > 0 && !scope.settings.sandbox_policy.network_hosts && NO_ROUTE,
+      `The sandbox withholds ${proxies.join(" and ")}, for the password in it. The user can name that in pass_env.`,
+    ],
+    [lacksAgent && SSH_LOGIN, `${keys}, which is the likely cause. ${agent}`],
     [
       GPG,
       "The sandbox keeps commands from GnuPG's agent, which signing needs. The user can add the folders that " +
@@ -63,9 +76,28 @@ function knownCause({ settings: { guard } }: Scope, { lines }: Evidence): Cause 
     ],
   ];
   for (const [pattern, text] of known) {
-    const line = lines.find((it) => pattern.test(it));
+    const line = pattern && lines.find((it) => pattern.test(it));
     if (line) return { line, text };
   }
+  for (const line of failed ? lines : []) {
+    const name = UNSET.test(line) && line.match(/\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/g)?.find((it) => withheld.includes(it));
+    if (name) return { line, text: `The sandbox withholds the variable ${name}. The user can name it in pass_env.` };
+    const folder = folderInHome(line, scope);
+    if (folder) {
+      return {
+        line,
+        text: `The sandbox keeps ${folder} read-only. The user can add it to sandbox_policy.writable_roots.`,
+      };
+    }
+  }
+}
+
+/** A tool's own folder that the line says could not be written. */
+function folderInHome(line: string, { settings, home: own }: Scope): string | undefined {
+  const home = variable("HOME");
+  if (!home || settings.sandbox_policy.mode === "read-only" || line.includes(own) || !READ_ONLY.test(line)) return;
+  const name = new RegExp(`${RegExp.escape(home)}/((?:\\.(?:cache|config|local/\\w+)/|\\.)[\\w.-]+)/`).exec(line)?.[1];
+  return name && `~/${name}`;
 }
 
 async function guardCause(scope: Scope, { command, lines, failed }: Evidence): Promise<Cause | undefined> {

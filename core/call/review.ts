@@ -39,10 +39,14 @@ async function findingsFor(call: Call, scope: Scope): Promise<Findings> {
   const status = call.access?.commands?.length && isConfined(scope) ? await sandboxStatus(scope) : undefined;
   return {
     rule: rules && matchingRule(rules, call),
-    doubt: approval_policy === "untrusted" ? doubtAbout(call, rules) : undefined,
+    doubt: approval_policy === "untrusted" ? doubtAbout(call, rules) ?? await doubtAboutReads(call, scope) : undefined,
     noSandbox: status?.missing,
     protectedFiles: call.protectedFiles,
   };
+}
+
+async function doubtAboutReads({ access }: Call, scope: Scope): Promise<string | undefined> {
+  return access?.commands?.length ? (await import("./secret_reads.ts")).doubtAboutSecrets(access, scope) : undefined;
 }
 
 async function* withNested(call: Call, request: Request, depth: number): AsyncGenerator<Call> {

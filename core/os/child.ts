@@ -35,6 +35,11 @@ export function signalGroup(pid: number, signal: Deno.Signal | 0): boolean {
   return send(-pid, signal);
 }
 
+/** Signals one process, and says whether it was still there. */
+export function signalProcess(pid: number, signal: Deno.Signal): boolean {
+  return send(pid, signal);
+}
+
 function send(target: number, signal: Deno.Signal | 0): boolean {
   try {
     Deno.kill(target, signal as Deno.Signal);

@@ -16,6 +16,11 @@ export function processIdentity(pid: number): string | undefined {
   return entry && `${readProc("sys/kernel/random/boot_id").trim()}/${entry.startedAt}`;
 }
 
+/** The session that a live process belongs to. */
+export function sessionOf(pid: number): number | undefined {
+  return entryOf(pid)?.session;
+}
+
 /**
  * The groups with a live process that descends from the leaders or shares a session with them. Programs such as
  * `timeout`, `setsid` and interactive shells leave the group that they were started in.

@@ -3,15 +3,15 @@ import type { Launch } from "../os/child.ts";
 import { listsHosts, needsSandbox } from "../config/settings.ts";
 import { logCall } from "../os/log.ts";
 import { isWithin, lstatIfPresent, parentOf, realPath, statIfPresent } from "../os/paths.ts";
-import { runningProgram } from "../os/self.ts";
 import { keeperPath, StateFolder } from "../os/state.ts";
 import { guardedPaths } from "../policy/guarded_paths.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
 import type { Backend, BackendName } from "./backend.ts";
 import type { Visitor } from "./gateway.ts";
-import { packageCacheVariables } from "./package_cache.ts";
 import { type Plan, planFor, type SandboxOptions } from "./plan.ts";
 import { probeBackends, type Probed } from "./probe.ts";
+import { sshSubstitutes } from "./substitutes.ts";
+import { withToolFolders } from "./tool_folders.ts";
 
 /** What holds for the programs that a call starts. */
 export interface SandboxStatus {
@@ -73,13 +73,11 @@ async function confineWith(backend: Backend, launch: Launch, scope: Scope, plan:
     if (!lstatIfPresent(folder)) new StateFolder(folder).create();
   }
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
-  const caches = packageCacheVariables(plan, launch.env);
-  // hanzo's own children keep the folder in which Deno has compiled them.
-  if (launch.program === runningProgram()) delete caches.DENO_DIR;
-  const confined = { ...launch, env: { ...launch.env, ...caches } };
+  if (backend.mounts && Deno.uid() !== 0) plan = { ...plan, substitutes: sshSubstitutes(scope) };
+  [launch, plan] = await withToolFolders(launch, plan, scope, backend);
   const { guard, sandbox_policy: { deny_read } } = scope.settings;
-  if (!guard && !deny_read?.length) return backend.confine(confined, plan);
-  return await (await import("./guarded_launch.ts")).confineGuarded(confined, scope, plan, backend);
+  if (!guard && !deny_read?.length) return backend.confine(launch, plan);
+  return await (await import("./guarded_launch.ts")).confineGuarded(launch, scope, plan, backend);
 }
 
 function whyMissing({ rejected }: Probed): string {

@@ -6,10 +6,10 @@ const MAX_SMALL_BYTES = 1024 * 1024;
 const MAX_INCLUDES = 32;
 
 /** The text of a file of settings. A command may have put anything in its place, such as a pipe. */
-export function smallFile(path: string): string | undefined {
+export function smallFile(path: string, maxBytes = MAX_SMALL_BYTES): string | undefined {
   try {
     const info = statIfPresent(path);
-    return info?.isFile && info.size <= MAX_SMALL_BYTES ? Deno.readTextFileSync(path) : undefined;
+    return info?.isFile && info.size <= maxBytes ? Deno.readTextFileSync(path) : undefined;
   } catch (error) {
     if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.FilesystemLoop)) throw error;
   }

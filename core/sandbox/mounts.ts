@@ -53,7 +53,7 @@ export function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): str
       }
     } else if (readOnly.has(path) && (around === "writable" || writable.has(path))) {
       if (lookUp(path)?.isSymlink === false) mount(path, "read-only", "--ro-bind", path);
-    } else if (writable.has(path)) mount(path, "writable", "--bind", path);
+    } else if (writable.has(path)) mount(path, "writable", "--bind", plan.standIns?.get(path) ?? path);
     else if (readable.has(path) && around === "hidden") {
       const info = lookUp(path);
       if (info?.isSymlink) options.push("--symlink", Deno.readLinkSync(path), path);

@@ -5,7 +5,7 @@ import { sharedTemporaryFolder } from "../os/state.ts";
 import { guardedPaths } from "../policy/guarded_paths.ts";
 import type { Scope } from "../policy/scope.ts";
 import { linkedGitFolder } from "./git_files.ts";
-import { packageCache } from "./package_cache.ts";
+import { packageCache } from "./tool_folders.ts";
 import { type Roots, writableRoots } from "./roots.ts";
 
 /** What one program may do, as real paths. Where they nest, the deeper one decides. */
@@ -21,6 +21,8 @@ export interface Plan {
   readable: readonly string[];
   /** Files that are seen with another file's content, where the back end has mounts. */
   substitutes: ReadonlyMap<string, string>;
+  /** Writable folders that are really other folders, where the back end has mounts. */
+  standIns?: ReadonlyMap<string, string>;
   /** Where sockets that were made outside the sandbox may be connected to. */
   sockets: readonly string[];
   /** Whether it has the whole network. */

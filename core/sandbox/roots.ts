@@ -1,3 +1,4 @@
+import { holds } from "../os/deno_permissions.ts";
 import { variable } from "../os/environment.ts";
 import { isWithin, linksOnTheWay, parentOf, realPath, statIfPresent } from "../os/paths.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -12,7 +13,7 @@ export interface Roots {
 }
 
 export function writableRoots({ workspace, hasWorkspace, settings: { sandbox_policy: policy } }: Scope): Roots {
-  const named = variable("TMPDIR");
+  const named = variable("TMPDIR") ?? macTemporaryFolder();
   const project = [...hasWorkspace ? [workspace] : [], ...policy.writable_roots];
   const temporary = [
     ...policy.exclude_slash_tmp ? [] : ["/tmp"],
@@ -26,6 +27,15 @@ export function writableRoots({ workspace, hasWorkspace, settings: { sandbox_pol
   ).map(([root]) => root);
   const usable = (roots: string[]): string[] => roots.filter((it) => !ignored.includes(it)).map((it) => real.get(it)!);
   return { project: usable(project), temporary: usable(temporary), ignored };
+}
+
+let macTemporary: string | undefined;
+
+/** MCP clients leave TMPDIR out, and macOS's own tools write there all the same. */
+function macTemporaryFolder(): string | undefined {
+  if (Deno.build.os !== "darwin" || !holds("run")) return undefined;
+  const getconf = new Deno.Command("/usr/bin/getconf", { args: ["DARWIN_USER_TEMP_DIR"], clearEnv: true });
+  return macTemporary ??= new TextDecoder().decode(getconf.outputSync().stdout).trim();
 }
 
 /** Whether a confined command could change what this absolute path holds, or where it leads. */

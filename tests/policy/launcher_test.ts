@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { launcherImage, Script } from "../../core/sandbox/launcher.ts";
 import { LAUNCHER_CODE } from "../../core/sandbox/launcher_code.ts";
+import { NOTHING } from "../../core/sandbox/probe.ts";
 import { seatbeltArguments } from "../../core/sandbox/seatbelt.ts";
 import { lacks } from "../support/needs.ts";
 import { Project } from "../support/project.ts";
@@ -42,6 +43,8 @@ Deno.test("Seatbelt gets paths as parameters, with the deeper rule last", () => 
     writable: [`${root}/h/cache`, root],
     readOnly: [`${root}/h`],
     hidden: [],
+    unreadable: [],
+    readable: [],
     sockets: [],
     network: false,
   };
@@ -50,4 +53,17 @@ Deno.test("Seatbelt gets paths as parameters, with the deeper rule last", () => 
   const named = [...profile.matchAll(/\((\w+) file-write\* \(subpath \(param "(\w+)"/g)]
     .map(([, verdict, name]) => `${verdict} ${parameters.find((it) => it.startsWith(`${name}=`)).slice(3)}`);
   assert.deepEqual(named, [`allow ${root}`, `deny ${root}/h`, `allow ${root}/h/cache`]);
+});
+
+Deno.test("Seatbelt's profile hides what the guard hides, and opens only the proxy's port", () => {
+  const [, profile, ...parameters] = seatbeltArguments({
+    ...NOTHING,
+    unreadable: ["/h/.ssh"],
+    readable: ["/h/.ssh/config"],
+    proxy: { port: 4000 },
+  });
+  const named = [...profile.matchAll(/\((\w+) file-read-data [^(]*\(subpath \(param "(\w+)"/g)]
+    .map(([, verdict, name]) => `${verdict} ${parameters.find((it) => it.startsWith(`${name}=`)).slice(3)}`);
+  assert.deepEqual(named, ["deny /h/.ssh", "allow /h/.ssh/config"]);
+  assert.deepEqual(profile.match(/remote ip "[^"]*"/g), ['remote ip "localhost:4000"']);
 });

@@ -16,6 +16,7 @@ import { LogReader, type Page } from "./jobs/log.ts";
 import { defaultTimeout, STILL_RUNNING } from "./jobs/run_work.ts";
 import type { JobRecord } from "./jobs/store.ts";
 import { seconds } from "./run/options.ts";
+import { checkedSignal, ownProcess } from "./run/own_processes.ts";
 import { endLine, withNotes } from "./run/output.ts";
 import { shownText } from "./run/transcript.ts";
 
@@ -67,6 +68,15 @@ export const PsTool = defineTool({
   async call(context, given) {
     const { id, wait } = requestOf(given);
     if (id === undefined) return list(context);
+    // It may be a process that a command left in the background, which is no job.
+    const isPid = given.kill !== undefined && /^\d{1,9}$/.test(id) &&
+      !jobsFor(context.scope, () => {}).some(({ pid }) => pid === Number(id));
+    const send = isPid && ownProcess(context, Number(id));
+    if (send) {
+      const signal = checkedSignal(given.sig);
+      send(signal);
+      return { text: `Sent ${signal} to the process ${id}.`, data: { pid: Number(id), signal } };
+    }
     const job = findJob(context.scope, id);
     const log = new LogReader(job.folder.files);
     const cursor = given.cursor ?? (given.input === undefined ? undefined : log.size);

@@ -5,6 +5,7 @@ import { runCommand } from "./run/command.ts";
 import { findShell, shellArguments } from "./run/launch.ts";
 import { accessFor } from "./run/access.ts";
 import { argument, shellOptions } from "./run/options.ts";
+import { afterOwnKill } from "./run/own_processes.ts";
 
 const input = z.strictObject({ command: argument.describe("The shell text."), ...shellOptions });
 
@@ -39,7 +40,7 @@ function shellTool(name: ShellName | "shell"): Tool<typeof input> {
       const program = findShell(context, given.shell ?? own);
       return runCommand(context, given, given.command, {
         program,
-        args: shellArguments(context, program, given.command),
+        args: shellArguments(context, program, afterOwnKill(context, given.command)),
       });
     },
   });

@@ -1,6 +1,7 @@
 // What any hanzo process can do to a job, whichever process runs it.
 import { processIdentity, stopTree } from "../../../core/kit/processes.ts";
 import { type Scope, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
+import { checkedSignal } from "../run/own_processes.ts";
 import { LogReader } from "./log.ts";
 import { isJobId, JobFolder, type JobRecord, type JobRequest, listJobs } from "./store.ts";
 
@@ -13,9 +14,6 @@ const POLL_MS = 25;
 const ANSWER_SECONDS = 20;
 /** After input, how long to wait for a first reply, how long a pause ends it, and the most to wait in all. */
 const REPLY_MS = { first: 2000, pause: 400, most: 5000 };
-const SIGNALS = ["HUP", "INT", "QUIT", "KILL", "TERM", "USR1", "USR2", "STOP", "CONT", "WINCH"];
-/** The numbers that mean the same on every system. */
-const NUMBERED: Record<string, string> = { 1: "HUP", 2: "INT", 3: "QUIT", 9: "KILL", 15: "TERM" };
 
 /** A person sees every job, and a model those of its workspace. */
 export function jobsFor(scope: Scope, unreadable: (error: ToolError) => void): JobRecord[] {
@@ -36,9 +34,9 @@ export function findJob(scope: Scope, name: string): KnownJob {
 }
 
 /** Whether the job may do or see something that this scope's commands may not. */
-export function isLooser({ sandbox, inherits_environment }: JobRecord, { settings }: Scope): boolean {
+export function isLooser({ sandbox, inherits_environment, guarded }: JobRecord, { settings }: Scope): boolean {
   const { sandbox_policy: own } = settings;
-  if (inherits_environment && !settings.inherit_environment) return true;
+  if ((inherits_environment && !settings.inherit_environment) || (settings.guard && !guarded)) return true;
   return own.mode !== "danger-full-access" && sandbox.mode !== "read-only" &&
     JSON.stringify(sandbox) !== JSON.stringify(own);
 }
@@ -53,13 +51,11 @@ export async function waitForEnd({ signal }: ToolContext, { folder }: KnownJob, 
 }
 
 export async function sendSignal(context: ToolContext, job: KnownJob, given: string | number = "TERM"): Promise<void> {
-  const name = NUMBERED[given] ?? String(given).toUpperCase().replace(/^SIG/, "");
-  if (!SIGNALS.includes(name)) throw new ToolError("invalid_input", `sig must be one of ${SIGNALS.join(", ")}.`);
-  const signal = `SIG${name}` as Deno.Signal;
+  const signal = checkedSignal(given);
   if (job.record.status === "lost") return await stopLost(job.record, signal);
   if (job.record.status !== "running") return;
   await deliver(context, job, { signal });
-  if (name !== "TERM" && name !== "KILL") return;
+  if (signal !== "SIGTERM" && signal !== "SIGKILL") return;
   if ((await waitForEnd(context, job, ANSWER_SECONDS)).status === "running") throw unanswered(job);
 }
 

@@ -230,6 +230,7 @@ export class Job {
       takes_input: this.#input !== undefined,
       sandbox: scope.unconfined ? { ...sandbox_policy, mode: "danger-full-access" } : sandbox_policy,
       inherits_environment: inherit_environment,
+      guarded: scope.settings.guard,
       groups: [...this.#children].map(({ pid }) => ({ pid, identity: processIdentity(pid) })),
     });
   }

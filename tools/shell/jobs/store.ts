@@ -22,6 +22,7 @@ export interface JobRecord {
   takes_input: boolean;
   sandbox: Settings["sandbox_policy"];
   inherits_environment: boolean;
+  guarded?: boolean;
   /** Its process groups, so that they can be ended if it is lost. */
   groups: { pid: number; identity?: string }[];
 }

@@ -5,6 +5,7 @@ import { runWork } from "../jobs/run_work.ts";
 import { inTerminal, type Launch, variablesFor } from "./launch.ts";
 import type { RunOptions } from "./options.ts";
 import { captureLimit, Output, shareOf } from "./output.ts";
+import { rememberCommand } from "./own_processes.ts";
 
 /** Runs one program for a tool, given that tool's whole input. */
 export function runCommand(
@@ -30,6 +31,7 @@ class Command implements Work {
   async run(job: Job): Promise<void> {
     const { runtime, scope, signal } = job.context;
     const child = await job.start(this.launch, true);
+    rememberCommand(job.context, child);
     job.began.resolve();
     try {
       this.#exitCode = await followChild(child, (stream, bytes) => {

@@ -1,0 +1,172 @@
+// Tools keep caches in the home, which a confined command cannot write. So each workspace has its own, and a command
+// can spoil neither the user's caches nor another project's.
+import type { Launch } from "../os/child.ts";
+import { holds } from "../os/deno_permissions.ts";
+import type { Environment } from "../os/environment.ts";
+import { isWithin, lstatIfPresent, parentOf, realPath, statIfPresent } from "../os/paths.ts";
+import { Scratch } from "../os/scratch.ts";
+import { runningProgram } from "../os/self.ts";
+import { StateFolder } from "../os/state.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { Backend } from "./backend.ts";
+import type { Plan } from "./plan.ts";
+
+/** Most tools follow XDG_CACHE_HOME. These have a variable of their own for what they cannot run without. */
+const COMPUTED = {
+  CCACHE_DIR: "ccache",
+  CLANG_MODULE_CACHE_PATH: "clang",
+  GOCACHE: "go-build",
+  UV_CACHE_DIR: "uv",
+  UV_TOOL_DIR: "uv-tools",
+  npm_config_cache: "npm",
+};
+/** And for what they download. With the network off, the user's own caches serve better, though read-only. */
+const DOWNLOADED = {
+  BUN_INSTALL_CACHE_DIR: "bun",
+  CARGO_HOME: "cargo",
+  COMPOSER_CACHE_DIR: "composer",
+  DENO_DIR: "deno",
+  GOMODCACHE: "go/pkg/mod",
+  GOPATH: "go",
+  GRADLE_USER_HOME: "gradle",
+  MAVEN_USER_HOME: "maven-wrapper",
+  PIP_CACHE_DIR: "pip",
+  YARN_CACHE_FOLDER: "yarn",
+  YARN_GLOBAL_FOLDER: "yarn-berry",
+};
+/** Under `read-only`. The linters would write their caches into the project. */
+const TEMPORARY = { TMPDIR: ".", TMPPREFIX: "zsh", MYPY_CACHE_DIR: "mypy", RUFF_CACHE_DIR: "ruff" };
+/** Entries of the user's cache that were installed on purpose, and that no tool fetches again by itself. */
+const INSTALLED = "Cypress hanzo huggingface ms-playwright pypoetry/virtualenvs torch whisper".split(" ");
+/** Those that a tool would fetch again, if it had the network. */
+const FETCHED = "bazelisk composer deno node node-gyp pip pre-commit prisma selenium yarn".split(" ");
+
+export function packageCache({ home, workspace, worktree, settings }: Scope): string | undefined {
+  if (settings.sandbox_policy.mode === "read-only" || !holds("write")) return undefined;
+  const all = new StateFolder(home).folder("package-cache").orSpare();
+  return all && realPath(all.forWorkspace(worktree?.of ?? workspace).path, "/");
+}
+
+/** The same launch and plan, with a place for what tools write beside their work. */
+export async function withToolFolders(
+  launch: Launch,
+  plan: Plan,
+  scope: Scope,
+  backend: Backend,
+): Promise<[Launch, Plan]> {
+  if (scope.settings.sandbox_policy.mode === "read-only") return withScratch(launch, plan, scope, backend);
+  const cache = plan.packageCache;
+  if (!cache) return [launch, plan];
+  const isOnline = plan.network || !!plan.proxy;
+  const { HOME = "/", XDG_CACHE_HOME, GRADLE_USER_HOME = `${HOME}/.gradle`, CARGO_HOME = `${HOME}/.cargo` } =
+    launch.env;
+  const usual = {
+    XDG_CACHE_HOME: XDG_CACHE_HOME || `${HOME}/.cache`,
+    GRADLE_USER_HOME,
+    MAVEN_USER_HOME: `${HOME}/.m2`,
+  };
+  const xdg = isOnline ? "xdg" : "xdg-offline";
+  linkOnce(cache, [
+    ...[...INSTALLED, ...isOnline ? [] : FETCHED].map((
+      name,
+    ): Link => [`${usual.XDG_CACHE_HOME}/${name}`, `${xdg}/${name}`]),
+    // These keep their settings, such as a mirror, in the same folder as their downloads.
+    [`${CARGO_HOME}/config.toml`, "cargo/config.toml"],
+    ...["gradle.properties", "init.d", "init.gradle"].map((
+      name,
+    ): Link => [`${GRADLE_USER_HOME}/${name}`, `gradle/${name}`]),
+  ]);
+  const folders = { XDG_CACHE_HOME: xdg, ...COMPUTED, ...isOnline ? DOWNLOADED : neverFilled(launch.env) };
+  const env = {
+    ...pointedAt(cache, folders, { ...usual, ...launch.env }, plan),
+    // zsh keeps its here-documents in /tmp whatever TMPDIR says.
+    ...canWrite(plan, "/tmp") ? {} : { TMPPREFIX: `${cache}/zsh` },
+  };
+  // hanzo's own children keep the folder in which they were unpacked and compiled.
+  if (launch.program === runningProgram()) return [launch, plan];
+  const redirected: [Launch, Plan] = [{ ...launch, env: { ...launch.env, ...env } }, plan];
+  const concerns = (word: RegExp, ...files: string[]): boolean =>
+    [launch.program, ...launch.args].some((it) => word.test(it)) ||
+    files.some((name) => [...new Set([launch.cwd, scope.workspace])].some((it) => hasEntry(it, name)));
+  const [isMaven, isPnpm] = [concerns(/\bmvn[wd]?\b/, "pom.xml"), concerns(/\bpnp[mx]\b/, "pnpm-lock.yaml")];
+  if (!isMaven && !isPnpm) return redirected;
+  const { withMavenRepository, withPnpmStore } = await import("./package_stores.ts");
+  const next = isMaven ? withMavenRepository(redirected[0], plan) : redirected[0];
+  return isPnpm ? withPnpmStore(next, plan, scope, backend) : [next, plan];
+}
+
+/** Where the user has no cache of their own, the workspace's may hold what an earlier command downloaded. */
+function neverFilled(
+  { HOME, CARGO_HOME = `${HOME}/.cargo`, GOPATH = `${HOME}/go`, GOMODCACHE }: Environment,
+): Environment {
+  return {
+    ...hasEntry(CARGO_HOME, "registry") ? {} : { CARGO_HOME: DOWNLOADED.CARGO_HOME },
+    ...GOMODCACHE || hasEntry(GOPATH.split(":")[0], "pkg") ? {} : { GOMODCACHE: DOWNLOADED.GOMODCACHE },
+  };
+}
+
+/** Under `read-only`, shells and compilers still need temporary files. These go when the command ends. */
+function withScratch(launch: Launch, plan: Plan, { home }: Scope, backend: Backend): [Launch, Plan] {
+  const into = (folder: string): Environment => ({
+    ...launch.env,
+    ...pointedAt(folder, { ...COMPUTED, ...TEMPORARY }, launch.env, plan),
+  });
+  // bubblewrap gives each command a /dev of its own, in memory.
+  if (backend.mounts) return [{ ...launch, env: into("/dev/shm") }, plan];
+  const parent = holds("write") && new StateFolder(home).folder("scratch").orSpare();
+  if (!parent) return [launch, plan];
+  const scratch = new Scratch(parent);
+  const folder = realPath(scratch.folder.path, "/");
+  const ended = (): string | void => {
+    try {
+      scratch.remove();
+    } catch (error) {
+      if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    }
+    return launch.ended?.();
+  };
+  return [{ ...launch, env: into(folder), ended }, { ...plan, writable: [...plan.writable, folder] }];
+}
+
+/** Points each variable into the folder, unless it already names one that can be written. */
+function pointedAt(folder: string, names: Record<string, string>, env: Environment, plan: Plan): Environment {
+  const moved = Object.entries(names).filter(([name]) => !env[name] || !canWrite(plan, env[name]));
+  return Object.fromEntries(moved.map(([name, it]) => [name, it === "." ? folder : `${folder}/${it}`]));
+}
+
+export function canWrite({ writable }: Plan, path: string): boolean {
+  return !path.startsWith("/") || writable.some((root) => isWithin(root, path));
+}
+
+function hasEntry(folder: string, name: string): boolean {
+  return !!unlessClosed(() => lstatIfPresent(`${folder}/${name}`));
+}
+
+type Link = [target: string, name: string];
+const linked = new Set<string>();
+
+/** Makes the cache, with links to those of the user's files that exist. */
+function linkOnce(cache: string, links: Link[]): void {
+  const key = JSON.stringify([cache, links]);
+  if (linked.has(key) && lstatIfPresent(cache)) return;
+  linked.add(key);
+  new StateFolder(cache).create();
+  for (const [target, name] of links) {
+    const path = `${cache}/${name}`;
+    unlessClosed(() => {
+      // A command may have put a link on the way, to lead hanzo elsewhere.
+      if (!statIfPresent(target) || lstatIfPresent(path) || realPath(path, "/") !== path) return;
+      new StateFolder(parentOf(path)).create();
+      Deno.symlinkSync(target, path);
+    });
+  }
+}
+
+/** What a command or the user has closed off is done without. */
+export function unlessClosed<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof TypeError || error instanceof RangeError) throw error;
+  }
+}
