@@ -70,7 +70,8 @@ export async function confine(
 async function confineWith(backend: Backend, launch: Launch, scope: Scope, plan: Plan): Promise<Launch> {
   // What does not exist cannot be mounted over, and a command could then make it.
   for (const folder of backend.protectsInsideRoots ? plan.hidden : []) {
-    if (!lstatIfPresent(folder)) new StateFolder(folder).create();
+    // If hanzo cannot make it, neither can a command.
+    if (!lstatIfPresent(folder)) new StateFolder(folder).writeProblem();
   }
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
   if (backend.mounts && Deno.uid() !== 0) plan = { ...plan, substitutes: sshSubstitutes(scope) };
