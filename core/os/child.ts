@@ -131,6 +131,11 @@ export class Children {
   readonly #running = new Map<Child, ReturnType<typeof setTimeout> | undefined>();
   #watchdog?: Watchdog = new Watchdog();
 
+  /** Call this before a command starts. It would otherwise run unwatched for as long as the watchdog takes to start. */
+  expect(): void {
+    this.#watchdog?.ready();
+  }
+
   /** Stops the child when the signal aborts. A group that outlives its leader is kept until `stopAll`. */
   track(child: Child, signal?: AbortSignal, isHelper = false): void {
     const stop = () => void child.stop();

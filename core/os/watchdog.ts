@@ -12,9 +12,13 @@ export class Watchdog {
   readonly #groups = new Set<number>();
   #running?: { process: Deno.ChildProcess; input: WritableStreamDefaultWriter<Uint8Array> };
 
+  ready(): void {
+    this.#running ??= start();
+  }
+
   watch(group: number): void {
     this.#groups.add(group);
-    this.#running ??= start();
+    this.ready();
     this.#tell();
   }
 

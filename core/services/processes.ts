@@ -84,6 +84,7 @@ export class Processes {
     let child: Child;
     try {
       this.signal.throwIfAborted();
+      if (lifetime !== "detached" && !options.trusted) this.children.expect();
       child = new Child(spawn(launch), launch);
     } catch (error) {
       launch.ended?.();
