@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { decodeDocument } from "../../core/kit/files.ts";
 import { parseJsonc } from "../../core/kit/input.ts";
 import { defineTool, newerFormat, Pace, ToolError } from "../../core/kit/tool.ts";
 import { Memories } from "./memories.ts";
@@ -42,7 +43,7 @@ export const MemoryImportTool = defineTool({
     if (!path === (content === undefined)) throw new ToolError("invalid_input", "Give either path or content.");
     const pace = new Pace(context.signal);
     const memories = await parseExport(
-      content ?? (await context.files.readText(path!)).text,
+      content ?? decodeDocument(context.files.readBytes(path!), path),
       path ?? "The input",
       pace,
     );
