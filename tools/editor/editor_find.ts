@@ -51,6 +51,7 @@ export const EditorFindTool = defineTool({
       if (hits.length) shown.push(hits.map(describe).join("\n"));
       if ((seen += found.length) > offset + limit) break;
     }
+    if (seen === 0) await sources.countExcluded();
     const truncated = seen > offset + limit;
     const ending = truncated ? [`[More follow: use offset ${offset + limit}.]`] : matches.length ? [] : ["No matches."];
     return {

@@ -55,6 +55,7 @@ export const EditorRewriteTool = defineTool({
       changes.push(editOfUnchanged(real, text, splices));
       replacements += rewriter.count;
     }
+    if (!changes.length) await sources.countExcluded();
     const notes = [...left.size ? [`[${LEFT}: ${[...left].join(", ")}.]`] : [], ...sources.notes];
     if (!changes.length) {
       const cause = `The pattern matches nothing${left.size ? " for certain" : ""} in ${selection.path}.`;

@@ -13,7 +13,8 @@ import {
   parsing,
   UNPARSED_EXTENSIONS,
 } from "../../core/kit/syntax.ts";
-import { Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { lstatIfPresent } from "../../core/kit/system.ts";
+import { counted, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { FileTree, withoutDot } from "../../core/kit/tree.ts";
 import { parseAhead } from "./look_ahead.ts";
 
@@ -68,6 +69,7 @@ export class Sources {
   /** The Markdown files that the last listing met. */
   documents: string[] = [];
   readonly #tree: FileTree;
+  #excluded = { ignored: 0, denied: 0 };
 
   constructor(readonly context: ToolContext, readonly selection: Selection, readonly maxBytes = MAX_SOURCE_BYTES) {
     this.#tree = new FileTree(context, selection);
@@ -81,7 +83,13 @@ export class Sources {
     const { skipped, passedOver, templates } = this;
     const names = skipped.slice(0, 5).join(", ") + (skipped.length > 5 ? ` and ${skipped.length - 5} more` : "");
     const unparsed = Object.entries(this.unparsed).sort((a, b) => b[1] - a[1]).map(([it, count]) => `${count} .${it}`);
+    const { ignored, denied } = this.#excluded;
+    const excluded = [
+      ignored && counted(ignored, "ignored file or folder", "ignored files or folders"),
+      denied && counted(denied, "denied file"),
+    ].filter(Boolean);
     return [
+      ...excluded.length ? [`[Skipped ${excluded.join(", ")}.]`] : [],
       ...skipped.length ? [`[Skipped, as unreadable, binary or over ${this.maxBytes >> 20} MB: ${names}.]`] : [],
       ...unparsed.length
         ? [`[Files not parsed, for lack of a grammar: ${unparsed.join(", ")}. Use search for those.]`]
@@ -99,8 +107,24 @@ export class Sources {
     return {
       skipped,
       ...Object.keys(unparsed).length > 0 && { unparsed },
+      ...this.#excluded.ignored + this.#excluded.denied > 0 && { excluded: this.#excluded },
       ...templates > 0 && { unsearched_templates: templates },
     };
+  }
+
+  /** For a search that found nothing: has the notes count the ignored and denied paths. That takes a walk of its own. */
+  async countExcluded(): Promise<void> {
+    const tree = this.#tree;
+    if (tree.file) return;
+    const extensions = extensionsOf(this.selection.language);
+    const { glob } = this.selection;
+    const wanted = glob && (await import("../../core/kit/glob.ts")).globFilter(glob);
+    const isSource = (name: string): boolean => extensions.includes(extensionOf(name)) && (!wanted || wanted(name));
+    await tree.list(isSource, ["--debug"]);
+    const [ignored, denied] = [tree.skipped.ignored, tree.skipped.denied].map((names) =>
+      [...names].filter((name) => isSource(name) || lstatIfPresent(tree.realPath(name))?.isDirectory).length
+    );
+    this.#excluded = { ignored, denied };
   }
 
   /** Real paths. With `word`, only those of the files that hold it, which saves parsing the rest. */
