@@ -103,28 +103,24 @@ export function openSqlite(context: ToolContext, { migrations, ...format }: Form
     const having = (some: Term[]): Sql =>
       sql`${words} MATCH ${some.map(({ text, prefix }) => `"${text}"${prefix ? "*" : ""}`).join(" OR ")}`;
     const count = (from: Sql): number => rows<{ count: number }>(sql`SELECT count(*) AS count FROM ${from}`)[0].count;
-    const ranked = (scored: Term[], among: Sql): { serial: number }[] =>
+    const ranked = (among: Sql): { serial: number }[] =>
       rows(sql`SELECT t.serial FROM ${words} CROSS JOIN ${table} t ON t.serial = ${words}.rowid
-        WHERE ${having(scored)} AND ${among} AND ${condition} ORDER BY bm25(${words}), t.serial DESC LIMIT ${limit}`);
+        WHERE ${having(terms)} AND ${among} AND ${condition} ORDER BY bm25(${words}), t.serial DESC LIMIT ${limit}`);
     const total = terms.length > 1 ? count(table) : 0;
     if (total > MANY_ROWS) {
-      const half = Math.ceil(total * COMMON.exact);
+      const common = Math.ceil(total * COMMON[approximate ? "approximate" : "exact"]);
       const counts = await pace.map(
         terms,
-        (term) => count(sql`(SELECT 1 FROM ${words} WHERE ${having([term])} LIMIT ${half})`),
+        (term) => count(sql`(SELECT 1 FROM ${words} WHERE ${having([term])} LIMIT ${common})`),
       );
-      const below = (share: number): Term[] => terms.filter((_, index) => counts[index] < total * share);
-      const rare = below(approximate ? COMMON.approximate : COMMON.exact);
+      const rare = terms.filter((_, index) => counts[index] < common);
       if (rare.length && rare.length < terms.length) {
-        // The weightless words only break ties.
-        const scored = approximate ? below(COMMON.exact) : terms;
-        const hasRare = sql`+${words}.rowid IN (SELECT rowid FROM ${words} WHERE ${having(rare)})`;
-        const best = ranked(scored, scored.length > rare.length ? hasRare : sql`TRUE`);
+        const best = ranked(sql`+${words}.rowid IN (SELECT rowid FROM ${words} WHERE ${having(rare)})`);
         if (best.length === limit) return best;
       }
     }
     if (pace.due) await pace.rest();
-    return ranked(terms, sql`TRUE`);
+    return ranked(sql`TRUE`);
   }
 
   return {
