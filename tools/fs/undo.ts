@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Files, type PastChange } from "../../core/kit/files.ts";
+import { type ChangedFile, Files, type PastChange } from "../../core/kit/files.ts";
 import { changeResult, defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { describeFile, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview } from "./fields.ts";
@@ -46,12 +46,23 @@ export const UndoTool = defineTool({
     const { list, preview, since } = input;
     if (list) return await listChanges(context);
     const undone = await context.files.undo(targetOf(input), { preview });
-    const { reverted, files, diff } = undone;
+    const { reverted, diff } = undone;
+    const files = since === undefined ? undone.files : netOf(undone.files);
     if (preview) return changeResult(undone, PREVIEW_SUMMARY, { reverted, files, diff }, diff);
     const summary = `Undid change ${reverted}${since === undefined ? "" : " and all later ones"}`;
     return changeResult(undone, summary, { reverted, files }, describeFiles(files, REPORTED_FILES).join("\n"));
   },
 });
+
+/** A stretch may have made, changed and removed one path. */
+function netOf(files: ChangedFile[]): ChangedFile[] {
+  return [...Map.groupBy(files, ({ path }) => path).values()].flatMap((all): ChangedFile[] => {
+    const [{ operation: first, previous_sha256 }, last] = [all[0], all.at(-1)!];
+    if (all.length === 1 || all.some(({ operation }) => operation === "moved")) return all;
+    if (last.operation === "removed") return first === "created" ? [] : [last];
+    return [{ ...last, previous_sha256, operation: first === "created" ? "created" : "overwritten" }];
+  });
+}
 
 function targetOf({ id, since }: z.output<typeof input>): { id?: number; since?: number } {
   if (id !== undefined && since !== undefined) throw new ToolError("invalid_input", "Give either id or since.");

@@ -164,6 +164,8 @@ export function pathsToUndo(files: Files, target: UndoTarget): string[] {
   if ((target.id ?? target.since) === undefined && journal.pending() !== undefined) return [files.scope.workspace];
   const paths = choose(journal, target).entries.flatMap(({ steps, from_command, hidden }) => {
     const paths = steps.filter((step) => !isImplied(step)).flatMap(pathsOf);
+    // The plan checks each of them anyway, without holding up other calls.
+    if (from_command && paths.length > DESCRIBED_STEPS) return [files.scope.workspace];
     // The folders of a command's paths may since have become links or files.
     const isOpen = (path: string): boolean => files.scope.permissions.isPathAllowed(parentOf(path));
     return from_command ? paths.filter(shownBy(files, hidden)).filter(isOpen) : paths;

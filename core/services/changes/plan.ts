@@ -29,6 +29,7 @@ export class Plan {
   readonly steps: PlannedAction[] = [];
   readonly #stepsAt = new Map<string, number[]>();
   readonly #namedIn = new Map<string, Set<string>>();
+  readonly #links = new Map<string, string | undefined>();
   #indexed = 0;
 
   constructor(readonly files: Files, readonly preview: boolean) {}
@@ -67,6 +68,15 @@ export class Plan {
       }
     }
     return onDisk(path);
+  }
+
+  /** The first link on the disk on the way to a folder, itself included. It asks once for each. */
+  linkTo(folder: string): string | undefined {
+    if (folder === "/") return undefined;
+    return this.#links.getOrInsertComputed(
+      folder,
+      () => this.linkTo(parentOf(folder)) ?? (lstatIfPresent(folder)?.isSymlink ? folder : undefined),
+    );
   }
 
   /** The index of the last step before `end` that touches the path or a folder above it, or -1. */

@@ -81,14 +81,12 @@ class UndoPlanner {
   /** A path must still be allowed, and must not have come to lead through a link. */
   #check(path: string): void {
     const { plan } = this;
-    // The disk says nothing of what will be below a link that the plan replaces. That link's own path was checked.
-    const isReplaced = (link: string): boolean =>
-      plan.lastStepAt(link) >= 0 && lstatIfPresent(link)?.isSymlink === true;
-    const isAstray = lineage(parentOf(path)).some(isReplaced)
-      ? lineage(parentOf(path)).some((it) => plan.find(it)?.kind === "other") ||
-        plan.files.scope.permissions.isDenied(path)
-      : plan.entry(path) !== path;
-    if (isAstray) throw this.#stale(path);
+    const link = plan.linkTo(parentOf(path));
+    // The disk says nothing of what will be below a link that the plan replaces.
+    const isAstray = link !== undefined &&
+      (plan.lastStepAt(link) < 0 || lineage(parentOf(path)).some((it) => plan.find(it)?.kind === "other"));
+    if (isAstray || /\/\.{0,2}(\/|$)/.test(path)) throw this.#stale(path);
+    plan.files.scope.permissions.checkReal(path, plan.preview ? "read" : "write");
   }
 
   #setMode({ path, mode, previous_mode }: DiskAction & { kind: "chmod" }): void {

@@ -101,7 +101,9 @@ export class Checkpoint {
       const others = since.filter((it) => !isPart(it)).flatMap(({ steps }) => steps);
       const found = attribute(tracker.coverage, [base.tree, tree], others, base.time);
       const id = await this.#write(found, since.filter(isPart).map(({ id }) => id));
-      return { id, summary: summaryOf(found, id, this.scope, tracker.coverage) };
+      const apart = since.filter((it) => this.parts.has(it.id) && (!id || !isPart(it))).map((it) => String(it.id));
+      const summary = summaryOf(found, id, apart, this.scope, tracker.coverage);
+      return { id: id ?? (apart.length === 1 ? apart[0] : undefined), summary };
     });
   }
 

@@ -7,10 +7,14 @@ import type { Coverage } from "./coverage.ts";
 const NAMED = 3;
 const MAX_NAME_LENGTH = 80;
 
-/** One line with the counts, the first few names and the id. Ignored and denied files are only counted. */
+/**
+ * One line with the counts, the first few names and the id. Ignored and denied files are only counted.
+ * `apart` are the call's changes that have entries of their own, such as outputs restored from a cache.
+ */
 export function summaryOf(
   found: Attributed,
   id: string | undefined,
+  apart: string[],
   scope: Scope,
   coverage: Coverage,
 ): string | undefined {
@@ -31,8 +35,10 @@ export function summaryOf(
     ...list("removed", where(({ after }) => !after)),
     ...list("moved", found.moves.map(({ from }) => from)),
   ];
+  const more = apart.length > NAMED ? ` and ${apart.length - NAMED} more` : "";
   const sentences = [
     ...id === undefined ? [] : [`Files ${counts.join(", ") || "changed: only folders"}. undo ${id} takes that back.`],
+    ...apart.length > 0 ? [`Its steps made change ${apart.slice(0, NAMED).join(", ")}${more}, for undo by id.`] : [],
     ...list("Could not save", found.uncovered).map((it) => `${it}: too large, unreadable, or moved in from elsewhere.`),
   ];
   return sentences.join(" ") || undefined;
