@@ -1,5 +1,7 @@
 // The map against an outline, what the syntax check adds to an edit, and a ping during the outline of a large file.
+import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
+import { connect } from "../support/mcp.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { race, report } from "./measure.ts";
 import { openServer } from "./raw_client.ts";
@@ -39,15 +41,17 @@ report(
   added,
 );
 
+// The thin client takes one request at a time.
+await using patient = await connect(project, { args: ["--tools", "all"], kind: "legacy" });
 let [longest, isOutlining] = [0, true];
-const outlined = server.call("editor_outline", { path: "large.ts" }).finally(() => isOutlining = false);
+const outlined = patient.call("editor_outline", { path: "large.ts" }).finally(() => isOutlining = false);
 while (isOutlining) {
   const started = performance.now();
-  await server.request("ping");
+  await patient.client.ping();
   longest = Math.max(longest, performance.now() - started);
   await new Promise((resolve) => setTimeout(resolve, 10));
 }
-await outlined;
+assert.ok(!(await outlined).isError);
 report("the longest wait for a ping during the outline of 1.6 MB", longest, " ms", { atMost: 250 });
 
 const times = await race(1, {

@@ -63,6 +63,10 @@ export async function survey(inquiry: Inquiry, subject: Subject, covers: Covers,
       list.push({ path, lines, offset: mention.offset, role: mention.role });
     }
   }
+  // A string that ends in the name may be looked up at run time, as a mock's target is.
+  const endsString = ({ lines, offset }: Sighting): number =>
+    Number(/^["']/.test(lines.text[offset + subject.word.length] ?? ""));
+  found.mentions.sort((a, b) => endsString(b) - endsString(a));
   found.total = found.mentions.length;
   await addMentions(inquiry, found, subject.word, unrelated);
   return found;
