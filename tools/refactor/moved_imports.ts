@@ -94,7 +94,7 @@ async function surveyScripts(draft: Draft, move: Move): Promise<Survey> {
     await filesHolding(inquiry, asPath, ["--fixed-strings"]),
     ({ path, lines, offset }) =>
       !imports.has(`${lines.lineAt(offset)} ${path}`) &&
-      /^\/|[/.]$/.test(lines.text.slice(Math.max(0, offset - 1), offset + stem.length + 1)),
+      asPath.some((it) => lines.text.startsWith(it, offset - Number(it[0] === "/"))),
   );
   return found;
 }
