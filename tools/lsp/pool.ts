@@ -1,12 +1,13 @@
 import { CHANGE_OBSERVER, type ChangeObserver, type ObservedFile } from "../../core/kit/files.ts";
 import { extensionOf } from "../../core/kit/syntax.ts";
-import { realPath } from "../../core/kit/system.ts";
+import { isWithin, realPath } from "../../core/kit/system.ts";
 import { abortable, isConfined, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { type Candidate, candidatesFor, locate } from "./discovery.ts";
 import type { Document } from "./documents.ts";
 import { Inquiry } from "./inquiry.ts";
 import { introducedErrors } from "./introduced_errors.ts";
 import { LateChecks } from "./late_checks.ts";
+import { serves } from "./servers.ts";
 import { Session } from "./session.ts";
 
 const MAX_SERVERS = 8;
@@ -100,6 +101,10 @@ export class Pool implements ChangeObserver {
   }
 
   async changed(context: ToolContext, files: readonly ObservedFile[]): Promise<string | undefined> {
+    // A server follows only its own root. The others of its kind read the files that they import from disk, once.
+    for (const { spec, root, foreign } of this.sessions.filter((it) => it.spec.nearestRoot)) {
+      for (const { path } of files) if (serves(spec, path) && !isWithin(root, path)) foreign.add(path);
+    }
     if (context.settings.lsp?.check_edits === false || !this.sessions.length) return undefined;
     const groups = [...Map.groupBy(files, ({ path }) => this.#slotFor(context, path))];
     const notes = await Promise.all(

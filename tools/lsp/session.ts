@@ -32,6 +32,8 @@ export class Session {
   saved = { generation: -1, tick: 0 };
   /** Changed files that no request has named since. */
   readonly unasked = new Set<string>();
+  /** Files of other roots that have changed, and that its own may import. */
+  readonly foreign = new Set<string>();
   #outdated = false;
 
   private constructor(readonly spec: ServerSpec, readonly root: string, readonly connection: Connection, files: Files) {
@@ -70,12 +72,15 @@ export class Session {
     // This stays set if the call is cancelled half-way, since the changes would be lost.
     this.#outdated = true;
     if (sources.length > MAX_FOLLOWED_CHANGES || sources.some((path) => this.#isManifest(nameOf(path)))) return paths;
+    if (this.foreign.size > MAX_FOLLOWED_CHANGES) return paths;
     if (changes.length && JSON.stringify(this.#optionsNow()) !== JSON.stringify(this.projectOptions)) return paths;
     if (changes.length) this.#announce(changes);
     if (this.spec.loadsOnDemand) sources.forEach((path) => this.unasked.add(path));
     const unwatched = this.documents.paths.filter((path) => !this.watch.has(path));
+    const foreign = [...this.foreign];
+    this.foreign.clear();
     // Servers take their time over a file event, but an open text counts at once.
-    for (const path of new Set([...sources, ...unwatched])) {
+    for (const path of new Set([...sources, ...unwatched, ...foreign])) {
       const text = await sourceIfReadable(files, path);
       if (text === undefined) this.documents.close(path);
       else this.documents.set(path, text);

@@ -7,7 +7,7 @@ import { type Covers, excerpt, type Place } from "./locations.ts";
 import { Pool } from "./pool.ts";
 import { serves } from "./servers.ts";
 import type { Subject } from "./subject.ts";
-import { filesHolding, isRelated, linesOf } from "./word_search.ts";
+import { filesHolding, isRelated, LIBRARY, linesOf } from "./word_search.ts";
 
 /** One place at which the name stands. */
 export interface Sighting {
@@ -86,6 +86,8 @@ async function judgeAll(judge: Judge, suspects: Suspect[]): Promise<void> {
     try {
       await pool.inquire(context, paths[0], async ({ session }) => {
         using inquiry = home.with(session);
+        // It does not follow the subject's root, and an old text would put the definition elsewhere.
+        await inquiry.openAll([judge.subject.path].filter((it) => serves(session.spec, it) && !LIBRARY.test(it)));
         await inquiry.loaded();
         for (const path of paths) await judge.hear(inquiry, abroad.get(path)!);
       });

@@ -199,6 +199,21 @@ Deno.test({
     });
   });
 
+  await t.step("a package that is installed is renamed from its user, also after its lines have moved", async () => {
+    const config = "packages/app/pyrightconfig.json";
+    project.write(config, '{"extraPaths": ["../core/src"]}');
+    const fromUser = { path: users[1], symbol: "total", line: 1 };
+    assert.deepEqual(await code.places("definition", users[1], fromUser), [`${path}:1`]);
+    project.write(path, `\n\n${CORE}`);
+    for (const from of [{ path, symbol: "total" }, fromUser]) {
+      await changes("refactor_rename", { ...from, new_name: "gross" }, async ({ text }) => {
+        assert.doesNotMatch(text, /\d new error/);
+        await runAll();
+      });
+    }
+    Deno.removeSync(project.path(config));
+  });
+
   await t.step("a method of a value of unknown type, and an import that leads nowhere, are not judged", async () => {
     project.write("packages/core/src/core/loose.py", "def weigh(it):\n    return it.size()\n");
     const text = await fails("incomplete_index", "refactor_rename", { path, symbol: "Cart.size", new_name: "count" });
