@@ -1,5 +1,5 @@
 // Child processes and their output.
-export { MASK, Masker, maskText } from "../base/mask.ts";
+export { Masker, maskText } from "../base/mask.ts";
 export { Capture, fairShare, plainText } from "../os/capture.ts";
 export { Child, signalGroup, signalProcess, stopTree } from "../os/child.ts";
 export { followChild, type OutputSink, pump, type Stream } from "../os/child_output.ts";

@@ -72,6 +72,8 @@ Deno.test("commands end with a server that is killed outright, unless they were 
   await server.reply(server.call("bash", { command: SLEEPER("detached"), background: true, detach: true }));
   const names = ["detached", "deaf", "own-group", "step", "left", "job"];
   const [detached, ...others] = await Promise.all(names.map((name) => pidIn(project, name)));
+  // A command can be running before the server has had its turn to tell the watchdog.
+  await server.reply(server.call("bash", { command: "true" }));
   server.process.kill("SIGKILL");
   await until("the commands to end", () => !others.some(isRunning));
   assert.ok(isRunning(detached));
