@@ -36,6 +36,8 @@ export interface CallCheckpoint {
 /** The runtime service that follows a workspace while commands run in it. */
 export interface ChangeWatcher extends Service {
   noticeChange(): void;
+  /** Resolves once the commands that have ended are in the journal. */
+  readonly recorded: Promise<unknown>;
 }
 
 export function checkpointsKey({ workspace }: Scope): string {

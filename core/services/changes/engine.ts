@@ -144,6 +144,9 @@ export async function undo(files: Files, target: UndoTarget, { preview = false }
     return { ...outcome, notes: [...outcome.notes, ...notes], reverted: String(entry.id) };
   };
   if (!preview) files.requireWritable("The workspace");
+  // A large command's entry may follow its reply, and a stretch must not go without it.
+  const watcher = files.context?.runtime.runningService<ChangeWatcher>(checkpointsKey(files.scope));
+  if (watcher) await abortable(watcher.recorded, files.signal);
   const outcome = preview ? await revert(Journal.open(files.scope)) : await exclusively(files, revert);
   return { ...await conclude(files, outcome), reverted: outcome.reverted };
 }

@@ -76,6 +76,7 @@ export class Checkpoint {
       this.tracker.off ||= error instanceof TreeTooLarge;
       return { summary: `${UNCOVERED}: ${error instanceof TreeTooLarge ? `${TOO_LARGE}.` : messageOf(error)}` };
     }).finally(() => this.abandon());
+    this.tracker.recorded = Promise.allSettled([this.tracker.recorded, recording]).then(() => {});
     if (patient || await settlesWithin(recording, this.#waitLeftMs)) return await recording;
     return { summary: "What this command changed is still being recorded. undo with list will show it." };
   }

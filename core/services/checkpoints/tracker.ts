@@ -37,6 +37,7 @@ export class Tracker implements ChangeWatcher {
   readonly folder: StateFolder;
   /** Set once a reply has said that there will be no checkpoints. */
   off = false;
+  recorded: Promise<unknown> = Promise.resolve();
   /** The snapshots that running commands started from. */
   readonly #bases: Entry[] = [];
   readonly #work = new Set<Promise<unknown>>();
