@@ -49,6 +49,12 @@ export function htmlToMarkdown(html: string, pageUrl?: string): string {
     replacement: (_text: string, node: Element) =>
       `![${service.escape(node.getAttribute("alt") ?? "")}](${target(node, "src")})`,
   });
+  service.addRule("raised or lowered", {
+    // Without its tags, 10³ would read as 103. A footnote's link stands apart as it is.
+    filter: (node: Element) => ["SUP", "SUB"].includes(node.nodeName) && !node.querySelector("a[href]"),
+    replacement: (text: string, { nodeName }: Element) =>
+      text && `<${nodeName.toLowerCase()}>${text}</${nodeName.toLowerCase()}>`,
+  });
   service.addRule("layout", { filter: layoutFilter(), replacement: (text: string) => `\n\n${text}\n\n` });
   service.addRule("preformatted", {
     // Turndown fences only what starts with <code>. A listing of links is better off with its links.

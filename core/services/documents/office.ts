@@ -5,6 +5,8 @@ import type { DocumentJob, DocumentText } from "./document.ts";
 import { isCompoundFile } from "./kind.ts";
 
 const MAX_XML_BYTES = 256 * 1024 * 1024;
+const EXCEL_EPOCH = Date.UTC(1899, 11, 30);
+const DAY_MS = 86_400_000;
 /** A cell with an error, or a formula whose result was never stored. The parser gives both as empty. */
 const VALUELESS_CELL = /<c r="(\w+)"(?:[^>]* t="e"|[^>]*><f\b[^>]*(?:\/>|>[^<]*<\/f>)(?:<v ?\/>|<v><\/v>)?<\/c>)/g;
 
@@ -39,10 +41,13 @@ export async function readXlsx({ name, sheet }: DocumentJob, bytes: Uint8Array<A
   }
   const parts = sheets.map(({ sheet: name, data }, index) => ({ number: index + 1, name, data }))
     .filter(({ number }) => number === (chosen ?? number))
-    .map(({ data, ...part }) => ({ ...part, text: data.map((row) => row.map(csvField).join(",")).join("\n") }));
+    .map(({ data, ...part }) => ({ ...part, text: (data ?? []).map((row) => row.map(csvField).join(",")).join("\n") }));
+  // The parser gives no data for a sheet that is only a chart.
+  const charts = sheets.filter(({ data }) => !data).map(({ sheet }) => sheet);
   const valueless = countValueless(bytes);
   const notes = [
     ...names.length > 1 ? [`Sheets: ${JSON.stringify(names)}`] : [],
+    ...charts.length ? [`Charts are not shown: ${JSON.stringify(charts)}`] : [],
     ...valueless ? [`Cells with an error, or a formula that was never computed, are empty here (${valueless})`] : [],
   ];
   return { kind: "xlsx", parts, total: names.length, unread: [], notes };
@@ -76,8 +81,16 @@ function shortestNumber(stored: string): string {
   return /^-?\d+$/.test(stored) ? stored : String(Number(stored));
 }
 
+/** As Excel's formula bar has it. The parser rounds down, and knows nothing of times of day or of Excel's 1900-02-29. */
+function dateText(parsed: number): string {
+  const time = (parsed + 1) % 1000 === 0 ? parsed + 1 : parsed;
+  const days = (time - EXCEL_EPOCH) / DAY_MS;
+  const text = new Date(days >= 1 && days < 60 ? time + DAY_MS : time).toISOString().replace(/(\.000)?Z$/, "");
+  return days >= 0 && days < 1 ? text.slice(11) : text.replace(/T00:00:00$/, "");
+}
+
 function csvField(value: unknown): string {
-  if (value instanceof Date) return value.toISOString().replace(/(T00:00:00)?\.000Z$|Z$/, "");
+  if (value instanceof Date) return dateText(value.getTime());
   const text = typeof value === "boolean" ? String(value).toUpperCase() : String(value ?? "");
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

@@ -3,6 +3,15 @@ import { ToolError } from "../../base/error.ts";
 import type { DocumentJob, DocumentPart, DocumentText } from "./document.ts";
 import { formatPages, parsePages } from "./pages.ts";
 
+interface Annotation {
+  subtype?: string;
+  fieldName?: string;
+  fieldValue?: unknown;
+  radioButton?: boolean;
+  buttonValue?: string;
+  contentsObj?: { str: string };
+}
+
 export async function readPdf(job: DocumentJob, bytes: Uint8Array): Promise<DocumentText> {
   const options = { cMapUrl: `${job.characterMaps}/`, cMapPacked: true, useSystemFonts: true, verbosity: 0 };
   const pdf = await getDocumentProxy(bytes, options).catch((error) => {
@@ -18,8 +27,10 @@ export async function readPdf(job: DocumentJob, bytes: Uint8Array): Promise<Docu
       damaged.add(number);
       return { text: [""] };
     });
-    parts.push({ number, text: text.trimEnd() });
-    lines += text.trimEnd().split("\n").length;
+    const annotations = await pdf.getPage(number).then((page) => page.getAnnotations()).catch(() => []);
+    const whole = [text.trimEnd(), ...annotations.map(annotationText)].filter(Boolean).join("\n");
+    parts.push({ number, text: whole });
+    lines += whole.split("\n").length;
   }
   const blank = parts.filter(({ number, text }) => !text && !damaged.has(number)).map(({ number }) => number);
   const which = blank.length === pdf.numPages ? "This PDF has no text" : `No text on page ${formatPages(blank)}`;
@@ -28,4 +39,15 @@ export async function readPdf(job: DocumentJob, bytes: Uint8Array): Promise<Docu
     ...damaged.size ? [`Damaged and left out: page ${formatPages([...damaged])}`] : [],
   ];
   return { kind: "pdf", parts, total: pdf.numPages, unread: wanted.slice(parts.length), notes };
+}
+
+/** What was typed into a form or a comment is no part of the page's text. */
+function annotationText({ subtype, fieldName, fieldValue, radioButton, buttonValue, contentsObj }: Annotation): string {
+  if (subtype === "Widget") {
+    // Each button of a group has the group's value.
+    const value = radioButton && buttonValue !== fieldValue ? "" : String(fieldValue ?? "");
+    return value && `[Field ${fieldName}: ${value}]`;
+  }
+  // A pop-up repeats the comment that it belongs to.
+  return contentsObj?.str && subtype !== "Popup" && subtype !== "Link" ? `[Comment: ${contentsObj.str}]` : "";
 }

@@ -55,3 +55,16 @@ Deno.test("a document that is damaged, or unpacks to too much, is refused", asyn
   assert.match(await fs.refuses("binary_file", "read", { path: "cut.docx" }), /damaged/);
   assert.match(await fs.refuses("unsupported", "read", { path: "locked.xlsx" }), /password/);
 });
+
+Deno.test("a form's values, a comment, an exponent, times of day and a chart sheet are not lost or misread", async () => {
+  await using fs = await open(fixtures("form.pdf", "power.docx", "times.xlsx"));
+  const read = (path: string) => fs.ok("read", { path });
+  assert.equal(
+    (await read("form.pdf")).content,
+    "--- Page 1 ---\nOrder\n[Comment: Check this]\n[Field name: Ada]\n[Field size: large]\n",
+  );
+  assert.equal((await read("power.docx")).content.trim(), "10<sup>3</sup> H<sub>2</sub>O");
+  const { content, reply } = await read("times.xlsx");
+  assert.match(content, /^09:30:00,1900-01-01,2024-01-01T00:00:01,2024-01-01T00:00:02,2024-01-01T00:00:03$/m);
+  assert.match(reply, /Charts are not shown: \["Plot"\]/);
+});
