@@ -105,3 +105,17 @@ Deno.test("a saved snapshot loads, a damaged one does not, and a tree past the l
   state.write("saved", new TextDecoder().decode(state.read("saved")).replace('"name":"a"', '"name":"c"'));
   assert.equal(await loadSnapshot(state, "saved"), undefined);
 });
+
+Deno.test("a write through a new hard link is seen under the file's older name", async () => {
+  using folder = temporary();
+  const { root } = folder;
+  Deno.mkdirSync(`${root}/src`);
+  Deno.writeTextFileSync(`${root}/src/a`, "old");
+  const scanner = new TreeScanner({ root, watch: true });
+  const before = await scanner.take();
+  Deno.linkSync(`${root}/src/a`, `${root}/b`);
+  Deno.writeTextFileSync(`${root}/b`, "new");
+  const after = await scanner.take();
+  scanner.close();
+  assert.deepEqual(differences(before, after).map(({ path }) => path).sort(), ["b", "src/a"]);
+});

@@ -36,6 +36,8 @@ interface Look {
   /** How many entries are new, which stops a first look at a huge tree early. */
   added: number;
   yieldedAt: number;
+  /** A file has gained a name. A write under that one raises no event for its older name. */
+  linked?: boolean;
 }
 
 /** Deno gives a ctime in whole seconds, FAT keeps only every other one, and the kernel's clock lags by a few ms. */
@@ -92,6 +94,10 @@ export class TreeScanner {
     this.#lookedFullyAt = -Infinity;
     const top = await this.#visit(look, this.options.root, "", "", this.latest, Boolean(touched));
     this.#checkSize(top?.counts?.all ?? 0);
+    if (touched && look.linked) {
+      this.latest = top;
+      return await this.#take(signal, false);
+    }
     this.#lookedFullyAt = lookedFullyAt;
     return this.latest = top;
   }
@@ -121,6 +127,7 @@ export class TreeScanner {
     if (unchanged && kind !== "folder") return old;
     look.added += Number(!old);
     const own = { name, kind, ...statOf(info), ...choice === "search" && { searched: true as const } };
+    look.linked ||= own.hardLinked && !(old?.hardLinked && old.ino === own.ino);
     const complete = kind === "folder"
       ? this.#folder(look, real, path, own, old, trusted && old?.ino === info.ino, unchanged && !look.relist)
       : this.#leaf(look, real, own, info);
