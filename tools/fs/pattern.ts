@@ -17,7 +17,8 @@ interface Pattern {
 export function ripgrepPattern(pattern: string, literal = false, multiline = false): Pattern {
   const source = literal ? pattern.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&") : pattern;
   const regex = source.replace(TOKEN, (token) => /^(\\n|\r?\n)$/.test(token) ? "(?:\\r?\\n)" : token);
-  multiline ||= regex !== source;
+  // The flag `s`, which lets a dot take a line break, would otherwise do nothing.
+  multiline ||= regex !== source || /\(\?[a-zA-Z]*s[a-zA-Z-]*[:)]/.test(source.replace(TOKEN, "."));
   // PCRE2 accepts much that is a mistake, so only look-around and back-references may fall back on it.
   const engine = !literal && /\(\?(<?[=!]|>)|\\[1-9Kk]/.test(pattern) ? "auto" : "default";
   return {

@@ -62,6 +62,9 @@ function recorded(
 }
 
 class Commit {
+  /** The steps that have written a file in place, by its inode. */
+  readonly #overwritten = new Map<string, PlannedPut>();
+
   constructor(
     readonly journal: Journal,
     readonly entry: Entry,
@@ -158,6 +161,9 @@ class Commit {
 
   async #install(step: PlannedPut, index: number, { draft, replaces, inPlace }: Prepared): Promise<void> {
     if (!replaces) return disk.claimName(draft, step.path);
+    const inode = `${replaces.dev}:${replaces.ino}`;
+    const twin = this.#overwritten.get(inode);
+    if (twin && twin.after !== step.before) return joinTwin(step, twin);
     if (statKey(lstatIfPresent(step.path)) !== statKey(replaces)) throw stale(step.path);
     const { incoming } = scratchOf(this.journal, this.entry, index);
     if (!inPlace) {
@@ -172,9 +178,19 @@ class Commit {
     await disk.flush(`${parentOf(incoming)}/progress`);
     await disk.flush(parentOf(incoming));
     await disk.overwriteInPlace(incoming, step.path);
+    this.#overwritten.set(inode, step);
     if (step.mode !== undefined) disk.setMode(step.path, step.mode);
     else if (Deno.lstatSync(step.path).mode !== replaces.mode) this.losses.get(step.path)!.push("its set-ID bits");
   }
+}
+
+/** An earlier step has written this file under another name. */
+function joinTwin(step: PlannedPut, twin: PlannedPut): void {
+  if (step.after !== twin.after) {
+    const cause = `${twin.path} and ${step.path} are hard links to one file, which cannot get two contents.`;
+    throw new ToolError("invalid_input", `${cause} Nothing was written. Change only one of them.`);
+  }
+  if (step.mode !== undefined) disk.setMode(step.path, step.mode);
 }
 
 /** A rename would get round a file's own permissions. */

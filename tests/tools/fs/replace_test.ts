@@ -87,3 +87,21 @@ Deno.test({
     assert.doesNotMatch(await show("fs search one | cat"), /\[\d+m/);
   },
 });
+
+Deno.test("one change takes two hard links to a file, unless it gives them different contents", async () => {
+  await using fs = await open({ a: "old\n" });
+  Deno.linkSync(fs.project.path("a"), fs.project.path("b"));
+  const state = () => [fs.project.read("a"), fs.project.read("b"), Deno.statSync(fs.project.path("a")).nlink];
+  await fs.ok("replace", { pattern: "old", replacement: "older" });
+  assert.deepEqual(state(), ["older\n", "older\n", 2]);
+  await fs.ok("undo");
+  assert.deepEqual(state(), ["old\n", "old\n", 2]);
+  const patch = ["a", "b"].map((it) => `--- ${it}\n+++ ${it}\n@@ -1 +1 @@\n-old\n+${it}\n`).join("");
+  assert.match(await fs.refuses("invalid_input", "patch", { patch }), /hard links/);
+});
+
+Deno.test("a pattern whose dot takes line breaks spans lines", async () => {
+  await using fs = await open({ f: "keep <a\nb> keep\n" });
+  await fs.ok("replace", { pattern: "(?s)<.*?> ", replacement: "" });
+  assert.equal(fs.project.read("f"), "keep keep\n");
+});
