@@ -4,6 +4,8 @@ import { childOf, ifPresent, lstatIfPresent, nameOf, parentOf, realPath, statIfP
 
 const MAX_SMALL_BYTES = 1024 * 1024;
 const MAX_INCLUDES = 32;
+/** A `commondir` that names its own folder. libgit2 takes a path as relative only if it starts with `./` or `../`. */
+const SAME_FOLDER = "./\n";
 
 /** The text of a file of settings. A command may have put anything in its place, such as a pipe. */
 export function smallFile(path: string, maxBytes = MAX_SMALL_BYTES): string | undefined {
@@ -64,8 +66,9 @@ export function repositoryAt(root: string): Repository | undefined {
   const folder = nameOf(parentOf(own)) === "worktrees" ? parentOf(parentOf(own)) : own;
   if (!lstatIfPresent(`${folder}/objects`)) return undefined;
   const worktrees = namesIn(`${folder}/worktrees`).map((name) => `${folder}/worktrees/${name}`);
-  // `commondir` would send git to another folder for its config and hooks. `.` is this one.
-  const reserved = new Map([[`${folder}/hooks`, undefined], [`${folder}/config`, ""], [`${folder}/commondir`, ".\n"]]);
+  // `commondir` would send git to another folder for its config and hooks.
+  const reserved = new Map([[`${folder}/hooks`, undefined], [`${folder}/config`, ""]]);
+  reserved.set(`${folder}/commondir`, SAME_FOLDER);
   const protect = [...own === pointer ? [] : [pointer], ...worktrees.map((it) => `${it}/commondir`)];
   const configs = [`${folder}/config`, `${own}/config.worktree`, ...globalConfigs()];
   const hooks = [`${folder}/hooks`];

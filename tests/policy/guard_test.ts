@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { connectAsking } from "../support/asking.ts";
 import { connect } from "../support/mcp.ts";
+import { lacks } from "../support/needs.ts";
 import { lacksBackend } from "../support/sandbox.ts";
 import { UserProject, USERS } from "../support/user.ts";
 
@@ -87,6 +88,17 @@ for (const uid of USERS) {
     );
   });
 }
+
+Deno.test("tools built on libgit2 find a guarded repository", {
+  ignore: ignore || lacks("libgit2 under the guard", "cargo"),
+}, async () => {
+  using project = new UserProject(FILES, Deno.uid()!);
+  await project.sh(COMMIT);
+  const env = { RUSTUP_HOME: Deno.env.get("RUSTUP_HOME") ?? `${Deno.env.get("HOME")}/.rustup` };
+  // cargo starts a repository unless it finds one above.
+  const script = "cargo new -q app && test ! -e app/.git";
+  assert.deepEqual(await project.attempt(["--guard"], [script], { env }), { [script]: true });
+});
 
 Deno.test("allow_read opens a file, and deny_read hides one without the guard", { ignore }, async () => {
   using project = new UserProject(FILES);
