@@ -9,7 +9,7 @@ export { processIdentity, sessionOf } from "../os/process_tree.ts";
 export { followResizes } from "../os/resizes.ts";
 export { findProgram } from "../os/programs.ts";
 export { entryArguments, entryCommand, glibcCommand } from "../os/self.ts";
-export { linkedGitFolder } from "../sandbox/git_files.ts";
+export { isPlainGitFolder, linkedGitFolder } from "../sandbox/git_files.ts";
 export { packageCache } from "../sandbox/tool_folders.ts";
 export { commandsCanReplace, writableRoots } from "../sandbox/roots.ts";
 export type { Finished, RunOptions, StartOptions } from "../services/processes.ts";

@@ -43,6 +43,14 @@ export function linkedGitFolder(root: string): string | undefined {
   return leadsTo(worktree, root) ? folder : undefined;
 }
 
+/** Whether this `.git` is a folder that sends git nowhere else. The guard's placeholder does not. */
+export function isPlainGitFolder(folder: string): boolean {
+  if (!lstatIfPresent(folder)?.isDirectory) return false;
+  const path = childOf(folder, "commondir");
+  // A placeholder may go at any moment.
+  return !lstatIfPresent(path) || smallFile(path) === SAME_FOLDER || !lstatIfPresent(path);
+}
+
 /** The nearest folder above that has a `.git`, if any. */
 export function enclosingWorkTree(folder: string): string[] {
   if (folder === "/") return [];

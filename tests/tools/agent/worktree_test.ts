@@ -165,6 +165,30 @@ Deno.test("under the guard, an agent sees its whole worktree and none of the che
   assert.equal(await git(project, "diff", "--name-only", "main", branch), "app/a.txt\n");
 });
 
+Deno.test("a worktree can be had while a guarded command runs in the checkout", {
+  ignore: await lacksBackend("the guard beside a worktree", "bubblewrap"),
+}, async () => {
+  await using models = serveModels(obey);
+  using project = await repository();
+  await using runtime = runtimeFor(project, { llm: models.llm, guard: true });
+  await runtime.invoke("bash", { command: "sleep 60", background: true });
+  assert.ok(existsSync(project.path(".git/commondir")));
+  const prompt = script(write("a.txt", "new\n"), { text: "ok" });
+  const { data, error } = await runtime.invoke("agent_run", { prompt, worktree: true });
+  assert.match(data?.diff ?? error.message, /^\+new$/m);
+});
+
+confinedTest("the diff keeps the bytes of text that is not UTF-8", async () => {
+  await using models = serveModels(obey);
+  using project = await repository({ ".gitattributes": "*.java diff=java\n" });
+  await using runtime = runtimeFor(project, { llm: models.llm });
+  const prompt = script(bash("printf 'caf\\351\\n' | tee a.txt > A.java"), { text: "ok" });
+  const { diff, branch } = (await runtime.invoke("agent_run", { prompt, worktree: true })).data;
+  project.write("../work.diff", diff);
+  await git(project, "apply", "--index", "../work.diff");
+  assert.equal(await git(project, "diff", branch), "");
+});
+
 confinedTest("a worktree that cannot be had is refused before the model is asked", async () => {
   await using models = serveModels(obey);
   using project = new Project();

@@ -1,4 +1,4 @@
-import { type Finished, linkedGitFolder, type RunOptions } from "../../../core/kit/processes.ts";
+import { type Finished, isPlainGitFolder, linkedGitFolder, type RunOptions } from "../../../core/kit/processes.ts";
 import { Runtime } from "../../../core/kit/runtime.ts";
 import { childOf, lstatIfPresent, nameOf } from "../../../core/kit/system.ts";
 import { type Scope, ToolError } from "../../../core/kit/tool.ts";
@@ -30,8 +30,7 @@ export class Git {
 
   static async open({ tools }: Runtime, scope: Scope, root: string, worktrees: string): Promise<Git> {
     const own = childOf(root, ".git");
-    const isPlain = lstatIfPresent(own)?.isDirectory && !lstatIfPresent(childOf(own, "commondir"));
-    const common = isPlain ? own : linkedGitFolder(root);
+    const common = isPlainGitFolder(own) ? own : linkedGitFolder(root);
     if (!common) {
       const message = `${own} leads to a repository that does not lead back, so hanzo will not write there. ` +
         "If the checkout was moved, run git worktree repair.";
@@ -91,14 +90,15 @@ export class Git {
     return await this.run(args, { input: message.replaceAll("\0", "") });
   }
 
-  /** A diff that `git apply` takes, whatever the user's config says of diffs, or `undefined` if it is too large. */
+  /** A diff that `git apply` takes, or `undefined` if it is too large or cannot be given as UTF-8. */
   async patch(from: string, to: string, maxBytes: number): Promise<string | undefined> {
     const args = ["diff-tree", "--patch", "--binary", "--find-renames", from, to];
     try {
-      const bytes = await this.#output(args, { maxBytes });
-      if ((await import("node:buffer")).isUtf8(bytes)) return new TextDecoder().decode(bytes);
-      // JSON cannot carry text in another encoding. To git, a file over this threshold is binary.
-      return new TextDecoder().decode(await this.#output(["-c", "core.bigFileThreshold=1", ...args], { maxBytes }));
+      const { isUtf8 } = await import("node:buffer");
+      let bytes = await this.#output(args, { maxBytes });
+      // JSON cannot carry text in another encoding, but it can carry git's form for binary files.
+      if (!isUtf8(bytes)) bytes = await this.#output([...await this.#allBinary(from, to), ...args], { maxBytes });
+      return isUtf8(bytes) ? new TextDecoder().decode(bytes) : undefined;
     } catch (error) {
       if (error instanceof ToolError && error.code === "output_budget_exceeded") return undefined;
       throw error;
@@ -111,6 +111,14 @@ export class Git {
     if (!lstatIfPresent(lock)) return;
     const { runtime, signal, common, trusted } = this.place;
     await ownContext(runtime, signal).processes.run({ program: "rm", args: ["-f", lock], writable: [common], trusted });
+  }
+
+  /** Settings under which the diff driver of each changed file takes it as binary. */
+  async #allBinary(from: string, to: string): Promise<string[]> {
+    const input = await this.run(["diff-tree", "-r", "-z", "--name-only", from, to]);
+    const fields = (await this.run(["check-attr", "-z", "--stdin", "diff"], { input })).split("\0");
+    const drivers = new Set(["default", ...fields.filter((it, index) => index % 3 === 2 && /^[\w.-]+$/.test(it))]);
+    return [...drivers].flatMap((name) => ["-c", `diff.${name}.binary=true`]);
   }
 
   #ownFolder(): string {

@@ -102,7 +102,9 @@ export class Worktree implements Disposable {
     await git.run(["update-ref", "-m", "hanzo agent", ref, tip]);
     await git.run(["symbolic-ref", "HEAD", ref]);
     const diff = await git.patch(base, tip, MAX_DIFF_BYTES);
-    if (diff === undefined) warn(`The diff is over ${MAX_DIFF_BYTES} bytes, so only the branch ${this.branch} has it.`);
+    if (diff === undefined) {
+      warn(`The diff is over ${MAX_DIFF_BYTES} bytes or is not UTF-8, so only the branch ${this.branch} has it.`);
+    }
     return { diff };
   }
 
