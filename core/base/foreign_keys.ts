@@ -58,8 +58,16 @@ export function withOwnKeys(input: unknown, schema: JsonSchema, isRoot = true): 
   if (Array.isArray(input)) return input.map((item) => withOwnKeys(item, schema.items ?? {}, false));
   const { properties, additionalProperties } = schema;
   if (typeof input !== "object" || input === null || !properties || additionalProperties !== false) return input;
-  const fields = [...translated(input as Fields, properties, isRoot)];
+  const fields = [...translated(withLineRange(input as Fields, properties), properties, isRoot)];
   return Object.fromEntries(fields.map(([key, value]) => [key, withOwnKeys(value, properties[key] ?? {}, false)]));
+}
+
+/** `view_range` is a first and a last line, where -1 is the end of the file. */
+function withLineRange(given: Fields, properties: object): Fields {
+  const { view_range: range, ...rest } = given;
+  const isPlain = Array.isArray(range) && range.length === 2 && "offset" in properties && !("view_range" in properties);
+  if (!isPlain || "start_line" in rest || "end_line" in rest) return given;
+  return { ...rest, start_line: range[0], ...range[1] === -1 ? {} : { end_line: range[1] } };
 }
 
 function translated(given: Fields, properties: object, isRoot: boolean): Map<string, unknown> {

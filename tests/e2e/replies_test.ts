@@ -115,6 +115,8 @@ Deno.test("keys from other tools are taken where their meaning is plain, and ref
   await answers("search", { pattern: "one", "-i": true, "-n": true, "-A": 1, include: "*.txt" }, /One[^]*two/);
   await answers("search", { pattern: "one", case_sensitive: false, head_limit: 1 }, /One/);
   await answers("read", { filePath: path, start_line: 2, end_line: 3 }, /^2\ttwo\n3\tthree\n\[/);
+  await answers("read", { path, view_range: [2, 2] }, /^2\ttwo\n\[/);
+  await answers("read", { path, view_range: [2, -1] }, /^2\ttwo\n3\tthree\n/);
   await answers("edit", { path, old_str: "One", new_str: "1", instruction: "Use a digit" }, /\+1/);
   await answers("edit", { path, edits: [{ oldString: "two", newString: "2" }] }, /\+2/);
   await answers("tool_call", { name: "stat", input: { path }, wait_for_previous: false }, /sha256/);
