@@ -21,6 +21,9 @@ export function reservedNames(): string[] {
   return usesOpencode ? [...PROJECT_CONFIG, ...OPENCODE_CONFIG] : PROJECT_CONFIG;
 }
 
+/** The sticky bit marks a placeholder, so that any hanzo can clear away those of one that was killed. */
+export const PLACEHOLDER_MARK = 0o1000;
+
 /** Whether an entry of this name later runs unconfined. */
 export function isProtectedName(name: string): boolean {
   return PROTECTED_NAMES.has(Deno.build.os === "darwin" ? name.toLowerCase() : name);

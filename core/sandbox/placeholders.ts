@@ -5,9 +5,7 @@ import { readProc } from "../os/proc.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { smallFile } from "./git_files.ts";
-
-/** The sticky bit marks a placeholder, so that any hanzo can clear away those of one that was killed. */
-const MARK = 0o1000;
+import { PLACEHOLDER_MARK } from "./guarded_names.ts";
 
 type Reserved = ReadonlyMap<string, string | undefined>;
 
@@ -40,11 +38,11 @@ export function holdPlaceholders({ home, workspace }: Scope, reserved: Reserved)
 /** False if the name is taken, or lies where nobody can write. */
 function create(path: string, text: string | undefined): boolean {
   try {
-    if (text === undefined) Deno.mkdirSync(path, { mode: MARK | 0o755 });
+    if (text === undefined) Deno.mkdirSync(path, { mode: PLACEHOLDER_MARK | 0o755 });
     else if (lstatIfPresent(path)) return false;
     else createFile(path, text);
     // Deno passes on only the lower nine bits when it creates.
-    Deno.chmodSync(path, MARK | (text === undefined ? 0o755 : 0o644));
+    Deno.chmodSync(path, PLACEHOLDER_MARK | (text === undefined ? 0o755 : 0o644));
     return true;
   } catch (error) {
     const { AlreadyExists, NotFound, NotADirectory } = Deno.errors;
@@ -70,7 +68,7 @@ function createFile(path: string, text: string): void {
 
 function isPlaceholder(path: string, text: string | undefined): boolean {
   const info = lstatIfPresent(path);
-  if (!info || !(info.mode! & MARK)) return false;
+  if (!info || !(info.mode! & PLACEHOLDER_MARK)) return false;
   return text === undefined ? info.isDirectory && !!Deno.readDirSync(path).next().done : smallFile(path) === text;
 }
 

@@ -172,6 +172,7 @@ Deno.test("a placeholder stays while a command runs, and goes after the last", {
     const { data: { id } } = await server.call("shell", { command, ready: "up" });
     await project.run(["shell", "--guard", "true"]);
     assert.equal(await project.sh("git status --porcelain"), "?? .env\n?? api/.env.local\n");
+    assert.match((await server.call("read", { path: ".mcp.json" })).text, /guard holds that name/);
     await server.call("ps", { id, input: "go" });
     assert.match((await server.call("ps", { wait: id })).data.output, /refused/);
   }
