@@ -13,6 +13,8 @@ Deno.test("docs/tools.md and docs/errors.md are what the code gives", async () =
 const FILES = {
   "fix.diff": "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n",
   "ci.yaml": "[{ id: test, run: make }]",
+  "hanzo.yaml": 'include: ["packages/*"]\ntasks: { build: make, test: make }',
+  "packages/a/hanzo.yaml": "tasks: { test: make }",
   "people.schema.json": "{}",
   "total.py": "def total(self): pass\n",
   "cell.py": "1\n",

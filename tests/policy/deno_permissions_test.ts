@@ -94,6 +94,9 @@ Deno.test("with /proc closed, a whole tree is still ended and a reused PID still
     await until("the process in a session of its own to end", () => !isRunning(apart));
     id = (await server.call("shell", { command: sleeper("lost"), background: true })).data.id;
     await pidIn("lost");
+    // The job is lost only if the server's watchdog dies too.
+    const watchdog = await project.run(["-P", String(server.pid), "-f", "hanzo-watchdog"], {}, "pgrep");
+    Deno.kill(parseInt(watchdog.stdout), "SIGKILL");
     Deno.kill(server.pid, "SIGKILL");
     await until("the server to end", () => !isRunning(server.pid));
   }
