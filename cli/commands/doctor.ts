@@ -5,6 +5,7 @@ import { heldPermissions } from "../../core/os/deno_permissions.ts";
 import { findProgram } from "../../core/os/programs.ts";
 import { isConfined, type Scope } from "../../core/policy/scope.ts";
 import { exposureWarning, sandboxStatus } from "../../core/sandbox/confine.ts";
+import { type GuardTrial, tryGuard } from "../../core/sandbox/guard_trial.ts";
 import { planFor } from "../../core/sandbox/plan.ts";
 import { probeBackends } from "../../core/sandbox/probe.ts";
 import { writableRoots } from "../../core/sandbox/roots.ts";
@@ -35,6 +36,7 @@ export const doctor: Run = async (_values, session) => {
   const sandbox = permissions.includes("run")
     ? await sandboxReport(model)
     : { backend: null, rejected: {}, limits: [], warnings: ["This build cannot start programs."] };
+  const guard = permissions.includes("run") ? { on: !!model.settings.guard, ...await tryGuard(model) } : null;
   const missing = PROGRAMS.filter(([, programs]) => !programs.some((it) => findProgram(it, model.workspace)))
     .map(([tools, programs]) => ({ tools, programs }));
   const policy = { person: policyOf(person), model: policyOf(model) };
@@ -53,12 +55,22 @@ export const doctor: Run = async (_values, session) => {
       ...Object.entries(sandbox.rejected).map(([name, why]) => `Not ${name}: ${why}`),
       ...sandbox.limits,
     ]),
+    ...guard ? section(`Guard: ${guard.on ? "on" : "off"}`, guardLines(guard)) : [],
     ...section("Warnings", sandbox.warnings),
     ...section("MCP clients", clients.flatMap(entryLines)),
     ...section("Not on PATH", missing.map(({ tools, programs }) => `${tools} needs ${programs.join(" or ")}`)),
   ].join("\n");
-  return success({ text, data: { version: VERSION, workspace, home, permissions, policy, sandbox, missing, clients } });
+  const data = { version: VERSION, workspace, home, permissions, policy, sandbox, guard, missing, clients };
+  return success({ text, data });
 };
+
+function guardLines(guard: GuardTrial & { on: boolean }): string[] {
+  if (!guard.enforced) return [`It cannot be enforced here. ${guard.problem}`, guard.remedy];
+  return guard.on ? ["It hid a file and protected another in a trial."] : [
+    "Commands can read your credentials and .env files, and can write git hooks.",
+    "It works here, and is recommended: pass --guard, or run `hanzo config set guard true`.",
+  ];
+}
 
 async function sandboxReport(scope: Scope): Promise<SandboxReport> {
   const { backend, rejected } = await probeBackends(scope);

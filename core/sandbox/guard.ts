@@ -22,7 +22,7 @@ import type { Scope } from "../policy/scope.ts";
 import { enclosingWorkTree, repositoryAt, smallFile } from "./git_files.ts";
 import { credentialStores, PUBLIC_SSH_FILES, reservedNames } from "./guarded_names.ts";
 import { writableRoots } from "./roots.ts";
-import { type Finding, hardLinksTo, scanTree } from "./tree_scan.ts";
+import { deniedAbove, type Finding, hardLinksTo, scanTree } from "./tree_scan.ts";
 
 /** Real paths. Where they nest, the deeper one decides. */
 export interface Hidden {
@@ -81,12 +81,15 @@ export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(
 
 /** The entries in the project that the guard covers. */
 export function findingsIn(scope: Scope): Finding[] {
-  const { settings, permissions } = scope;
+  const { settings, permissions, workspace } = scope;
   if (!settings.guard) return [];
   const more = settings.sandbox_policy.writable_roots.length ? writableRoots(scope).project : [];
-  return [...new Set([...permissions.allowedPaths, ...more])].flatMap((root) =>
-    scanTree(root, permissions.denyPatterns)
-  );
+  const { allowedPaths, denyPatterns } = permissions;
+  const findings = [...new Set([...allowedPaths, ...more])].flatMap((root) => scanTree(root, denyPatterns));
+  // A monorepo keeps its `.env` at the top, and work often starts in one package.
+  const isSubfolder = scope.hasWorkspace && !lstatIfPresent(childOf(workspace, ".git"));
+  const tops = isSubfolder ? enclosingWorkTree(workspace) : [];
+  return [...findings, ...tops.flatMap((top) => deniedAbove(workspace, top, denyPatterns))];
 }
 
 /** What cannot be read. */

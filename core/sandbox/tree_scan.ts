@@ -1,7 +1,7 @@
 // Finds what the guard must cover in a project, before each command. Only folders that changed are listed again.
 import { ToolError } from "../base/error.ts";
 import { IN, Inotify } from "../os/inotify.ts";
-import { childOf, isMissing, isWithin, lstatIfPresent } from "../os/paths.ts";
+import { childOf, isMissing, isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
 import { DenyPatterns } from "../policy/deny_patterns.ts";
 import { isProtectedName, PACKAGE_FOLDERS } from "./guarded_names.ts";
 
@@ -48,6 +48,20 @@ export function scanTree(root: string, denyPatterns: readonly string[]): Finding
     scan.close();
     throw error;
   }
+}
+
+/** The denied files that lie directly in the folders above this one, up to `top`. */
+export function deniedAbove(folder: string, top: string, denyPatterns: readonly string[]): Finding[] {
+  const deny = new DenyPatterns(denyPatterns);
+  const findings: Finding[] = [];
+  while (folder !== top) {
+    folder = parentOf(folder);
+    for (const { name, isDirectory } of listing(folder) ?? []) {
+      if (isDirectory || name === ".git" || !deny.covers(name)) continue;
+      findings.push({ path: childOf(folder, name), kind: "denied" });
+    }
+  }
+  return findings;
 }
 
 /** Every other name below the root for the same files. */

@@ -100,6 +100,19 @@ Deno.test("tools built on libgit2 find a guarded repository", {
   assert.deepEqual(await project.attempt(["--guard"], [script], { env }), { [script]: true });
 });
 
+Deno.test("from a subfolder, the guard hides the denied files above it in the repository", { ignore }, async () => {
+  using project = new UserProject(FILES);
+  await project.sh(COMMIT);
+  const attempts = { "cat ../.env": false, "cat .env.local": false, "cat ../.env.example": true, "git status": true };
+  assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts), { cwd: project.path("api") }), attempts);
+});
+
+Deno.test("doctor recommends the guard until it is on", { ignore }, async () => {
+  using project = new UserProject({}, Deno.uid()!);
+  assert.match((await project.run(["doctor"])).stdout, /Guard: off[^]*recommended: pass --guard/);
+  assert.deepEqual((await project.json(["doctor", "--guard"])).data.guard, { on: true, enforced: true });
+});
+
 Deno.test("allow_read opens a file, and deny_read hides one without the guard", { ignore }, async () => {
   using project = new UserProject(FILES);
   project.configure({ sandbox_policy: { allow_read: [".env", "~/.aws"], deny_read: ["~/notes.txt", "api"] } });
