@@ -17,8 +17,11 @@ export function dotted(name: string): string {
 /** The symbols that a whole or partial qualified name may mean. `line` keeps those that span it. */
 export function symbolsNamed<S extends Choice>(symbols: readonly S[], name: string, line?: number): S[] {
   const wanted = dotted(name);
+  // An outline shows a heading with its marks, and Kotlin's names with spaces in backticks.
+  const plain = (it: string): string => it.replace(/`|^#+ /g, "");
   const matching = symbols.filter(({ qualifiedName, startLine, endLine }) =>
-    `.${qualifiedName}`.endsWith(`.${wanted}`) && (line === undefined || (startLine <= line && line <= endLine))
+    `.${plain(qualifiedName)}`.endsWith(`.${plain(wanted)}`) &&
+    (line === undefined || (startLine <= line && line <= endLine))
   );
   const exact = matching.filter(({ qualifiedName }) => qualifiedName === wanted);
   const best = exact.length ? exact : matching;

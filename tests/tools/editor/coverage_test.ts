@@ -57,6 +57,7 @@ Deno.test("the editor tools say what they left out", async (t) => {
     );
     const section = (path: string, symbol: string) => ok("editor_symbol", { path, symbol });
     assert.equal((await section("docs/guide.md", "Guide.total")).content, crlf("## `total`\n\nAdds."));
+    assert.equal((await section("docs/guide.md", "## `total`")).start_line, 10);
     assert.equal((await section(".", "v1.2")).start_line, 19);
     assert.equal((await section(".", "total")).path, "a.py");
   });
