@@ -76,7 +76,9 @@ export class Judge {
       if (inquiry.isOutOfTime) break;
       this.#heard.add(mention);
       let verdict = await this.#weigh(suspect, mention, await ask(mention.offset));
-      if (verdict === "unjudged" && await this.#bridge()) {
+      // An override leads to itself, and the server links it with its base only through the sources.
+      const isHidden = verdict === "unjudged" || (verdict === "other" && await this.#mayExtendBuilt(suspect, mention));
+      if (isHidden && await this.#bridge()) {
         verdict = await this.#weigh(suspect, mention, await ask(mention.offset));
       }
       // The function is known, and has no such parameter.
@@ -127,6 +129,19 @@ export class Judge {
     }
   }
 
+  /** In Go, a field that embeds a type has that type's name, so what leads to the field is a use too. */
+  addEmbeddings(suspects: Suspect[]): void {
+    if (!this.#isGoType) return;
+    const uses = new Set(
+      suspects.flatMap(({ path, lines, open }) =>
+        open.filter((it) => this.verdicts.get(it) === "use").map((it) =>
+          placeKey(uriOf(path), positionAt(lines, it.offset))
+        )
+      ),
+    );
+    for (const [mention, leads] of this.#leads) if (leads.some((it) => uses.has(it))) this.verdicts.set(mention, "use");
+  }
+
   /** Settles by syntax what no server could trace. What is left without a verdict is unjudged. */
   async conclude(suspect: Suspect, isAbroad: boolean): Promise<void> {
     const isOutOfView = isAbroad || !serves(this.home.session.spec, suspect.path);
@@ -134,7 +149,8 @@ export class Judge {
       if (mention.role === "text") continue;
       if (!this.#mayMean(mention)) this.verdicts.set(mention, "other");
       else if (this.verdicts.get(mention) === "other") {
-        if (isOutOfView && await this.#mayOverride(suspect, mention)) this.verdicts.set(mention, "unjudged");
+        const mayBeUnlinked = isOutOfView || this.#isOtherPackage(suspect.path);
+        if (mayBeUnlinked && await this.#mayOverride(suspect, mention)) this.verdicts.set(mention, "unjudged");
       } else if (!this.verdicts.has(mention) && (this.#heard.has(mention) || mention.role === "markup")) {
         this.verdicts.set(mention, await this.#bySyntax(suspect, mention));
       }
@@ -144,7 +160,23 @@ export class Judge {
   #mayMean({ role, owner }: Mention): boolean {
     const { reach } = this.subject;
     if (reach === "parameter") return role === "key" && owner !== undefined;
-    return reach === "member" ? role !== "binding" : role !== "key";
+    return reach === "member" ? role !== "binding" : role !== "key" || this.#isGoType;
+  }
+
+  get #isGoType(): boolean {
+    const { path, symbol } = this.subject;
+    return path.endsWith(".go") && ["struct", "interface", "type"].includes(symbol?.kind ?? "");
+  }
+
+  /** Whether a script reaches the subject only as a package, which may not be built or installed. */
+  #isOtherPackage(path: string): boolean {
+    return serves(this.home.session.spec, "a.ts") && packageFolder(path) !== packageFolder(this.subject.path);
+  }
+
+  /** Whether it is a member of a type in another package that has a base. */
+  async #mayExtendBuilt({ path, lines }: Suspect, { offset }: Mention): Promise<boolean> {
+    if (this.subject.reach !== "member" || !this.#isOtherPackage(path)) return false;
+    return /\b(extends|implements)\b/.test((await this.#memberAt(path, lines, offset)).holder?.signature ?? "");
   }
 
   /** `undefined` if the mention leads nowhere, or only to an import that does. */
@@ -159,7 +191,8 @@ export class Judge {
       const isNamed = !text || !offset || nameAround(text.text, offset) === subject.word;
       if (isNamed && subject.definitions.has(placeKey(uri, start))) return "use";
       // An override counts too. A shorthand such as `{ total }` also defines a key, which is another symbol.
-      if (text && isNamed && subject.reach === "member" && this.covers(target, text, offset)) return "use";
+      const hasNamesakes = subject.reach === "member" || this.#isGoType;
+      if (text && isNamed && hasNamesakes && this.covers(target, text, offset)) return "use";
       if (target === path && all.some((it) => it.role === "import" && it.offset === offset)) continue;
       // An installed copy of the package says nothing, and the server of its sources is asked next.
       if (
@@ -230,6 +263,9 @@ export class Judge {
     const source = role === "import" || role === "binding"
       ? mention
       : all.find((it) => it.role === "import" || it.role === "binding");
+    // A shorthand leads no further than its import.
+    const imported = source && this.verdicts.get(source);
+    if (role === "shorthand" && !isMember && (imported === "use" || imported === "other")) return imported;
     if (source?.role === "binding" || await this.#modules.isLibrary(source?.module)) return "other";
     return isMember && source && !path.endsWith(".rs") ? "other" : "unjudged";
   }

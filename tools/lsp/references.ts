@@ -16,7 +16,7 @@ export async function allReferences(
   let reported = await reportedReferences(inquiry, spot);
   const found = await survey(inquiry, subject, coveredBy(reported));
   // Judging has shown the server more files.
-  if (found.uses.length || found.unjudged.length) {
+  if (found.uses.length || found.unjudged.length || subject.bridged) {
     reported = await reportedReferences(inquiry, spot);
     dropCovered(found, coveredBy(reported));
   }

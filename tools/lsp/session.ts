@@ -90,7 +90,9 @@ export class Session {
   }
 
   isBuildOutput(path: string): boolean {
-    return BUILD_OUTPUT.test(relativeWithin(this.root, path));
+    // Only scripts are built into their own language. A Go or Python package may well be called `build`.
+    const mayBeBuilt = serves(this.spec, "a.ts") || !serves(this.spec, path);
+    return mayBeBuilt && BUILD_OUTPUT.test(relativeWithin(this.root, path));
   }
 
   async close(): Promise<void> {

@@ -57,7 +57,8 @@ export async function survey(inquiry: Inquiry, subject: Subject, covers: Covers,
   await judgeAll(judge, suspects);
   for (const { path, lines, open } of suspects) {
     for (const mention of open) {
-      const verdict = judge.verdicts.get(mention) ?? (mention.role === "text" ? "mention" : "unjudged");
+      const isText = mention.role === "text" && !isFormatArgument(subject, path, lines, mention.offset);
+      const verdict = judge.verdicts.get(mention) ?? (isText ? "mention" : "unjudged");
       const list =
         { use: found.uses, unjudged: found.unjudged, mention: found.mentions, other: [] as Sighting[] }[verdict];
       list.push({ path, lines, offset: mention.offset, role: mention.role });
@@ -70,6 +71,13 @@ export async function survey(inquiry: Inquiry, subject: Subject, covers: Covers,
   found.total = found.mentions.length;
   await addMentions(inquiry, found, subject.word, unrelated);
   return found;
+}
+
+/** In Rust, `"{MAX}"` is a use of the constant. */
+function isFormatArgument({ symbol, word }: Subject, path: string, lines: Lines, offset: number): boolean {
+  if (!path.endsWith(".rs") || !/^(constant|variable)$/.test(symbol?.kind ?? "")) return false;
+  const before = lines.text.slice(lines.startOf(lines.lineAt(offset)), offset);
+  return /(?<!\{)\{$/.test(before) && !/^\s*\/\//.test(before) && /[}:]/.test(lines.text[offset + word.length] ?? "");
 }
 
 /** Each file is judged by its own server first, since only that knows what its imports mean. */
@@ -102,6 +110,7 @@ async function judgeAll(judge: Judge, suspects: Suspect[]): Promise<void> {
     if (!abroad.has(suspect.path) || spec.renamesOnlyIncluded) await judge.hear(home, suspect);
   }
   if (spec.renamesOnlyIncluded) await judge.addReferences(inCode);
+  judge.addEmbeddings(inCode);
   for (const suspect of inCode) await judge.conclude(suspect, abroad.has(suspect.path));
 }
 

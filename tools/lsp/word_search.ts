@@ -9,7 +9,7 @@ import { sourceIfReadable } from "./source.ts";
 export const LIBRARY = /\/(node_modules|site-packages|dist-packages)\//;
 const LEFT_OUT = ["node_modules", "site-packages", "dist-packages"].map((name) => `--glob=!${name}`);
 /** What a build wrote, in a project that does not ignore it. */
-const BUILT = /(^|\/)(dist|coverage|\.next|\.nuxt|\.svelte-kit|target\/(debug|release))\/|\.min\.js$/;
+const BUILT = /(^|\/)(\.next|\.nuxt|\.svelte-kit|target\/(debug|release))\/|\.min\.js$/;
 
 /** The workspace, or the server's root if that lies elsewhere. */
 export function searchedFolder({ context: { workspace }, session: { root } }: Inquiry): string {
@@ -57,7 +57,9 @@ export async function linesOf({ context, session }: Inquiry, path: string): Prom
 /** Whether code in the file could use this server's symbols. */
 export async function isRelated(inquiry: Inquiry, path: string): Promise<boolean> {
   const { spec } = inquiry.session;
-  if (BUILT.test(path.slice(searchedFolder(inquiry).length))) return false;
+  const name = path.slice(searchedFolder(inquiry).length);
+  // In other languages, `dist` is a package's name like any other.
+  if (BUILT.test(name) || (serves(spec, "a.ts") && name.includes("/dist/"))) return false;
   if (extensionOf(path)) return serves(spec, path) || (spec.usedBy?.includes(extensionOf(path)) ?? false);
   return standInFor(inquiry, path, (await linesOf(inquiry, path))?.text ?? "") !== undefined;
 }

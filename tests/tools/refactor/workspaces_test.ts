@@ -82,6 +82,23 @@ for (const server of ["typescript-language-server", "tsc"]) {
         }
       });
 
+      await t.step("a method and its override in another package are renamed together, from either side", async () => {
+        const big = "packages/app/src/big.ts";
+        project.write(
+          big,
+          'import { Cart, kept } from "@shop/core";\nclass Mid extends Cart {}\nexport const both = { kept };\n' +
+            "export class Big extends Mid {\n  override size() {\n    return 2;\n  }\n}\n",
+        );
+        // With no other use, nothing else leads to the built declarations.
+        project.write(main, "export {};\n");
+        for (const from of [{ path: cart, symbol: "Cart.size" }, { path: big, symbol: "Big.size" }]) {
+          await changes("refactor_rename", { ...from, new_name: "count" }, ({ files }) => {
+            assert.deepEqual(files.map((it) => it.path).sort(), [big, cart]);
+          });
+        }
+        project.write(main, APP);
+      });
+
       await t.step("a method is renamed too, and a use behind an alias is left as it is", async () => {
         await ok("refactor_rename", { path: cart, symbol: "Cart.size", new_name: "count" });
         await ok("refactor_rename", { path: "packages/core/src/kept.ts", symbol: "kept", new_name: "held" });
@@ -256,6 +273,25 @@ Deno.test({ name: "a Go workspace", ignore: lacks("the Go workspace", "gopls", "
   );
 });
 
+Deno.test(
+  { name: "a Go type that another module embeds", ignore: lacks("Go's embedding", "gopls", "go") },
+  async () => {
+    await using code = await openProject({
+      "core/go.mod": "module shop/core\n\ngo 1.21\n",
+      "core/core.go": "package core\n\ntype Cart struct{}\n\ntype Box struct{ Cart }\n",
+      "app/go.mod": "module shop/app\n\ngo 1.21\n\nrequire shop/core v0.0.0\n\nreplace shop/core => ../core\n",
+      "app/dist/coverage/main.go":
+        'package main\n\nimport "shop/core"\n\ntype Big struct{ core.Cart }\n\ntype Own struct{ Cart int }\n\n' +
+        "func main() { _, _, _ = Big{Cart: core.Box{}.Cart}, Big{}.Cart, Own{Cart: 1}.Cart }\n",
+    });
+    await code.ok("refactor_rename", { path: "core/core.go", symbol: "Cart", line: 3, new_name: "Bag" });
+    assert.match(
+      code.project.read("app/dist/coverage/main.go"),
+      /Big\{Bag: core\.Box\{\}\.Bag\}, Big\{\}\.Bag, Own\{Cart: 1\}\.Cart/,
+    );
+  },
+);
+
 Deno.test({ name: "a Cargo workspace", ignore: lacks("the Cargo workspace", "rust-analyzer", "cargo") }, async (t) => {
   const manifest = (name: string) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2021"\n`;
   await using code = await openProject({
@@ -275,6 +311,13 @@ Deno.test({ name: "a Cargo workspace", ignore: lacks("the Cargo workspace", "rus
   await t.step("a rename and a move reach the other crate", async () => {
     await changes("refactor_rename", total, check);
     await changes("refactor_move", move, check);
+  });
+
+  await t.step("a constant in a format string is not taken for text", async () => {
+    project.write("shop/src/cart.rs", `${project.read("shop/src/cart.rs")}pub const MAX: u8 = 1;\n`);
+    project.write("app/loose.rs", 'use shop::cart::*;\nfn main() {\n    println!("{MAX}");\n}\n');
+    const max = { ...total, symbol: "MAX", new_name: "TOP" };
+    assert.match(await fails("incomplete_index", "refactor_rename", max), /loose\.rs:3:16/);
   });
 
   await t.step("code that a cfg turns off is not passed over", async () => {
