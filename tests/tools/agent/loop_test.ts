@@ -29,7 +29,8 @@ Deno.test("a host's own tools reach the child, and resumeAgent takes only that a
   await using models = serveModels(obey);
   using project = new Project();
   const place = { workspace: project.dir, home: project.home };
-  const images = [{ data: "iVBORw0KGgo=", mimeType: "image/png" }];
+  const data = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
+  const images = [{ data, mimeType: "image/png" }];
   const snap = defineTool({
     name: "snap",
     description: "Take a picture.",
@@ -50,7 +51,7 @@ Deno.test("a host's own tools reach the child, and resumeAgent takes only that a
   assert.equal(resumeAgent(waiting, ended).error.code, "authentication_failed");
   assert.throws(() => resumeAgent(waiting, { ...ended, agent_id: "other" }), { code: "invalid_agent_snapshot" });
   assert.deepEqual(models.requests[0].body.tools.map((it) => it.function.name), ["snap"]);
-  assert.match(JSON.stringify(models.requests[1].body.messages.at(-1)), /data:image\/png;base64,iVBORw0KGgo=/);
+  assert.ok(JSON.stringify(models.requests[1].body.messages.at(-1)).includes(`data:image/png;base64,${data}`));
 });
 
 Deno.test("a child on a host's own model object has full access only if its parent has too", async () => {

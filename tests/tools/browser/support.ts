@@ -70,8 +70,11 @@ export function crash(project: Project, pattern: RegExp) {
 
 /** A browser for hanzo to attach to. Use it as `await using theirs = await startTheirBrowser(project, url)`. */
 export async function startTheirBrowser(project: Project, url: string) {
-  const context = { network: { enabled: true }, settings: { browser: { args: [LOOPBACK_ONLY] } } };
-  const switches = chromiumSwitches(context, `${project.root}/theirs`, false).filter((it) =>
+  const context = {
+    network: { enabled: true, proxy: () => undefined },
+    settings: { browser: { args: [LOOPBACK_ONLY] } },
+  };
+  const switches = (await chromiumSwitches(context, `${project.root}/theirs`, false)).filter((it) =>
     !/pipe|startup-w/.test(it)
   );
   const args = [...switches, "--remote-debugging-port=0", url];

@@ -59,7 +59,10 @@ export class History {
   constructor(readonly page: Page, readonly notes: Notes) {
     this.#sourceMaps = new SourceMaps(page, (why) => this.messages.add({ level: "warning", text: clip(why, 1000) }));
     page.on("console", (message) => this.#logged(message));
-    page.on("pageerror", (error) => this.#record("error", `Uncaught ${error.stack || error.message}`));
+    page.on("pageerror", ({ stack, message }) => {
+      // An error that a page reports itself, as React does, already starts with the word.
+      this.#record("error", `Uncaught ${(stack || message).replace(/^Uncaught /, "")}`);
+    });
     page.on("request", (request) => this.#requested(request));
     page.on("response", (response) => this.#ended(response.request(), response.status()));
     page.on("requestfailed", (request) => this.#ended(request, request.failure()?.errorText ?? "failed"));
