@@ -117,7 +117,7 @@ Deno.test("the computer tools drive real programs under Xvfb", { ignore }, async
     const before = events().length;
     const click = { action: "click", x: 1000, y: 800, button: "right", modifiers: ["shift"] };
     await fails("invalid_input", "act", { space: "screen", steps: [click, { action: "press", key: "ctrl+Entr" }] });
-    const { data, content } = await reply("act", {
+    const { content } = await reply("act", {
       space: "screen",
       screenshot: true,
       steps: [
@@ -128,7 +128,8 @@ Deno.test("the computer tools drive real programs under Xvfb", { ignore }, async
         { action: "move", x: 1200, y: 860 },
       ],
     });
-    assert.deepEqual([data.pointer, pngSize(content[1].data)], [{ x: 1200, y: 860 }, [1280, 720]]);
+    assert.match(content[0].text, /The pointer is at 1200,860 /);
+    assert.deepEqual(pngSize(content[1].data), [1280, 720]);
     await until("the events", () => events().length >= before + 7);
     assert.deepEqual(events().slice(before), [
       ["down", 3, 1000, 800, 1],
