@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { block } from "../../core/base/sleep.ts";
 
 export const ROOT = resolve(import.meta.dirname!, "../..");
 /** The executable under test. HANZO_BIN names another, such as a release. */
@@ -90,6 +91,14 @@ export class Project {
   }
 
   [Symbol.dispose]() {
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // A job's supervisor may still be writing its last record, and Deno's own maxRetries does not cover that.
+    for (let attempt = 1;; attempt++) {
+      try {
+        return rmSync(this.root, { recursive: true, force: true });
+      } catch (error) {
+        if (attempt === 20 || !/ENOTEMPTY/.test(String(error))) throw error;
+        block(100);
+      }
+    }
   }
 }
