@@ -43,9 +43,9 @@ export function inProcessIfLarge<J extends Jobs>(entry: string, jobs: J): Parsin
   return Object.fromEntries(Object.keys(jobs).map((name) => [name, run(name)])) as unknown as Parsing<J>;
 }
 
-/** Each collection visits every node that the job has touched, so a text twice as long must not cause twice as many. */
+/** Each collection visits every node that the job has touched, so the heap is large enough for a job to need none. */
 function youngHeapFor(characters: number): number {
-  return Math.min(256, Math.max(16, 2 ** Math.round(Math.log2(characters / 12_000))));
+  return Math.min(1024, Math.max(16, 2 ** Math.ceil(Math.log2(characters / 12_000))));
 }
 
 /** Does the one job that standard input names, and exits. */
