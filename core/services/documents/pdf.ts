@@ -21,13 +21,17 @@ export async function readPdf(job: DocumentJob, bytes: Uint8Array): Promise<Docu
   const wanted = parsePages(job.pages ?? "1-", pdf.numPages, job.name);
   const parts: DocumentPart[] = [];
   const damaged = new Set<number>();
+  const unannotated: number[] = [];
   for (let lines = 0; parts.length < wanted.length && lines <= (job.maxLines ?? Infinity);) {
     const number = wanted[parts.length];
     const { text: [text] } = await extractText(pdf, { pages: [number] }).catch(() => {
       damaged.add(number);
       return { text: [""] };
     });
-    const annotations = await pdf.getPage(number).then((page) => page.getAnnotations()).catch(() => []);
+    const annotations = await pdf.getPage(number).then((page) => page.getAnnotations()).catch(() => {
+      if (!damaged.has(number)) unannotated.push(number);
+      return [];
+    });
     const whole = [text.trimEnd(), ...annotations.map(annotationText)].filter(Boolean).join("\n");
     parts.push({ number, text: whole });
     lines += whole.split("\n").length;
@@ -37,6 +41,7 @@ export async function readPdf(job: DocumentJob, bytes: Uint8Array): Promise<Docu
   const notes = [
     ...blank.length ? [`${which}: it may be a scan, which needs OCR`] : [],
     ...damaged.size ? [`Damaged and left out: page ${formatPages([...damaged])}`] : [],
+    ...unannotated.length ? [`Damaged and left out: the fields and comments of page ${formatPages(unannotated)}`] : [],
   ];
   return { kind: "pdf", parts, total: pdf.numPages, unread: wanted.slice(parts.length), notes };
 }

@@ -1,4 +1,4 @@
-// Background jobs for an MCP client: each one's log as a resource, and a prompt to mend one that failed.
+// Background jobs for an MCP client: each one's log as a resource, and a prompt to fix one that failed.
 import { plainText } from "../../../core/kit/processes.ts";
 import { type Prompt, type Resource, type ToolContext, unwrap } from "../../../core/kit/tool.ts";
 import { findJob, jobsFor } from "./control.ts";
