@@ -26,8 +26,8 @@ export async function runCli(args: readonly string[]): Promise<number> {
     outcome = failure(blameDamagedCode(toToolError(thrown)));
   }
   const exitCode = terminal.finish(outcome);
-  // It only speeds up the next start, so a cache that is busy or read-only is no failure.
-  await Promise.allSettled([compactCodeCache()]);
+  // It only speeds up the next start, which a fresh container may never have. A busy or read-only cache is no failure.
+  if (!app) await Promise.allSettled([compactCodeCache()]);
   return exitCode;
 }
 

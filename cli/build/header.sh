@@ -33,14 +33,18 @@ hanzo_unpack() (
   draft=$(mktemp -d "$1/unpack.XXXXXX" 2>/dev/null) || exit 1
   trap 'rm -rf "$draft"' EXIT
   trap 'exit 1' HUP INT TERM
-  unpack() {
-    "$2" "$1" && return
-    mkdir -p "$draft/$3" "$1/$3" &&
-      tail -c "+$4" "$0" 2>/dev/null | head -c "$5" | tar -xzof - -C "$draft/$3" &&
-      { "$2" "$1" || { mv -f "$draft/$3"/* "$1/$3/" && mv -f "$draft/$3/.ok" "$1/$3/"; }; }
+  cache=$1
+  bytes() { tail -c "+$1" "$0" 2>/dev/null | head -c "$2"; }
+  extract() { mkdir -p "$draft/$1" "$cache/$1" && bytes "$2" "$3" | tar -xzof - -C "$draft/$1"; }
+  place() { mv -f "$draft/$1"/* "$cache/$1/" && mv -f "$draft/$1/.ok" "$cache/$1/"; }
+  # Deno is nearly all of the work, so its second half is a stream of its own, for a second core.
+  extract_deno() {
+    bytes @DENOHALFRANGE@ | gzip -d >"$draft/half" &
+    extract @RUNTIME@ @RUNTIMERANGE@ && wait $! &&
+      cat "$draft/half" >>"$draft/@RUNTIME@/deno" && touch -r "$draft/@RUNTIME@/.ok" "$draft/@RUNTIME@/deno"
   }
-  unpack "$1" hanzo_has_app @APP@ @APPRANGE@ &
-  unpack "$1" hanzo_has_deno @RUNTIME@ @RUNTIMERANGE@
+  hanzo_has_app "$1" || { extract @APP@ @APPRANGE@ && { hanzo_has_app "$1" || place @APP@; }; } &
+  hanzo_has_deno "$1" || { extract_deno && { hanzo_has_deno "$1" || place @RUNTIME@; }; }
   wait
   hanzo_ready "$1"
 )

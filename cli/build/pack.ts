@@ -1,4 +1,5 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { type Manifest, PLATFORM } from "../../core/os/assets.ts";
 import { DENO_FLAGS } from "../../core/os/self.ts";
 import { ASSET_TABLE, HEADER_BYTES, UNPACKED_TIME } from "../../core/os/unpack.ts";
@@ -32,13 +33,15 @@ export async function pack(output: string, findDeno = ""): Promise<void> {
   await Promise.all([archiveRuntime(runtime, runtimeFiles), archive(app, `${STAGE}/app`)]);
 
   const parts = Object.values(assets).map(({ part }) => part);
-  const archives = [`${runtime}.tgz`, `${app}.tgz`, ...parts.map((part) => `assets-${part}.gz`)];
+  const archives = [`${runtime}.1.tgz`, `${runtime}.2.gz`, `${app}.tgz`, ...parts.map((part) => `assets-${part}.gz`)];
   for (const old of readdirSync(ARCHIVES)) if (!archives.includes(old)) rmSync(`${ARCHIVES}/${old}`);
   const contents = archives.map((name, index) =>
-    index === 0 && findDeno ? new Uint8Array() : Deno.readFileSync(`${ARCHIVES}/${name}`)
+    index < 2 && findDeno ? new Uint8Array() : Deno.readFileSync(`${ARCHIVES}/${name}`)
   );
   let end = HEADER_BYTES;
-  const [denoRange, appRange, ...assetRanges] = contents.map(({ length }) => [(end += length) - length, length]);
+  const [denoRange, halfRange, appRange, ...assetRanges] = contents.map((
+    { length },
+  ) => [(end += length) - length, length]);
   // `tail -c +N` counts from 1.
   const forTail = ([offset, length]: number[]): string => `${offset + 1} ${length}`;
   const folder = `"$hanzo_cache/${runtime}"`;
@@ -48,6 +51,7 @@ export async function pack(output: string, findDeno = ""): Promise<void> {
     RUNTIME: runtime,
     RUNTIMEFILES: [...runtimeFiles.keys()].join(" "),
     RUNTIMERANGE: forTail(denoRange),
+    DENOHALFRANGE: forTail(halfRange),
     APP: app,
     APPFILES: files.filter((name) => CHECKED_FILES.test(name)).join(" "),
     APPRANGE: forTail(appRange),
@@ -71,13 +75,18 @@ async function archive(name: string, folder: string): Promise<void> {
   renameSync(`${path}.draft`, path);
 }
 
+/** The archive holds the first half of Deno, and the header appends the second. */
 async function archiveRuntime(name: string, files: ReadonlyMap<string, string>): Promise<void> {
-  if (existsSync(`${ARCHIVES}/${name}.tgz`)) return;
+  if (existsSync(`${ARCHIVES}/${name}.1.tgz`)) return;
   const folder = `${STAGE}/${name}`;
   mkdirSync(folder, { recursive: true });
-  for (const [file, source] of files) copyFileSync(source, `${folder}/${file}`);
+  for (const [file, source] of files) if (file !== "deno") copyFileSync(source, `${folder}/${file}`);
   if (IS_MUSL) Deno.writeTextFileSync(`${folder}/LICENSES.txt`, glibcNotice());
-  await archive(name, folder);
+  const deno = Deno.readFileSync(DENO_PROGRAM);
+  const half = Math.floor(deno.length / 2);
+  Deno.writeFileSync(`${ARCHIVES}/${name}.2.gz`, gzipSync(deno.subarray(half)));
+  Deno.writeFileSync(`${folder}/deno`, deno.subarray(0, half), { mode: 0o755 });
+  await archive(`${name}.1`, folder);
   rmSync(folder, { recursive: true });
 }
 
