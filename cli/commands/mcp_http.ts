@@ -1,4 +1,5 @@
 import { ToolError } from "../../core/base/error.ts";
+import { LOOPBACK } from "../../core/base/hosts.ts";
 import { abortable } from "../../core/base/sleep.ts";
 import type { Runtime } from "../../core/call/runtime.ts";
 import { serveOverHttp } from "../../core/mcp/http.ts";
@@ -12,7 +13,6 @@ export interface HttpFlags {
   no_auth?: boolean;
 }
 
-const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 const WILDCARDS = ["0.0.0.0", "[::]"];
 const TOKEN_VARIABLE = "HANZO_MCP_TOKEN";
 

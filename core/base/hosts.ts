@@ -26,9 +26,12 @@ export function isAddress(hostname: string): boolean {
   return /^(\[.*\]|[\d.]+)$/.test(hostname);
 }
 
+/** The hostnames that mean this machine, in their URL spelling. */
+export const LOOPBACK: readonly string[] = ["localhost", "127.0.0.1", "[::1]"];
+
 /** Whether a hostname in its URL spelling means this machine. */
 export function isLoopback(hostname: string): boolean {
-  return ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
+  return LOOPBACK.includes(hostname);
 }
 
 /** Why a host was refused, and the way out. */

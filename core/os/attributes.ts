@@ -1,5 +1,6 @@
 // Extended attributes, which on Linux include ACLs and security labels. Deno has no calls for them.
 import { attributeCalls } from "./attribute_calls.ts";
+import { cString } from "./text.ts";
 
 const MAX_BYTES = 65_536;
 /** The kernel ties these to the content, and drops or renews them on any write. */
@@ -36,8 +37,4 @@ function namesOf(path: string): string[] {
 function valueOf(path: string, name: string): Uint8Array<ArrayBuffer> | undefined {
   const length = Number(attributeCalls()!.getxattr(cString(path), cString(name), buffer!, BigInt(MAX_BYTES), 0, 0));
   return length < 0 ? undefined : buffer!.slice(0, length);
-}
-
-function cString(text: string): Uint8Array<ArrayBuffer> {
-  return new TextEncoder().encode(`${text}\0`);
 }

@@ -1,5 +1,6 @@
 // Linux queues an event before the call that caused it returns, so reading the queue directly misses no finished
 // write. Deno's watcher delivers events some time later, which would let a query see an old project.
+import { cString } from "./text.ts";
 
 const NONBLOCK_AND_CLOEXEC = 0o4000 | 0o2000000;
 /** The kinds of event, as bits. */
@@ -112,8 +113,4 @@ export class Inotify {
   #read(): number {
     return Number(this.libc.symbols.read(this.descriptor, this.#buffer, BigInt(this.#buffer.length)));
   }
-}
-
-function cString(text: string): Uint8Array<ArrayBuffer> {
-  return new TextEncoder().encode(`${text}\0`);
 }

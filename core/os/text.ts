@@ -45,3 +45,8 @@ function refuseMixed(bytes: Uint8Array, name: string): void {
 function decodeAs(encoding: string, bytes: Uint8Array): string {
   return new TextDecoder(encoding).decode(bytes);
 }
+
+/** Text as a C function takes it. */
+export function cString(text: string): Uint8Array<ArrayBuffer> {
+  return new TextEncoder().encode(`${text}\0`);
+}
