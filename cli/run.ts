@@ -25,7 +25,7 @@ export async function runCli(args: readonly string[]): Promise<number> {
   } catch (thrown) {
     outcome = failure(blameDamagedCode(toToolError(thrown)));
   }
-  const exitCode = terminal.finish(outcome);
+  const exitCode = await terminal.finish(outcome);
   // It only speeds up the next start, which a fresh container may never have. A busy or read-only cache is no failure.
   if (!app) await Promise.allSettled([compactCodeCache()]);
   return exitCode;

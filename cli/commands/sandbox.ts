@@ -48,10 +48,15 @@ export const sandbox: Run = async ({ command }, session) => {
 /** Passes on the masked output, and then says if the guard was in the way. */
 async function relay(child: Child, command: string, scope: Scope, terminal: Terminal): Promise<number> {
   let complaints = "";
-  const exitCode = await followChild(child, (stream, bytes) => {
-    terminal.write(stream, bytes);
-    if (stream === "stderr") complaints = (complaints + new TextDecoder().decode(bytes)).slice(-TAIL);
-  }, terminal.signal);
+  const exitCode = await followChild(
+    child,
+    (stream, bytes) => {
+      terminal.write(stream, bytes);
+      if (stream === "stderr") complaints = (complaints + new TextDecoder().decode(bytes)).slice(-TAIL);
+    },
+    terminal.signal,
+    () => terminal.drain(),
+  );
   const cause = exitCode && await whyItFailed(scope, command, complaints);
   if (cause) terminal.log("warning", cause);
   return exitCode;

@@ -42,7 +42,7 @@ export class GithubView extends LinesView {
   override finish(outcome: Outcome, run: RunData | undefined, labels: Labels): void {
     for (const node of run?.nodes ?? []) if (this.#groups.has(node.id)) this.#groups.get(node.id)!.ended = node;
     this.#takeTurns();
-    this.#spool?.close();
+    void Promise.resolve(this.terminal.flushed()).then(() => this.#spool?.close());
     super.finish(outcome, run, labels);
   }
 
@@ -99,7 +99,9 @@ export class GithubView extends LinesView {
       this.#open = waiting.find(({ ended }) => ended) ?? waiting.find(({ service }) => !service);
       if (!this.#open) return;
       this.terminal.write("stdout", `::group::${escaped(this.#open.label)}\n`);
-      for (const [start, end] of this.#open.held.splice(0)) this.#copy(start, end);
+      for (const [start, end] of this.#open.held.splice(0)) {
+        this.terminal.writeChunks("stdout", this.#spooledBetween(start, end), end - start);
+      }
     }
   }
 
@@ -113,11 +115,12 @@ export class GithubView extends LinesView {
     );
   }
 
-  #copy(start: number, end: number): void {
+  *#spooledBetween(start: number, end: number): Generator<Uint8Array> {
     const buffer = new Uint8Array(Math.min(COPY_BYTES, end - start));
-    this.#spool!.seekSync(start, Deno.SeekMode.Start);
-    for (let count; start < end && (count = this.#spool!.readSync(buffer.subarray(0, end - start))); start += count) {
-      this.terminal.write("stdout", buffer.subarray(0, count));
+    for (let count; start < end; start += count) {
+      this.#spool!.seekSync(start, Deno.SeekMode.Start);
+      if (!(count = this.#spool!.readSync(buffer.subarray(0, end - start)))) return;
+      yield buffer.subarray(0, count);
     }
   }
 }

@@ -11,6 +11,8 @@ export interface Caller {
   progress?(current: number, total?: number, message?: string): void;
   /** Takes output as it comes, whole and unchanged. A tool that streams through it returns empty text. */
   output?(stream: "stdout" | "stderr", bytes: Uint8Array): void;
+  /** What to wait for, if anything, before passing more to `output` or `event`. Tools use `context.drain`. */
+  drain?(): Promise<void> | undefined;
   /** The result's text goes to a terminal that shows colours. */
   colour?: boolean;
   /** Takes structured events, such as a DAG node's change of state. */

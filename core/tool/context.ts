@@ -2,6 +2,7 @@ import type { Commits, Deadline } from "../base/deadline.ts";
 import { abortedByUser } from "../base/error.ts";
 import type { Outcome } from "../base/result.ts";
 import type { Services } from "../base/service.ts";
+import { abortable } from "../base/sleep.ts";
 import type { Layer } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Children } from "../os/child.ts";
@@ -136,6 +137,12 @@ export class ToolContext {
   async askClient(requests: Record<string, ClientMessage>): Promise<Record<string, unknown> | undefined> {
     const { caller: { askClient }, deadline } = this.call;
     return askClient && await deadline.paused(() => askClient(requests, this.signal));
+  }
+
+  /** A tool that streams waits for this after each chunk, so that a slow reader holds it back and memory stays small. */
+  drain(): Promise<void> | undefined {
+    const behind = this.caller.drain?.();
+    return behind && abortable(behind, this.signal);
   }
 
   debug(message: string): void {

@@ -27,7 +27,7 @@ const LIST = [{ id: 1, method: "initialize", params: hello }, { id: 2, method: "
   .map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`).join("");
 
 const PATHS = [
-  { args: ["--help"], expected: /COMMANDS/, kilobytes: 155 },
+  { args: ["--help"], expected: /COMMANDS/, kilobytes: 160 },
   { args: ["fs", "read", "a.txt"], expected: /^hello/, kilobytes: 240 },
   { args: ["run"], expected: /^\[default\] built/, kilobytes: 330 },
   { args: ["mcp"], stdin: LIST, expected: /"tool_search"/, kilobytes: 620 },

@@ -2,6 +2,7 @@
 // under the same policy, and each forks a subshell for one command after another.
 import { type Child, type OutputSink, pump } from "../../core/kit/processes.ts";
 import { concatBytes } from "../../core/kit/system.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 import type { Job } from "../shell/jobs/job.ts";
 import type { Launch } from "../shell/run/launch.ts";
 import { quote } from "../shell/shellflow/rewrite.ts";
@@ -56,7 +57,7 @@ export class Launchers {
       const token = crypto.randomUUID().slice(-12);
       const script = loop(token, inSubshell ? "$_hanzo_line" : 'eval "$_hanzo_line"');
       const child = await this.job.start({ program: shell, args: ["-c", script], cwd, env, stdin: "piped" });
-      this.#all.push(launcher = new Launcher(child, token, (it) => idle.push(it)));
+      this.#all.push(launcher = new Launcher(child, token, (it) => idle.push(it), this.job.context));
     }
     return await launcher.run(
       inSubshell ? command : `exec ${[program, ...args].map((it) => quote(it)).join(" ")}`,
@@ -101,13 +102,21 @@ class Launcher {
   #idleSaid = false;
   #current?: PromiseWithResolvers<number> & { sink: OutputSink; marks: number };
 
-  constructor(readonly child: Child, token: string, readonly onIdle: (launcher: Launcher) => void) {
+  constructor(
+    readonly child: Child,
+    token: string,
+    readonly onIdle: (launcher: Launcher) => void,
+    context: ToolContext,
+  ) {
     this.#input = child.stdin.getWriter();
     const streams = (["stdout", "stderr"] as const).map((stream) => {
       const splitter = new MarkSplitter(token);
       const output = (bytes: Uint8Array): void => this.#current?.sink(stream, bytes);
       const mark = (code: string): void => this.#onMark(code);
-      return pump(child[stream], (bytes) => splitter.take(bytes, output, mark), this.#reading.signal);
+      return pump(child[stream], (bytes) => {
+        splitter.take(bytes, output, mark);
+        return context.drain();
+      }, this.#reading.signal);
     });
     Promise.all(streams).catch((error) => this.#current?.reject(error));
     // A command can end its launcher, as with `kill 0`, and so does stopping the job.

@@ -84,6 +84,9 @@ export class Node {
     this.state.status = "running";
     this.graph.changed(this);
     try {
+      // A step that ends at once, or is replayed, is held back by nothing else.
+      const behind = this.#context.drain();
+      if (behind) await behind;
       await this.#runUnlessFresh();
     } catch (thrown) {
       this.#finish(toToolError(thrown));
@@ -243,7 +246,7 @@ export class Node {
     const child = await this.graph.job.start(launch, false, context);
     started?.(child);
     child.exitCode.then(() => this.#outlivedRun = this.graph.runEnded.aborted);
-    const exitCode = await followChild(child, this.#write, context.runtime.signal);
+    const exitCode = await followChild(child, this.#write, context.runtime.signal, () => context.caller.drain?.());
     if (context.signal.aborted) await child.stop();
     else if (child.alive) this.graph.leftRunning.push(child);
     return exitCode;

@@ -53,20 +53,33 @@ export const ReadTool = defineTool({
 
 /** It returns no promise for a plain copy, which then needs no timer and no signal handler. */
 function read(context: ToolContext, input: ReadInput): ToolReturn | Promise<ToolReturn> {
-  const { files, caller: { output, flags } } = context;
+  const { output, flags } = context.caller;
   const { path, ...selection } = input;
   if (!output || flags?.number || Object.keys(selection).length > 0) {
     return (pages ??= import("./read_page.ts")).then(({ readPage }) => readPage(context, input));
   }
-  using file = files.open(path);
+  return toEnd(copy(context, path));
+}
+
+/** Yields whatever it has to wait for. */
+function* copy(context: ToolContext, path: string): Generator<Promise<unknown>, void> {
+  using file = context.files.open(path);
   const info = file.statSync();
-  const settling = files.settle(info);
-  if (settling) return settling.then(() => read(context, input));
+  const settling = context.files.settle(info);
+  if (settling) {
+    yield settling;
+    return yield* copy(context, path);
+  }
   const buffer = new Uint8Array(Math.min(COPY_BYTES, info.size + 4096));
   // Stopping at the size that it had keeps `hanzo fs read f >> f` from filling the disk.
   for (let count, left = info.size || Infinity; left > 0 && (count = file.readSync(buffer)); left -= count) {
-    output("stdout", buffer.slice(0, Math.min(count, left)));
+    context.caller.output!("stdout", buffer.slice(0, Math.min(count, left)));
     context.signal.throwIfAborted();
+    const behind = context.drain();
+    if (behind) yield behind;
   }
-  return "";
+}
+
+function toEnd(steps: Generator<Promise<unknown>, void>, step = steps.next()): string | Promise<string> {
+  return step.done ? "" : step.value.then(() => toEnd(steps), (error) => toEnd(steps, steps.throw(error)));
 }

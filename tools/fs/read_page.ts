@@ -59,19 +59,21 @@ async function findStart(lines: LineFile, { path, offset }: ReadInput, numbered:
 
 /** The command line gets every line that it asked for, and as the file's own bytes where it can. */
 async function print(
-  { caller, signal }: ToolContext,
+  context: ToolContext,
   lines: LineFile,
   start: Start,
   input: ReadInput,
 ): Promise<string> {
-  const write = (bytes: Uint8Array): void => {
+  const { caller, signal } = context;
+  const write = (bytes: Uint8Array): Promise<void> | undefined => {
     caller.output!("stdout", bytes);
     signal.throwIfAborted();
+    return context.drain();
   };
   const end = input.limit === undefined ? lines.size : (await lines.forward(start.position, input.limit)).position;
   const { name, bom } = lines.encoding;
   if (!caller.flags?.number && !input.column && !input.encoding && !name.startsWith("utf-16")) {
-    for await (const chunk of lines.bytes(start.position === bom ? 0 : start.position, end)) write(chunk.slice());
+    for await (const chunk of lines.bytes(start.position === bom ? 0 : start.position, end)) await write(chunk.slice());
     return "";
   }
   const terminator = lines.ending.at(-1)!;
@@ -82,7 +84,7 @@ async function print(
       atLineStart = part.endsWith(terminator);
       return label + part;
     });
-    write(new TextEncoder().encode(parts.join("")));
+    await write(new TextEncoder().encode(parts.join("")));
   }
   return "";
 }

@@ -152,6 +152,7 @@ async function follow(context: ToolContext, job: KnownJob, given: Input): Promis
     const page = pageOf(log, { cursor, n }, 1024 * 1024);
     if (page.dropped) context.warning(droppedNote(page));
     context.caller.output!("stdout", page.bytes);
+    await context.drain();
     cursor = page.cursor;
     if (record.status !== "running" && cursor >= log.size) {
       context.info(headingOf(record));

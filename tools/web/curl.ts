@@ -141,7 +141,10 @@ async function present(context: ToolContext, reply: HttpReply, { markdown, verbo
   const convert = markdown && isHtml(headers);
   if (output && verbose) context.info(heading);
   if (output && !convert) {
-    for await (const chunk of bodyOf(reply, context.signal)) output("stdout", chunk);
+    for await (const chunk of bodyOf(reply, context.signal)) {
+      output("stdout", chunk);
+      await context.drain();
+    }
     return { text: "", data };
   }
 

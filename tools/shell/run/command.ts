@@ -34,12 +34,17 @@ class Command implements Work {
     rememberCommand(job.context, child);
     job.began.resolve();
     try {
-      this.#exitCode = await followChild(child, (stream, bytes) => {
-        this.#output.write(stream, bytes);
-        job.log(bytes);
-        job.readiness?.see(stream, bytes);
-        job.caller.output?.(stream, bytes);
-      }, runtime.signal);
+      this.#exitCode = await followChild(
+        child,
+        (stream, bytes) => {
+          this.#output.write(stream, bytes);
+          job.log(bytes);
+          job.readiness?.see(stream, bytes);
+          job.caller.output?.(stream, bytes);
+        },
+        runtime.signal,
+        () => job.caller.drain?.(),
+      );
     } finally {
       this.#output.close();
     }
