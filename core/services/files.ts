@@ -147,7 +147,7 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   }
 
   async history(): Promise<PastChange[]> {
-    return (await import("./changes/engine.ts")).history(this);
+    return await (await import("./changes/engine.ts")).history(this);
   }
 
   /** A hard-linked file is written in place. If one may be half written, this gives the wait until it is whole. */

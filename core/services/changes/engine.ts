@@ -144,11 +144,20 @@ export async function undo(files: Files, target: UndoTarget, { preview = false }
     return { ...outcome, notes: [...outcome.notes, ...notes], reverted: String(entry.id) };
   };
   if (!preview) files.requireWritable("The workspace");
-  // A large command's entry may follow its reply, and a stretch must not go without it.
-  const watcher = files.context?.runtime.runningService<ChangeWatcher>(checkpointsKey(files.scope));
-  if (watcher) await abortable(watcher.recorded, files.signal);
+  await recorded(files, preview);
   const outcome = preview ? await revert(Journal.open(files.scope)) : await exclusively(files, revert);
   return { ...await conclude(files, outcome), reverted: outcome.reverted };
+}
+
+/**
+ * A large command's entry may follow its reply, and nothing may be chosen or listed without it. A change waits for that
+ * of another process under the lock, which a `reader` does not otherwise take.
+ */
+async function recorded(files: Files, reader: boolean): Promise<void> {
+  const watcher = files.context?.runtime.runningService<ChangeWatcher>(checkpointsKey(files.scope));
+  if (watcher) await abortable(watcher.recorded, files.signal);
+  const journal = reader ? Journal.open(files.scope) : undefined;
+  if (journal?.pending() !== undefined) await withJournalLock(journal, files.signal, () => Promise.resolve());
 }
 
 /** What a command changed is put back even where file tools are denied, as in `.env`. */
@@ -163,8 +172,9 @@ function shownBy({ scope }: Files, hidden?: string[]): (path: string) => boolean
 
 export function pathsToUndo(files: Files, target: UndoTarget): string[] {
   const journal = Journal.open(files.scope);
-  // What comes next is known only once that change has ended or been taken back.
-  if ((target.id ?? target.since) === undefined && journal.pending() !== undefined) return [files.scope.workspace];
+  const named = target.id ?? target.since;
+  // What comes next is known only once a change that is under way, or being recorded, has ended or been taken back.
+  if (named === undefined ? journal.pending() !== undefined : named > journal.lastId()) return [files.scope.workspace];
   const paths = choose(journal, target).entries.flatMap(({ steps, from_command, hidden }) => {
     const paths = steps.filter((step) => !isImplied(step)).flatMap(pathsOf);
     // The plan checks each of them anyway, without holding up other calls.
@@ -177,7 +187,8 @@ export function pathsToUndo(files: Files, target: UndoTarget): string[] {
 }
 
 /** Newest first. A file tool's change that touches a path which is now denied is left out, and so is that path of a command's. */
-export function history(files: Files): PastChange[] {
+export async function history(files: Files): Promise<PastChange[]> {
+  await recorded(files, true);
   return [...withUndoing(Journal.open(files.scope))].flatMap(([entry, by]) => {
     const { id, time, tool, command, steps, reverts, hidden, from_command } = entry;
     const isShown = shownBy(files, hidden);

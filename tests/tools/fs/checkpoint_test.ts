@@ -221,3 +221,21 @@ Deno.test("a tree past the limit turns checkpoints off with one note", async () 
   await until("the note", async () => /cannot be undone, since the workspace holds over/.test(await note()));
   assert.equal(await note(), undefined);
 });
+
+Deno.test("undo, its preview and its list wait for an entry that another process is recording", async () => {
+  await using fs = await open({ a: "1" });
+  const { change_id: id } = (await fs.server.call("bash", { command: "echo 2 >a" })).data;
+  const journal = journalOf(fs.project);
+  for (const input of [{ list: true }, { id, preview: true }, { id }]) {
+    const lock = Deno.openSync(`${journal}/lock`);
+    await lock.lock(true);
+    Deno.symlinkSync(id, `${journal}/pending`);
+    const reply = fs.server.call("undo", input);
+    await fs.server.call("read", { path: "a" });
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    Deno.removeSync(`${journal}/pending`);
+    lock.close();
+    assert.match((await reply).text, /echo 2|^-2$|Undid change/m);
+  }
+  assert.equal(fs.project.read("a"), "1");
+});
