@@ -1,6 +1,6 @@
 import { settlesWithin, sleep } from "../base/sleep.ts";
 import type { Environment } from "./environment.ts";
-import { Watchdog } from "./watchdog.ts";
+import { COMMAND_VARIABLE, Watchdog } from "./watchdog.ts";
 
 /** Exactly what to start, after the policy has had its say. */
 export interface Launch {
@@ -131,9 +131,9 @@ export class Children {
   readonly #running = new Map<Child, ReturnType<typeof setTimeout> | undefined>();
   #watchdog?: Watchdog = new Watchdog();
 
-  /** Call this before a command starts. It would otherwise run unwatched for as long as the watchdog takes to start. */
-  expect(): void {
-    this.#watchdog?.ready();
+  /** Variables for a command that starts in this turn. They give it away if hanzo is killed before `track` has told of it. */
+  expect(): Environment {
+    return this.#watchdog ? { [COMMAND_VARIABLE]: this.#watchdog.expect() } : {};
   }
 
   /** Stops the child when the signal aborts. A group that outlives its leader is kept until `stopAll`. */

@@ -35,6 +35,18 @@ export function liveGroups(leaders: Iterable<number>): number[] | undefined {
   return [...new Set([...family].filter(({ zombie, group }) => !zombie && group > 1).map(({ group }) => group))];
 }
 
+/** The groups of the processes that were started with such a value in this variable. Empty without /proc. */
+export function groupsWithVariable(name: string, wanted: (value: string) => boolean): number[] {
+  if (!entryOf(Deno.pid)) return [];
+  const groups = allProcessStats().flatMap(([pid, stat]) => {
+    const value = readProc(`${pid}/environ`).split("\0").find((it) => it.startsWith(`${name}=`))?.slice(
+      name.length + 1,
+    );
+    return value !== undefined && wanted(value) ? entryOf(pid, stat)?.group ?? [] : [];
+  });
+  return [...new Set(groups)].filter((group) => group > 1);
+}
+
 function entryOf(pid: number, stat = readProc(`${pid}/stat`)): Entry | undefined {
   if (!stat) return undefined;
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -1,24 +1,33 @@
 import { canStartSelf, entryCommand } from "./self.ts";
 
+/** In each command's environment: its watchdog's id and its own number. */
+export const COMMAND_VARIABLE = "HANZO_COMMAND_ID";
+
 /**
- * Each line lists the process groups that must not outlive hanzo. The input ends however hanzo does, and the groups of
- * the last line are then ended: by the command in its arguments, which follows whole trees, or else as plain groups.
+ * Each line has the id of the latest command, and the process groups that must not outlive hanzo. The input ends however
+ * hanzo does, and unless the last line is empty its groups are then ended: by the command in the arguments, which
+ * follows whole trees and finds a command that started after that line, or else as plain groups.
  */
-const SCRIPT = `groups=; while read -r line; do groups=$line; done
-[ -z "$groups" ] || "$@" $groups || for group in $groups; do kill -s KILL -- "-$group"; done`;
+const SCRIPT = `last=$1; shift; while read -r line; do last=$line; done
+[ -z "$last" ] || "$@" $last || { set -- $last; shift; for group; do kill -s KILL -- "-$group"; done; }`;
 
 /** A small process that ends hanzo's children when hanzo cannot, as after `kill -9` or a crash. */
 export class Watchdog {
   readonly #groups = new Set<number>();
+  readonly #id = `${Deno.pid}.${Date.now()}.${Math.random().toString(36).slice(2, 8)}`;
+  #count = 0;
   #running?: { process: Deno.ChildProcess; input: WritableStreamDefaultWriter<Uint8Array> };
 
-  ready(): void {
-    this.#running ??= start();
+  /** The id of a command that is about to start. `watch` must follow in the same turn. */
+  expect(): string {
+    this.#running ??= start(this.#latest);
+    this.#count++;
+    return this.#latest;
   }
 
   watch(group: number): void {
     this.#groups.add(group);
-    this.ready();
+    this.#running ??= start(this.#latest);
     this.#tell();
   }
 
@@ -28,25 +37,31 @@ export class Watchdog {
 
   async close(): Promise<void> {
     this.#groups.clear();
-    this.#tell();
+    this.#tell("");
     const running = this.#running;
     this.#running = undefined;
     running?.process.ref();
     await Promise.allSettled([running?.input.close(), running?.process.status]);
   }
 
-  #tell(): void {
+  get #latest(): string {
+    return `${this.#id}-${this.#count}`;
+  }
+
+  #tell(line = [this.#latest, ...this.#groups].join(" ")): void {
     const running = this.#running;
-    running?.input.write(new TextEncoder().encode(`${[...this.#groups].join(" ")}\n`)).catch(() => {
+    running?.input.write(new TextEncoder().encode(`${line}\n`)).catch(() => {
       // Somebody has killed it. The next child gets another.
       if (this.#running === running) this.#running = undefined;
     });
   }
 }
 
-function start(): { process: Deno.ChildProcess; input: WritableStreamDefaultWriter<Uint8Array> } | undefined {
+function start(
+  latest: string,
+): { process: Deno.ChildProcess; input: WritableStreamDefaultWriter<Uint8Array> } | undefined {
   const own = canStartSelf() ? entryCommand("core/os/orphans.entry.ts") : undefined;
-  const args = ["-c", SCRIPT, "hanzo-watchdog", ...own ? [own.program, ...own.args] : ["false"]];
+  const args = ["-c", SCRIPT, "hanzo-watchdog", latest, ...own ? [own.program, ...own.args] : ["false"]];
   const streams = { stdin: "piped", stdout: "null", stderr: "null" } as const;
   try {
     const options = { args, cwd: "/", env: own?.env, clearEnv: true, detached: true, ...streams };

@@ -84,8 +84,8 @@ export class Processes {
     let child: Child;
     try {
       this.signal.throwIfAborted();
-      if (lifetime !== "detached" && !options.trusted) this.children.expect();
-      child = new Child(spawn(launch), launch);
+      const mark = lifetime !== "detached" && !options.trusted ? this.children.expect() : {};
+      child = new Child(spawn({ ...launch, env: { ...launch.env, ...mark } }), launch);
     } catch (error) {
       launch.ended?.();
       throw error;
