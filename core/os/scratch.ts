@@ -10,11 +10,11 @@ export class Scratch {
   /** Also clears away the folders of hanzo processes that were killed, whose locks the kernel has freed. */
   constructor(wanted: StateFolder) {
     const parent = this.parent = wanted.orSpare() ?? wanted;
-    using turn = parent.open("lock", { write: true, create: true });
-    turn.lockSync(true);
     for (const name of parent.list()) if (name.endsWith(".lock")) this.#sweep(name.slice(0, -".lock".length));
-    this.#lock = parent.open(`${this.#name}.lock`, { write: true, create: true });
+    // It gets its name once it is held, so that no other process can take it for a dead one's, and nobody need wait.
+    this.#lock = parent.open(`${this.#name}.new`, { write: true, create: true });
     this.#lock.lockSync(true);
+    Deno.renameSync(parent.pathOf(`${this.#name}.new`), parent.pathOf(`${this.#name}.lock`));
     this.folder = parent.folder(this.#name).create();
   }
 

@@ -26,7 +26,10 @@ const SMALLEST_PAGE = 512;
 const MAX_PREPARED = 200;
 const BUSY_POLL_MS = 10;
 
-/** A SQLite file that several processes can share. Use it as `using store = Store.open(context.state, SCHEMA)`. */
+/** False during the work of `Store.whenFree`, which does the waiting. */
+let mayBlock = true;
+
+/** A SQLite file that several processes can share. Open and change it inside `Store.whenFree`. */
 export class Store {
   #database: DatabaseSync;
   readonly #prepared = new Map<string, StatementSync>();
@@ -35,6 +38,8 @@ export class Store {
   #setAside?: () => string;
   /** Why it was opened only for reading. */
   #writeProblem?: string;
+  /** What SQLite's own wait for other processes is set to. */
+  #blocks?: boolean;
 
   private constructor(
     readonly path: string,
@@ -42,7 +47,28 @@ export class Store {
     location = path,
   ) {
     this.#database = this.#guard(() => new DatabaseSync(location, options));
-    this.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}`);
+  }
+
+  /**
+   * Runs synchronous work on stores, and while another process holds one, waits without blocking and runs it afresh. So
+   * the work may change a store only once, last. Anywhere else, a store waits by stopping the whole thread.
+   */
+  static whenFree<T>(work: () => T, signal?: AbortSignal): T | Promise<T> {
+    const end = Date.now() + BUSY_SECONDS * 1000;
+    const attempt = (): { value: T } | undefined => {
+      try {
+        return { value: withBlocking(false, work) };
+      } catch (error) {
+        if (!(error instanceof ToolError) || error.code !== "store_busy" || Date.now() >= end) throw error;
+      }
+    };
+    const later = async (): Promise<T> => {
+      let done;
+      do await sleep(BUSY_POLL_MS, signal); while (!(done = attempt()));
+      return done.value;
+    };
+    const first = attempt();
+    return first ? first.value : later();
   }
 
   /**
@@ -67,7 +93,8 @@ export class Store {
       store.close();
       store.#prepared.clear();
       const moved = setAside(store.path);
-      store.#database = Store.#openToWrite(folder, schema).#database;
+      store.#database = withBlocking(true, () => Store.#openToWrite(folder, schema)).#database;
+      store.#blocks = undefined;
       return moved;
     };
     return store;
@@ -95,24 +122,25 @@ export class Store {
     const file = `${name}.db`;
     const path = folder.create().pathOf(file);
     // SQLite does not wait its turn to switch to WAL, so racing first opens would fail.
-    return withFileLock(`${path}.lock`, () => {
-      const size = folder.stat(file)?.size;
-      if (size === undefined) folder.open(file, { write: true, createNew: true }).close();
-      else if (size > 0 && size < SMALLEST_PAGE) throw new Damaged(path, "it is too short to be a database");
-      if (folder.stat(`${file}-wal`)?.size) {
-        // Closing a writable connection would fold the log into a file that may not be ours to change.
-        using probe = new Store(path, { readOnly: true });
-        probe.#version(migrations.length);
-      }
-      const store = new Store(path, { allowExtension: extensions.length > 0 });
-      try {
-        store.#setUp(migrations, extensions);
-        return store;
-      } catch (error) {
-        store.close();
-        throw error;
-      }
-    });
+    using lock = folder.open(`${file}.lock`, { write: true, create: true });
+    if (mayBlock) lock.lockSync(true);
+    else if (!lock.tryLockSync(true)) throw busy(path);
+    const size = folder.stat(file)?.size;
+    if (size === undefined) folder.open(file, { write: true, createNew: true }).close();
+    else if (size > 0 && size < SMALLEST_PAGE) throw new Damaged(path, "it is too short to be a database");
+    if (folder.stat(`${file}-wal`)?.size) {
+      // Closing a writable connection would fold the log into a file that may not be ours to change.
+      using probe = new Store(path, { readOnly: true });
+      probe.#version(migrations.length);
+    }
+    const store = new Store(path, { allowExtension: extensions.length > 0 });
+    try {
+      store.#setUp(migrations, extensions);
+      return store;
+    } catch (error) {
+      store.close();
+      throw error;
+    }
   }
 
   /** Runs statements that take no parameters. */
@@ -151,7 +179,7 @@ export class Store {
 
   /** The same for work that rests, and it waits for other writers without blocking. Meanwhile nothing else may use the file. */
   async restingTransaction<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    for (const end = Date.now() + BUSY_SECONDS * 1000; !this.#tryToBegin(end);) await sleep(BUSY_POLL_MS, signal);
+    await Store.whenFree(() => this.exec("BEGIN IMMEDIATE"), signal);
     try {
       const result = await work();
       this.exec("COMMIT");
@@ -167,19 +195,6 @@ export class Store {
 
   [Symbol.dispose](): void {
     this.close();
-  }
-
-  #tryToBegin(end: number): boolean {
-    this.exec("PRAGMA busy_timeout = 0");
-    try {
-      this.exec("BEGIN IMMEDIATE");
-      return true;
-    } catch (error) {
-      if (error instanceof ToolError && error.code === "store_busy" && Date.now() < end) return false;
-      throw error;
-    } finally {
-      this.exec(`PRAGMA busy_timeout = ${BUSY_SECONDS * 1000}`);
-    }
   }
 
   #setUp(migrations: StoreSchema["migrations"], extensions: readonly string[], writable = true): void {
@@ -212,6 +227,10 @@ export class Store {
 
   #guard<T>(work: () => T): T {
     try {
+      if (this.#database && this.#blocks !== mayBlock) {
+        this.#database.exec(`PRAGMA busy_timeout = ${mayBlock ? BUSY_SECONDS * 1000 : 0}`);
+        this.#blocks = mayBlock;
+      }
       return work();
     } catch (error) {
       if (this.#writeProblem && /readonly database/.test(messageOf(error))) {
@@ -224,14 +243,26 @@ export class Store {
   }
 }
 
+function withBlocking<T>(allowed: boolean, work: () => T): T {
+  const before = mayBlock;
+  mayBlock = allowed;
+  try {
+    return work();
+  } finally {
+    mayBlock = before;
+  }
+}
+
+function busy(path: string): ToolError {
+  return new ToolError("store_busy", `Another process has held ${path} for over ${BUSY_SECONDS}s. Try again.`);
+}
+
 function explained(error: unknown, path: string): unknown {
   const message = messageOf(error);
   if (/not a database|disk image is malformed|malformed database|unsupported file format/.test(message)) {
     return new Damaged(path, message);
   }
-  if (/database is locked/.test(message)) {
-    return new ToolError("store_busy", `Another process has held ${path} for over ${BUSY_SECONDS}s. Try again.`);
-  }
+  if (/database is locked/.test(message)) return busy(path);
   if (/disk is full|disk I\/O error|readonly database|unable to open database/.test(message)) {
     return new ToolError("filesystem_error", `${path} cannot be used: ${message}.`, { cause: error });
   }

@@ -1,8 +1,9 @@
 // No client, pattern or death leaves the server, or what it started, out of reach.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { DatabaseSync } from "node:sqlite";
 import { connect } from "../support/mcp.ts";
-import { Project } from "../support/project.ts";
+import { Project, ROOT } from "../support/project.ts";
 import { RawServer } from "../support/raw_server.ts";
 import { isRunning, until } from "../support/wait.ts";
 import { pidIn } from "../tools/shell/processes.ts";
@@ -72,8 +73,7 @@ Deno.test("commands end with a server that is killed outright, unless they were 
   await server.reply(server.call("bash", { command: SLEEPER("detached"), background: true, detach: true }));
   const names = ["detached", "deaf", "own-group", "step", "left", "job"];
   const [detached, ...others] = await Promise.all(names.map((name) => pidIn(project, name)));
-  // A command can be running before the server has had its turn to tell the watchdog.
-  await server.reply(server.call("bash", { command: "true" }));
+  if (Deno.build.os !== "linux") await server.reply(server.call("bash", { command: "true" }));
   server.process.kill("SIGKILL");
   await until("the commands to end", () => !others.some(isRunning));
   assert.ok(isRunning(detached));
@@ -100,4 +100,57 @@ Deno.test("a ready pattern that backtracks still finds its line, or is refused",
   const command = `echo ${"a".repeat(80)}!; sleep 0.3; echo all ready; exec sleep 600`;
   assert.match((await server.call("bash", { command, ready: "^(\\w+\\s?)+ready$" })).text, /Ready, and running/);
   assert.match((await server.call("bash", { command, ready: "^(?=a)(\\w+\\s?)+ready$" })).text, /takes too long/);
+});
+
+Deno.test({
+  name: "a command ends with a process that is killed before it could tell the watchdog",
+  ignore: Deno.build.os !== "linux",
+  async fn() {
+    using project = new Project();
+    const script = `
+      import { Child, Children, spawn } from "${ROOT}/core/os/child.ts";
+      const children = new Children();
+      const streams = { stdin: "null", stdout: "null", stderr: "null" };
+      const start = () => spawn({ program: "/bin/sleep", args: ["600"], cwd: "/", env: children.expect(), ...streams });
+      const released = new Child(start());
+      children.track(released);
+      children.release(released);
+      await new Promise((resolve) => setTimeout(resolve, 300));
+      console.log(released.pid + " " + start().pid);
+      Deno.kill(Deno.pid, "SIGKILL");`;
+    const { stdout } = await project.run(["eval", `--config=${ROOT}/deno.json`, script], {}, Deno.execPath());
+    const [released, untold] = stdout.split(" ").map(Number);
+    await until("the command to end", () => !isRunning(untold));
+    assert.ok(isRunning(released));
+    Deno.kill(released, "SIGKILL");
+  },
+});
+
+Deno.test("a store that another process holds stops no other call, and its own can be cancelled", async () => {
+  using project = new Project();
+  const calls = [["todo_add", { content: "a" }], ["think", { thought: "a" }], ["memory_store", { content: "a" }]];
+  for (const [name, input] of calls) assert.ok((await project.call(name, input)).ok);
+  const files = readdirSync(project.home, { recursive: true }).filter((it) => it.endsWith(".db"));
+  assert.equal(files.length, calls.length);
+  const holders = [(path) => {
+    const database = new DatabaseSync(path);
+    database.exec("BEGIN IMMEDIATE");
+    return database;
+  }, (path) => {
+    const lock = Deno.openSync(`${path}.lock`);
+    lock.lockSync(true);
+    return lock;
+  }];
+  for (const hold of holders) {
+    await using server = new RawServer(project, ["--tools", "all"]);
+    const held = files.map((file) => hold(`${project.home}/${file}`));
+    const cancelled = server.call("todo_add", { content: "never" });
+    const waiting = calls.map(([name, input]) => server.call(name, input));
+    await server.reply(server.call("bash", { command: "sleep 0.5" }));
+    server.notify("notifications/cancelled", { requestId: cancelled });
+    await server.reply(server.request("ping"));
+    for (const holder of held) holder.close();
+    for (const id of waiting) assert.ok(!(await server.reply(id)).isError);
+  }
+  assert.deepEqual((await project.call("todo_list", {})).data.todos.map((it) => it.content), ["a", "a", "a"]);
 });

@@ -19,9 +19,13 @@ export class RawServer {
 
   /** Sends a request, and returns its id. */
   request(method: string, params: object = {}) {
-    const line = `${JSON.stringify({ jsonrpc: "2.0", id: ++this.#lastId, method, params })}\n`;
-    void Promise.allSettled([this.#input.write(new TextEncoder().encode(line))]);
+    this.notify(method, params, ++this.#lastId);
     return this.#lastId;
+  }
+
+  notify(method: string, params: object, id?: number) {
+    const line = `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`;
+    void Promise.allSettled([this.#input.write(new TextEncoder().encode(line))]);
   }
 
   call(name: string, input: object) {

@@ -46,10 +46,14 @@ const SELECT = "SELECT number, branch, parent, revises, thought, created_at FROM
 
 /** One named chain of this workspace. */
 export class Chain {
-  readonly store: Store;
+  private constructor(readonly store: Store, readonly name: string) {}
 
-  constructor({ state, workspace }: ToolContext, readonly name: string) {
-    this.store = Store.open(state.folder("reasoning").forWorkspace(workspace), SCHEMA);
+  /** Runs the work as one transaction. */
+  static with<T>({ state, workspace, signal }: ToolContext, name: string, work: (chain: Chain) => T): T | Promise<T> {
+    return Store.whenFree(() => {
+      using store = Store.open(state.folder("reasoning").forWorkspace(workspace), SCHEMA);
+      return store.transaction(() => work(new Chain(store, name)));
+    }, signal);
   }
 
   latest(branch?: string): Thought | undefined {
@@ -100,9 +104,5 @@ export class Chain {
 
   clear(): void {
     for (const table of ["thoughts", "critiques"]) this.store.run(`DELETE FROM ${table} WHERE chain = ?`, this.name);
-  }
-
-  [Symbol.dispose](): void {
-    this.store.close();
   }
 }

@@ -20,8 +20,7 @@ export const CriticTool = defineTool({
   cli: { positionals: ["analysis"], stdin: "analysis", examples: ["hanzo reasoning critic 'Not true for empty keys'"] },
   access: () => ({}),
   call(context, { analysis, thought, chain: name }) {
-    using chain = new Chain(context, name);
-    return chain.store.transaction(() => {
+    return Chain.with(context, name, (chain) => {
       const number = (thought === undefined ? chain.latest() : chain.thought(thought))?.number ?? null;
       chain.criticise(number, analysis);
       return {

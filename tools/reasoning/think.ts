@@ -39,8 +39,7 @@ export const ThinkTool = defineTool({
     if (thought === undefined && (!(read || clear) || given.revises || given.branch_from || given.branch)) {
       throw new ToolError("invalid_input", "Give thought to record one, or read alone to see the chain.");
     }
-    using chain = new Chain(context, given.chain);
-    return chain.store.transaction(() => {
+    return Chain.with(context, given.chain, (chain) => {
       if (clear) chain.clear();
       const added = thought === undefined ? undefined : append(chain, thought, given);
       const page = read ? readBack(chain, given) : undefined;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../../core/kit/tool.ts";
-import { changed, fields, findTodo, openTodos, todoLine } from "./todos.ts";
+import { changed, fields, findTodo, todoLine, withTodos } from "./todos.ts";
 
 /** The `todo_add` tool: add a task to this workspace's todo list, which is kept across restarts. */
 export const TodoAddTool = defineTool({
@@ -19,8 +19,7 @@ export const TodoAddTool = defineTool({
   cli: { positionals: ["content"], stdin: "content", examples: ["hanzo todo add 'Write the tests' --priority high"] },
   access: () => ({}),
   call(context, { content, priority, status }) {
-    using store = openTodos(context);
-    return store.transaction(() => {
+    return withTodos(context, (store) => {
       const now = new Date().toISOString();
       const insert = `INSERT INTO todos (id, content, status, priority, created_at, updated_at)
                       VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`;

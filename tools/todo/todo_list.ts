@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../../core/kit/tool.ts";
-import { fields, listTodos, openTodos, PAGE, todoLine } from "./todos.ts";
+import { fields, listTodos, PAGE, todoLine, withTodos } from "./todos.ts";
 
 /** The `todo_list` tool: list this workspace's tasks, oldest first. */
 export const TodoListTool = defineTool({
@@ -18,14 +18,15 @@ export const TodoListTool = defineTool({
   }),
   cli: { examples: ["hanzo todo list --status pending"] },
   call(context, { limit, offset, ...filter }) {
-    using store = openTodos(context);
-    const all = listTodos(store, filter);
-    const todos = all.slice(offset, offset + limit);
-    const truncated = offset + limit < all.length;
-    const more = truncated ? [`[${all.length - offset - limit} more: use offset ${offset + limit}.]`] : [];
-    return {
-      text: [...todos.map(todoLine), ...more].join("\n") || "No todos.",
-      data: { todos, total: all.length, truncated },
-    };
+    return withTodos(context, (store) => {
+      const all = listTodos(store, filter);
+      const todos = all.slice(offset, offset + limit);
+      const truncated = offset + limit < all.length;
+      const more = truncated ? [`[${all.length - offset - limit} more: use offset ${offset + limit}.]`] : [];
+      return {
+        text: [...todos.map(todoLine), ...more].join("\n") || "No todos.",
+        data: { todos, total: all.length, truncated },
+      };
+    }, { reading: true });
   },
 });

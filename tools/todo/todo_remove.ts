@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool, ToolError } from "../../core/kit/tool.ts";
-import { changed, fields, findTodo, listTodos, openTodos, todoLine } from "./todos.ts";
+import { changed, fields, findTodo, listTodos, todoLine, withTodos } from "./todos.ts";
 
 /** The `todo_remove` tool: delete one task, or every task with a status. */
 export const TodoRemoveTool = defineTool({
@@ -17,8 +17,7 @@ export const TodoRemoveTool = defineTool({
   access: () => ({}),
   call(context, { id, status }) {
     if ((id === undefined) === (status === undefined)) throw new ToolError("invalid_input", "Give id or status.");
-    using store = openTodos(context);
-    return store.transaction(() => {
+    return withTodos(context, (store) => {
       const removed = id === undefined ? listTodos(store, { status }) : [findTodo(store, id)];
       for (const todo of removed) store.run("DELETE FROM todos WHERE id = ?", todo.id);
       const text = removed.map((todo) => `Removed ${todoLine(todo)}`).join("\n") || `No todo is ${status}.`;

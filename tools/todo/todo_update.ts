@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool, ToolError } from "../../core/kit/tool.ts";
-import { changed, fields, findTodo, openTodos, todoLine } from "./todos.ts";
+import { changed, fields, findTodo, todoLine, withTodos } from "./todos.ts";
 
 /** The `todo_update` tool: change a task's status, priority or text, such as when you start or finish it. */
 export const TodoUpdateTool = defineTool({
@@ -22,8 +22,7 @@ export const TodoUpdateTool = defineTool({
     if (Object.keys(changes).length === 0) {
       throw new ToolError("invalid_input", "Nothing to change. Give status, priority or content.");
     }
-    using store = openTodos(context);
-    return store.transaction(() => {
+    return withTodos(context, (store) => {
       const { id, content, status, priority } = { ...findTodo(store, prefix), ...changes };
       const update = "UPDATE todos SET content = ?, status = ?, priority = ?, updated_at = ? WHERE id = ?";
       store.run(update, content, status, priority, new Date().toISOString(), id);

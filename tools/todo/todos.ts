@@ -33,8 +33,16 @@ const SCHEMA = {
 const SELECT = "SELECT id, content, status, priority, created_at, updated_at FROM todos";
 const MARKS = { pending: " ", in_progress: ">", completed: "x", cancelled: "-" };
 
-export function openTodos({ state, workspace }: ToolContext): Store {
-  return Store.open(state.folder("todo").forWorkspace(workspace), SCHEMA);
+/** Runs the work as one transaction, or with `reading` as none. */
+export function withTodos<T>(
+  { state, workspace, signal }: ToolContext,
+  work: (store: Store) => T,
+  { reading = false } = {},
+): T | Promise<T> {
+  return Store.whenFree(() => {
+    using store = Store.open(state.folder("todo").forWorkspace(workspace), SCHEMA);
+    return reading ? work(store) : store.transaction(() => work(store));
+  }, signal);
 }
 
 /** Oldest first. */

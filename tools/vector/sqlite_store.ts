@@ -35,8 +35,13 @@ const DIALECT: Dialect = {
 /** By file: when the work that is under way will be done. A transaction rests, and nothing may come between. */
 const turns = new Map<string, Promise<unknown>>();
 
-export function openSqlite(context: ToolContext, { migrations, ...format }: Format, folder: StateFolder): SearchStore {
-  const store = context.runtime.service(`store:${folder.pathOf(format.name)}`, () => {
+export async function openSqlite(
+  context: ToolContext,
+  { migrations, ...format }: Format,
+  folder: StateFolder,
+): Promise<SearchStore> {
+  const { signal, runtime } = context;
+  const open = (): Store => {
     const opened = Store.open(folder, {
       ...format,
       migrations: migrations(DIALECT),
@@ -45,8 +50,8 @@ export function openSqlite(context: ToolContext, { migrations, ...format }: Form
     // A search reads every embedding, and mapping the file spares a system call for each page.
     opened.exec("PRAGMA mmap_size = 2000000000");
     return opened;
-  });
-  const { signal } = context;
+  };
+  const store = await Store.whenFree(() => runtime.service(`store:${folder.pathOf(format.name)}`, open), signal);
   const pace = new Pace(signal);
   const rows = <Row>(query: Sql): Row[] => store.all<Row>(query.text(() => "?"), ...query.values as SqlValue[]);
   const vector = (it: Float32Array): Sql => sql`${new Uint8Array(it.buffer, it.byteOffset, it.byteLength)}`;

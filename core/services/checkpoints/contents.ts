@@ -37,18 +37,18 @@ export class Contents {
   }
 
   /** It is stored by the next `flush` at the latest. */
-  add(hash: string, bytes: Uint8Array): void {
+  async add(hash: string, bytes: Uint8Array): Promise<void> {
     this.#waiting.set(hash, bytes);
     this.#waitingBytes += bytes.length;
-    if (this.#waitingBytes >= BATCH_BYTES || this.#waiting.size >= BATCH_ROWS) this.flush();
+    if (this.#waitingBytes >= BATCH_BYTES || this.#waiting.size >= BATCH_ROWS) await this.flush();
   }
 
-  flush(): void {
+  async flush(): Promise<void> {
     if (this.#waiting.size === 0) return;
     const rows = [...this.#waiting].filter(([, bytes]) => bytes.length > 0);
     this.#waiting.clear();
     this.#waitingBytes = 0;
-    this.#store.transaction(() => {
+    await this.#transaction(() => {
       for (const row of rows) this.#store.run("INSERT OR IGNORE INTO contents VALUES (?, ?)", ...row);
     });
   }
@@ -65,7 +65,7 @@ export class Contents {
 
   async forget(hashes: string[]): Promise<void> {
     for (const pace = new Pace(); hashes.length > 0; await pace.rest()) {
-      this.#store.transaction(() => {
+      await this.#transaction(() => {
         do this.#store.run("DELETE FROM contents WHERE hash = ?", hashes.pop()!); while (hashes.length && !pace.due);
       });
     }
@@ -73,5 +73,9 @@ export class Contents {
 
   close(): void {
     this.#store.close();
+  }
+
+  #transaction(work: () => void): void | Promise<void> {
+    return Store.whenFree(() => this.#store.transaction(work));
   }
 }

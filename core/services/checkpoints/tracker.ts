@@ -10,6 +10,7 @@ import type { Scope } from "../../policy/scope.ts";
 import { hasCode } from "../changes/disk.ts";
 import type { ChangeWatcher } from "../context.ts";
 import { journalFolder } from "../files.ts";
+import { Store } from "../store.ts";
 import { Contents } from "./contents.ts";
 import { CHECKPOINT_LIMITS, Coverage, isLarge, markOfLarge } from "./coverage.ts";
 
@@ -138,7 +139,7 @@ export class Tracker implements ChangeWatcher {
     const earlier = await loadSnapshot(folder, SNAPSHOT);
     using stack = new DisposableStack();
     const use = stack.use(folder.open(IN_USE, { write: true, create: true }));
-    const [contents, stored] = openContents(folder);
+    const [contents, stored] = await Store.whenFree(() => openContents(folder), this.#closing.signal);
     const isStored = ([, entry]: [string, Entry]): boolean => !isKept(entry) || stored.has(entry.hash);
     const scanner = new TreeScanner({
       root: this.scope.workspace,
@@ -151,7 +152,7 @@ export class Tracker implements ChangeWatcher {
         if ((this.#lookBytes += info.size) > CHECKPOINT_LIMITS.treeBytes) throw this.#tooLarge();
         const bytes = Deno.readFileSync(real);
         const hash = await hashBytes(bytes);
-        contents.add(hash, bytes);
+        await contents.add(hash, bytes);
         return hash;
       },
     });
@@ -169,7 +170,7 @@ export class Tracker implements ChangeWatcher {
       throw hasCode(error, "invalid_input") ? this.#tooLarge() : error;
     });
     if (!tree) throw new ToolError("path_not_found", "The workspace no longer exists.");
-    contents.flush();
+    await contents.flush();
     if (!isWhole) this.#addedBytes += this.#lookBytes;
     return tree;
   }

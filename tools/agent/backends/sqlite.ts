@@ -24,7 +24,7 @@ export class SqliteAgentBackend extends Supervisor<SqlStore> {
     const folder = new StateFolder(home).folder("agents").forWorkspace(workspace);
     const database: { open?: Store } = {};
     const store = new SqlStore(async (sql, values) =>
-      (database.open ??= Store.open(folder, SCHEMA)).all(sql.replaceAll("$", "?"), ...values)
+      Store.whenFree(() => (database.open ??= Store.open(folder, SCHEMA)).all(sql.replaceAll("$", "?"), ...values))
     );
     super(childRuntime, store, options, POLL_MS);
     this.#database = database;
