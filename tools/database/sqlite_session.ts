@@ -38,7 +38,7 @@ export class SqliteSession {
 
   constructor(readonly database: DatabaseSync, readonly request: Request) {
     this.#results = new Results(request);
-    this.#rows = new RowReader(database, request.maxValueBytes);
+    this.#rows = new RowReader(database, request);
     // A read-only connection can still write temporary tables, and other files through ATTACH and VACUUM INTO.
     if (request.mode === "read") database.exec("PRAGMA query_only = ON");
     database.setAuthorizer((action, first, second) => this.#authorize(action, first, second) ? SQLITE_OK : SQLITE_DENY);

@@ -31,6 +31,50 @@ Deno.test("a script is cut into exactly its statements, whatever its texts and c
   );
 });
 
+function withValues() {
+  const database = new DatabaseSync(":memory:");
+  database.exec(`CREATE TABLE t (id INTEGER PRIMARY KEY, k, v, g AS (id * 2)); CREATE INDEX by_k ON t (k);
+    CREATE VIEW sorted AS SELECT * FROM t ORDER BY -id;
+    INSERT INTO t (k, v) VALUES (3, zeroblob(300000)), (1, hex(zeroblob(150000))), (2, CAST(x'ff00' AS TEXT)),
+      (2, 'é' || char(0) || 'b'), (NULL, 9007199254740993), (5, 0.5), (4, x'00')`);
+  return database;
+}
+
+function rowsOf(database: DatabaseSync, sql: string, mode: "read" | "autocommit", maxRows = 100) {
+  database.setAuthorizer(null);
+  const caps = { maxRows, maxBytes: 1e9, maxValueBytes: 1000 };
+  const [{ rows, truncated }] = new SqliteSession(database, { statements: [{ sql }], mode, ...caps }).run().sets;
+  return { rows: JSON.parse(JSON.stringify(rows)), truncated };
+}
+
+Deno.test("a stored value that is over the cap is measured without being read", () => {
+  using database = withValues();
+  // Reading a longer value is now an error.
+  (database as unknown as { limits: { length: number } }).limits.length = 100_000;
+  for (const sql of ["SELECT v FROM t LIMIT 2", "SELECT b.v FROM t a JOIN t b USING (id) WHERE +id < 3"]) {
+    assert.deepEqual(rowsOf(database, sql, "read").rows, Array(2).fill([{ omitted_bytes: 300_000 }]), sql);
+  }
+  const endless = `SELECT a.id FROM t a${", t".repeat(20)}`;
+  assert.equal(rowsOf(database, endless, "read", 3).truncated, true);
+});
+
+Deno.test("a query gives the same rows whether or not it is merged with the one that measures them", () => {
+  using database = withValues();
+  const parts = fc.tuple(
+    fc.constantFrom("*", "v", "DISTINCT k", "g, v", "k, k", "id + 1, v", "max(k), v", "(SELECT v FROM t WHERE k = 4)"),
+    fc.constantFrom("t", "sorted", "(SELECT * FROM t ORDER BY id LIMIT 4)", "t LEFT JOIN (SELECT 2 AS id) USING (id)"),
+    fc.constantFrom("", "WHERE k > 1", "WHERE id = 2", "GROUP BY k"),
+    fc.constantFrom("", "ORDER BY k DESC", "ORDER BY id", "ORDER BY 1"),
+    fc.constantFrom("", "LIMIT 3", "LIMIT 3 OFFSET 1", "-- end", ";"),
+  ).map(([columns, ...rest]) => `SELECT ${columns} FROM ${rest.join(" ")}`);
+  const constants = ["zeroblob(5000), 'é', NULL", "count(*)", "1 WHERE 0", "1 UNION SELECT 0", "CAST(x'ff' AS TEXT)"];
+  const same = (sql: string, most: number) =>
+    assert.deepEqual(rowsOf(database, sql, "read", most), rowsOf(database, sql, "autocommit", most));
+  for (const columns of constants) same(`SELECT ${columns}`, 100);
+  fc.assert(fc.property(parts, fc.constantFrom(2, 100), same), { seed: 16, numRuns: 600 });
+  assert.throws(() => rowsOf(database, "SELECT id FROM t WHERE id < 3 OR json('{')", "read"), /malformed JSON/);
+});
+
 Deno.test("every style of placeholder binds in order, and an integer stays an integer", () => {
   for (const sql of ["SELECT ?, ?", "SELECT ?1, ?2", "SELECT $1, $2", "SELECT :a, @b", "SELECT :a, ?"]) {
     assert.deepEqual(run(sql, ["x", true]).sets[0].rows, [["x", 1]], sql);
