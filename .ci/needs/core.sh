@@ -1,1 +1,1 @@
-packages+=(git make procps xdg-utils)
+packages+=(e2fsprogs git make procps xdg-utils)

@@ -1,6 +1,7 @@
 import { messageOf, ToolError } from "../../base/error.ts";
 import { Pace } from "../../base/sleep.ts";
 import { attributesOfContent, copyAttributes } from "../../os/attributes.ts";
+import { adoptFlags } from "../../os/file_flags.ts";
 import { lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { type DiskAction, lineage, pathsOf, type PlannedAction, type Put } from "./action.ts";
 import { sha256 } from "./fingerprint.ts";
@@ -143,7 +144,7 @@ class Commit {
     return draft;
   }
 
-  /** A draft with the file's owner, attributes and mode, or `undefined` if it cannot be made or given those. */
+  /** A draft with the file's owner, attributes, flags and mode, or `undefined` if it cannot be made or given those. */
   async #stageAs(step: PlannedPut, name: string, original: Deno.FileInfo): Promise<string | undefined> {
     let draft: string;
     try {
@@ -153,6 +154,7 @@ class Commit {
       throw error;
     }
     if (!disk.adoptOwner(draft, original) || copyAttributes(step.path, draft).length > 0) return undefined;
+    if (!adoptFlags(step.path, draft)) return undefined;
     // A copy comes with its source's time, and `make` must see the file as new.
     if (typeof step.content === "string") Deno.utimeSync(draft, new Date(), new Date());
     disk.setMode(draft, step.mode ?? original.mode!);

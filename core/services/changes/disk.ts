@@ -1,6 +1,7 @@
 // The durable actions that a change is made of.
 import { messageOf, ToolError } from "../../base/error.ts";
 import { attributesOfContent, copyAttributes } from "../../os/attributes.ts";
+import { addFlags } from "../../os/file_flags.ts";
 import { childOf, ifPresent, lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { writeAll } from "../../os/stdio.ts";
 import type { Content } from "./action.ts";
@@ -119,7 +120,7 @@ export async function copyMissing(from: string, to: string, signal?: AbortSignal
 function keepMetadata(source: string, copy: string, info: Deno.FileInfo): string[] {
   // Only root can give a file away, but anyone can keep a group that they belong to.
   const hasGroup = adoptOwner(copy, Deno.uid() === 0 ? info : { uid: Deno.uid(), gid: info.gid });
-  const lost = [...copyAttributes(source, copy), ...attributesOfContent(source)];
+  const lost = [...copyAttributes(source, copy), ...attributesOfContent(source), ...addFlags(source, copy)];
   // The group's bits were meant for another group, or were the limit of an ACL.
   const isWider = !hasGroup || lost.includes("system.posix_acl_access");
   const mode = isWider ? info.mode! & (0o5707 | (info.mode! & 0o7) << 3) : info.mode!;
@@ -198,10 +199,20 @@ export async function relocate(from: string, to: string, token: string, copied?:
   }
   const draft = draftBeside(to, token);
   discard(draft);
-  const lost = await copyMissing(from, draft);
+  const lost = [...await copyMissing(from, draft), ...await lostInMoving(from, draft)];
   copied?.();
   Deno.renameSync(draft, to);
   await flush(parentOf(to));
   Deno.removeSync(from, { recursive: true });
   return lost;
+}
+
+/** What a rename keeps, and nobody expects of a copy. */
+async function lostInMoving(from: string, copy: string): Promise<string[]> {
+  const lost = new Set<string>();
+  for await (const { below, info } of walkTree(from)) {
+    if (info.isFile && info.nlink! > 1) lost.add("its hard links");
+    if (info.uid !== Deno.lstatSync(copy + below).uid && !info.isSymlink) lost.add("the owner");
+  }
+  return [...lost];
 }

@@ -91,6 +91,26 @@ os.setxattr("d", "system.posix_acl_default", acl)`);
   },
 });
 
+Deno.test({
+  name: "chattr flags survive an edit, a copy and an undo, and none is gained from the folder",
+  ignore: Deno.build.os !== "linux" || lacks("chattr flags", "chattr"),
+  async fn() {
+    using project = new Project({ "d/own": "a", "d/plain": "a" });
+    const sh = async (script: string) => (await project.run(["-c", script], {}, "sh")).stdout;
+    const flags = (paths: string) => sh(`lsattr -d ${paths} | cut -d' ' -f1`);
+    await sh("chattr +dA d/own && chattr +d d");
+    const before = await flags("d d/own d/plain");
+    assert.match(before, /dA/);
+    await using server = await connect(project, { args: ["--tools", "fs"] });
+    const replaced = await server.call("replace", { pattern: "a", replacement: "b" });
+    assert.doesNotMatch(replaced.text, /Error|could not keep/);
+    assert.equal(await flags("d d/own d/plain"), before);
+    await server.call("undo", {});
+    await server.call("copy", { path: "d", destination: "e" });
+    assert.deepEqual([await flags("d d/own d/plain"), await flags("e e/own e/plain")], [before, before]);
+  },
+});
+
 Deno.test("a change that cannot be taken back, or a damaged record, costs one note and blocks nothing", async () => {
   const damages: Record<string, (project: Project, journal: string) => void> = {
     "its folder is gone": (project) => rmSync(project.path("d"), { recursive: true }),
@@ -151,4 +171,15 @@ Deno.test("a search or listing that finds nothing counts what it skipped, whatev
   assert.deepEqual((await fs.ok("search", { pattern: "otter", glob: ["*.bin"] })).skipped.binary, 1);
   assert.deepEqual((await fs.ok("glob", { pattern: "**/*.md" })).skipped, { ignored: 1, links: 1 });
   assert.match((await fs.ok("ls", { path: "d" })).reply, /Skipped 1 denied path/);
+});
+
+Deno.test({
+  name: "a move to another file system names the flags and hard links that it could not keep",
+  ignore: !mounting || lacks("chattr flags", "chattr"),
+  async fn() {
+    using project = new Project({ f: "a", "other/.keep": "" });
+    const script = `mount -t ramfs none other && chattr +d f && ln f g && "$0" fs move f other/`;
+    const { stdout, stderr } = await project.run(["-rm", "sh", "-c", script, HANZO], {}, "unshare");
+    assert.match(stdout, /could not keep the chattr flag d, its hard links/, stderr);
+  },
 });
