@@ -22,8 +22,8 @@ interface Folder {
 const MAX_FOLDERS = 500_000;
 /** Watches come from an allowance that the user's editor shares. Further folders are compared by their times. */
 const MAX_WATCHES = 20_000;
-/** Clocks are coarse, so a folder this new could change again and keep its time. */
-const UNSETTLED_MS = 50;
+/** Deno gives a ctime in whole seconds and FAT keeps every other one, so a folder this new could change and keep it. */
+const UNSETTLED_MS = 2050;
 const ENTRY_CHANGES = IN.CREATE | IN.DELETE | IN.MOVED_FROM | IN.MOVED_TO | IN.DELETE_SELF | IN.MOVE_SELF;
 const KEPT_SCANS = 8;
 
