@@ -16,6 +16,7 @@ const COMPUTED = {
   CCACHE_DIR: "ccache",
   CLANG_MODULE_CACHE_PATH: "clang",
   GOCACHE: "go-build",
+  GRADLE_USER_HOME: "gradle",
   UV_CACHE_DIR: "uv",
   UV_TOOL_DIR: "uv-tools",
   npm_config_cache: "npm",
@@ -28,7 +29,6 @@ const DOWNLOADED = {
   DENO_DIR: "deno",
   GOMODCACHE: "go/pkg/mod",
   GOPATH: "go",
-  GRADLE_USER_HOME: "gradle",
   MAVEN_USER_HOME: "maven-wrapper",
   PIP_CACHE_DIR: "pip",
   YARN_CACHE_FOLDER: "yarn",
@@ -54,7 +54,9 @@ export async function withToolFolders(
   scope: Scope,
   backend: Backend,
 ): Promise<[Launch, Plan]> {
-  if (scope.settings.sandbox_policy.mode === "read-only") return withScratch(launch, plan, scope, backend);
+  if (scope.settings.sandbox_policy.mode === "read-only") {
+    return withScratch(...withEarlierDownloads(launch, plan, scope), scope, backend);
+  }
   const cache = plan.packageCache;
   if (!cache) return [launch, plan];
   const isOnline = plan.network || !!plan.proxy;
@@ -81,6 +83,11 @@ export async function withToolFolders(
     ...pointedAt(cache, folders, { ...usual, ...launch.env }, plan),
     // zsh keeps its here-documents in /tmp whatever TMPDIR says.
     ...canWrite(plan, "/tmp") ? {} : { TMPPREFIX: `${cache}/zsh` },
+    ...!isOnline && hasEntry(GRADLE_USER_HOME, "caches/modules-2") &&
+      { GRADLE_RO_DEP_CACHE: `${GRADLE_USER_HOME}/caches` },
+    // Its daemon would run later builds in this command's sandbox, or be out of their reach and pile up.
+    ...(scope.settings.guard || !plan.network) &&
+      { GRADLE_OPTS: `${launch.env.GRADLE_OPTS ?? ""} -Dorg.gradle.daemon=false`.trim() },
   };
   // hanzo's own children keep the folder in which they were unpacked and compiled.
   if (launch.program === runningProgram()) return [launch, plan];
@@ -105,6 +112,18 @@ function neverFilled(
   };
 }
 
+/** Under `read-only`, Go and Cargo can still read what a command downloaded in another mode. */
+function withEarlierDownloads(launch: Launch, plan: Plan, { home, workspace, worktree }: Scope): [Launch, Plan] {
+  const cache = realPath(
+    new StateFolder(home).folder("package-cache").forWorkspace(worktree?.of ?? workspace).path,
+    "/",
+  );
+  const filled = Object.entries(neverFilled(launch.env)).filter(([, folder]) => hasEntry(cache, folder));
+  if (!filled.length) return [launch, plan];
+  const env = { ...launch.env, ...Object.fromEntries(filled.map(([name, folder]) => [name, `${cache}/${folder}`])) };
+  return [{ ...launch, env }, { ...plan, readable: [...plan.readable, cache] }];
+}
+
 /** Under `read-only`, shells and compilers still need temporary files. These go when the command ends. */
 function withScratch(launch: Launch, plan: Plan, { home }: Scope, backend: Backend): [Launch, Plan] {
   const into = (folder: string): Environment => ({
@@ -117,7 +136,7 @@ function withScratch(launch: Launch, plan: Plan, { home }: Scope, backend: Backe
   if (!parent) return [launch, plan];
   const scratch = new Scratch(parent);
   const folder = realPath(scratch.folder.path, "/");
-  const ended = (): string | void => {
+  const ended: Launch["ended"] = () => {
     try {
       scratch.remove();
     } catch (error) {
