@@ -27,7 +27,7 @@ export const sandbox: Run = async ({ command }, session) => {
     try {
       return { ...success(""), exitCode: await runAttached(launch, terminal) };
     } finally {
-      terminal.write("stderr", launch.ended?.() ?? "");
+      terminal.write("stderr", await launch.ended?.() ?? "");
     }
   }
   terminal.listenForSignals();

@@ -29,7 +29,9 @@ export function authorize(request: Request): Scope | Promise<Scope> {
     await learnSecrets(scope);
     const guard = new FileGuard(scope);
     const protectedFiles = guard.needingApproval(access.write);
-    return check({ ...request, scope: guard.granting(protectedFiles), protectedFiles });
+    const granted = await check({ ...request, scope: guard.granting(protectedFiles), protectedFiles });
+    guard.expect(protectedFiles);
+    return granted;
   });
 }
 

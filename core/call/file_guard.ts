@@ -3,6 +3,7 @@ import { isWithin, realEntryPath, realPath, relativeWithin } from "../os/paths.t
 import type { Scope } from "../policy/scope.ts";
 import { guardOf, hiddenPaths } from "../sandbox/guard.ts";
 import { isProtectedName, PACKAGE_FOLDERS } from "../sandbox/guarded_names.ts";
+import { expectChanges } from "../sandbox/newcomers.ts";
 import { secretValues } from "../sandbox/secret_values.ts";
 
 const HIDDEN = "is hidden by the guard or by sandbox_policy.deny_read. The user can change those, or set allow_read.";
@@ -38,6 +39,11 @@ export class FileGuard {
       if (use === "write" && this.#isProtected(real) && !open.some((it) => isWithin(it, real))) return PROTECTED;
     };
     return { ...this.scope, permissions: this.scope.permissions.refusing(refuses) };
+  }
+
+  /** Keeps a command that runs meanwhile from being blamed for changes that a person has approved. */
+  expect(approved: readonly string[]): void {
+    expectChanges(approved.flatMap((path) => this.#spellings(path)));
   }
 
   #spellings(path: string): string[] {

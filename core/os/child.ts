@@ -1,6 +1,6 @@
 import { settlesWithin, sleep } from "../base/sleep.ts";
 import type { Environment } from "./environment.ts";
-import { COMMAND_VARIABLE, Watchdog } from "./watchdog.ts";
+import { type CleanUp, COMMAND_VARIABLE, Watchdog } from "./watchdog.ts";
 
 /** Exactly what to start, after the policy has had its say. */
 export interface Launch {
@@ -15,7 +15,9 @@ export interface Launch {
   /** Values to mask in its output. */
   secrets?: readonly string[];
   /** To be called once it has exited, or could not start. It gives what the sandbox has to say about the run. */
-  ended?(): string | void;
+  ended?(): string | void | Promise<string | void>;
+  /** What takes the place of `ended` if hanzo is killed first. */
+  cleanUp?: CleanUp;
 }
 
 const GRACE_MS = 1500;
@@ -26,7 +28,9 @@ const HELPER_MS = 200;
 const LINGER_POLL_MS = 1000;
 
 /** Starts a program as the leader of a new process group. */
-export function spawn({ program, args, secrets: _secrets, ended: _ended, ...options }: Launch): Deno.ChildProcess {
+export function spawn(
+  { program, args, secrets: _secrets, ended: _ended, cleanUp: _cleanUp, ...options }: Launch,
+): Deno.ChildProcess {
   return new Deno.Command(program, { ...options, args: [...args], clearEnv: true, detached: true }).spawn();
 }
 
@@ -73,16 +77,21 @@ export class Child {
   readonly secrets: readonly string[];
   /** Lines from the sandbox, such as about a refused host, once it has exited. */
   note = "";
+  readonly cleanUp?: CleanUp;
   readonly #process: Deno.ChildProcess;
   #stopping?: Promise<void>;
   #exited = false;
 
-  constructor(process: Deno.ChildProcess, { secrets = [], ended }: Pick<Launch, "secrets" | "ended"> = {}) {
+  constructor(
+    process: Deno.ChildProcess,
+    { secrets = [], ended, cleanUp }: Pick<Launch, "secrets" | "ended" | "cleanUp"> = {},
+  ) {
     this.#process = process;
     this.secrets = secrets;
-    this.exitCode = process.status.then((status) => {
+    this.cleanUp = cleanUp;
+    this.exitCode = process.status.then(async (status) => {
       this.#exited = true;
-      this.note = ended?.() ?? "";
+      if (ended) this.note = await ended() ?? "";
       return status.code;
     });
   }
@@ -139,7 +148,7 @@ export class Children {
   /** Stops the child when the signal aborts. A group that outlives its leader is kept until `stopAll`. */
   track(child: Child, signal?: AbortSignal, isHelper = false): void {
     const stop = () => void child.stop();
-    const watch = () => this.#watchdog?.watch(child.pid);
+    const watch = () => this.#watchdog?.watch(child.pid, child.cleanUp);
     const releaseIfEnded = () => child.alive ? this.#later(child, releaseIfEnded, LINGER_POLL_MS) : this.release(child);
     this.#running.set(child, undefined);
     if (isHelper) this.#later(child, watch, HELPER_MS);

@@ -3,17 +3,22 @@ import { canStartSelf, entryCommand } from "./self.ts";
 /** In each command's environment: its watchdog's id and its own number. */
 export const COMMAND_VARIABLE = "HANZO_COMMAND_ID";
 
+/** A `*.entry.ts` module to run once a command's tree has been ended, and its arguments. */
+export type CleanUp = [entry: string, ...args: string[]];
+
 /**
  * Each line has the id of the latest command, and the process groups that must not outlive hanzo. The input ends however
  * hanzo does, and unless the last line is empty its groups are then ended: by the command in the arguments, which
- * follows whole trees and finds a command that started after that line, or else as plain groups.
+ * follows whole trees and finds a command that started after that line, or else as plain groups. A word that starts with
+ * `+` is a clean-up for that command to run afterwards.
  */
 const SCRIPT = `last=$1; shift; while read -r line; do last=$line; done
 [ -z "$last" ] || "$@" $last || { set -- $last; shift; for group; do kill -s KILL -- "-$group"; done; }`;
 
 /** A small process that ends hanzo's children when hanzo cannot, as after `kill -9` or a crash. */
 export class Watchdog {
-  readonly #groups = new Set<number>();
+  /** Each with the word for its clean-up, if it has one. */
+  readonly #groups = new Map<number, string | undefined>();
   readonly #id = `${Deno.pid}.${Date.now()}.${Math.random().toString(36).slice(2, 8)}`;
   #count = 0;
   #running?: { process: Deno.ChildProcess; input: WritableStreamDefaultWriter<Uint8Array> };
@@ -25,8 +30,8 @@ export class Watchdog {
     return this.#latest;
   }
 
-  watch(group: number): void {
-    this.#groups.add(group);
+  watch(group: number, cleanUp?: CleanUp): void {
+    this.#groups.set(group, cleanUp && `+${new TextEncoder().encode(JSON.stringify(cleanUp)).toHex()}`);
     this.#running ??= start(this.#latest);
     this.#tell();
   }
@@ -48,7 +53,9 @@ export class Watchdog {
     return `${this.#id}-${this.#count}`;
   }
 
-  #tell(line = [this.#latest, ...this.#groups].join(" ")): void {
+  #tell(
+    line = [this.#latest, ...this.#groups.keys(), ...new Set(this.#groups.values())].filter(Boolean).join(" "),
+  ): void {
     const running = this.#running;
     running?.input.write(new TextEncoder().encode(`${line}\n`)).catch(() => {
       // Somebody has killed it. The next child gets another.

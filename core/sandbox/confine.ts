@@ -62,7 +62,7 @@ export async function confine(
   try {
     return await confineWith(backend, launch, scope, { ...planFor(scope, options, launch.env), proxy });
   } catch (error) {
-    launch.ended?.();
+    await launch.ended?.();
     throw error;
   }
 }

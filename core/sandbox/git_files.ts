@@ -1,6 +1,15 @@
 // Where git keeps a repository, and which of its files make git run a program.
 import { type Environment, variable } from "../os/environment.ts";
-import { childOf, ifPresent, lstatIfPresent, nameOf, parentOf, realPath, statIfPresent } from "../os/paths.ts";
+import {
+  childOf,
+  ifPresent,
+  isWithin,
+  lstatIfPresent,
+  nameOf,
+  parentOf,
+  realPath,
+  statIfPresent,
+} from "../os/paths.ts";
 
 const MAX_SMALL_BYTES = 1024 * 1024;
 const MAX_INCLUDES = 32;
@@ -51,14 +60,17 @@ export function isPlainGitFolder(folder: string): boolean {
   return !lstatIfPresent(path) || smallFile(path) === SAME_FOLDER || !lstatIfPresent(path);
 }
 
-/** The nearest folder above that has a `.git`, if any. */
-export function enclosingWorkTree(folder: string): string[] {
-  if (folder === "/") return [];
-  const above = parentOf(folder);
-  return lstatIfPresent(childOf(above, ".git")) ? [above] : enclosingWorkTree(above);
+/** The nearest folder that has a `.git`, from this one upwards, if any. */
+export function workTreeOf(folder: string): string[] {
+  if (lstatIfPresent(childOf(folder, ".git"))) return [folder];
+  return folder === "/" ? [] : workTreeOf(parentOf(folder));
 }
 
 export interface Repository {
+  /** The top of the work tree. */
+  root: string;
+  /** What belongs to this work tree alone, such as its index. */
+  own: string;
   /** What all of its work trees share. */
   folder: string;
   /** What must not change, each with what stands in for it while it is missing: a file's text, or a folder. */
@@ -67,10 +79,15 @@ export interface Repository {
   protect: string[];
 }
 
+/** The real folder that a work tree's `.git` is or names. */
+export function gitFolderOf(root: string): string {
+  return pointedAt(root) ?? realPath(childOf(root, ".git"), "/");
+}
+
 /** The repository of the work tree at this real path. */
 export function repositoryAt(root: string): Repository | undefined {
   const pointer = childOf(root, ".git");
-  const own = pointedAt(root) ?? realPath(pointer, "/");
+  const own = gitFolderOf(root);
   const folder = nameOf(parentOf(own)) === "worktrees" ? parentOf(parentOf(own)) : own;
   if (!lstatIfPresent(`${folder}/objects`)) return undefined;
   const worktrees = namesIn(`${folder}/worktrees`).map((name) => `${folder}/worktrees/${name}`);
@@ -96,7 +113,12 @@ export function repositoryAt(root: string): Repository | undefined {
     // A hook is often a link to a script in the project.
     for (const { name, isSymlink } of entriesIn(path)) if (isSymlink) protect.push(`${path}/${name}`);
   }
-  return { folder, reserved, protect: [...protect, ...globalConfigs()] };
+  return { root, own, folder, reserved, protect: [...protect, ...globalConfigs()] };
+}
+
+/** Whether a path lies among the repository's checked-out files. */
+export function isInWorkTree({ root, folder }: Repository, path: string): boolean {
+  return path !== root && isWithin(root, path) && !isWithin(folder, path);
 }
 
 /** The same environment with one more setting for git, which beats its files. */

@@ -14,13 +14,14 @@ import {
   parentOf,
   realEntryPath,
   realPath,
-  relativeWithin,
   statIfPresent,
 } from "../os/paths.ts";
 import { outputFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { enclosingWorkTree, repositoryAt, smallFile } from "./git_files.ts";
+import { excludeLines, excludePath, excludeText } from "./git_exclude.ts";
+import { isInWorkTree, type Repository, repositoryAt, smallFile, workTreeOf } from "./git_files.ts";
 import { credentialStores, PUBLIC_SSH_FILES, reservedNames } from "./guarded_names.ts";
+import { isVacant } from "./placeholders.ts";
 import { writableRoots } from "./roots.ts";
 import { deniedAbove, type Finding, hardLinksTo, scanTree } from "./tree_scan.ts";
 
@@ -37,40 +38,39 @@ export interface Guarded extends Hidden {
   protect: string[];
   /** Those that cannot be created either, each with what stands in for it: a file's text, or else a folder. */
   reserved: Map<string, string | undefined>;
+  /** Those in the project, and the one around it. */
+  repositories: Repository[];
 }
 
 /** bubblewrap takes 9,000 arguments, and a path needs three, as does each folder above it. */
 const MAX_PATHS = 1000;
-const MAX_EXCLUDE_BYTES = 65_536;
 const MAX_STORE_ENTRIES = 200;
 const HOLDS_SECRET = /passw|passphrase|secret|token|_auth|authIdent|api[-_]?key|\/\/[^\s/]*@/i;
 
 export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(scope)): Guarded {
   const hidden = hiddenPaths(scope, findings);
-  if (!scope.settings.guard) return { ...hidden, protect: [], reserved: new Map() };
   const roots = findings.filter(({ kind }) => kind === "git").map(({ path }) => parentOf(path));
-  if (!roots.includes(scope.workspace)) roots.push(...enclosingWorkTree(scope.workspace));
-  const names = scope.hasWorkspace ? reservedNames().map((name) => childOf(scope.workspace, name)) : [];
-  const reserved = new Map<string, string | undefined>(names.map((path) => [path, undefined]));
+  if (!roots.includes(scope.workspace)) roots.push(...workTreeOf(scope.workspace));
+  const repositories = roots.flatMap((root) => ifOpen(() => repositoryAt(root)) ?? []);
+  if (!scope.settings.guard) return { ...hidden, protect: [], reserved: new Map(), repositories };
+  const names = scope.hasWorkspace ? [...reservedNames()] : [];
+  const reserved = new Map(names.map(([name, text]) => [childOf(scope.workspace, name), text]));
   const protect = findings.filter(({ kind }) => kind === "protected").map(({ path }) => path);
-  for (const root of roots) {
-    const repository = ifOpen(() => repositoryAt(root));
-    if (!repository) continue;
+  for (const repository of repositories) {
     protect.push(...repository.protect);
     for (const [path, text] of repository.reserved) reserved.set(path, text);
     // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
-    const ignored = [...hidden.unreadable, ...[...reserved.keys()].filter(isVacant)]
-      .filter((path) =>
-        path !== root && isWithin(root, path) && !isWithin(repository.folder, path) && !path.includes("\n")
-      )
-      .map((path) => `/${relativeWithin(root, path).replace(/[\\*?[ ]/g, "\\$&")}\n`);
-    const exclude = `${repository.folder}/info/exclude`;
-    const before = hidden.edited.get(exclude) ?? ifOpen(() => plainText(exclude));
-    if (ignored.length && before !== undefined) hidden.edited.set(exclude, `${before}\n${ignored.join("")}`);
+    const ignored = [...hidden.unreadable, ...[...reserved.keys()].filter((path) => ifOpen(() => isVacant(path)))]
+      .filter((path) => isInWorkTree(repository, path));
+    const exclude = excludePath(repository);
+    const before = hidden.edited.get(exclude) ?? ifOpen(() => excludeText(repository));
+    if (ignored.length && before !== undefined) {
+      hidden.edited.set(exclude, `${before}\n${excludeLines(repository, ignored)}`);
+    }
   }
   const all = [...protect, ...reserved.keys()];
   const targets = all.filter((path) => ifOpen(() => lstatIfPresent(path))?.isSymlink).flatMap(resolved);
-  const guarded = { ...hidden, protect: [...new Set([...all, ...targets])], reserved };
+  const guarded = { ...hidden, protect: [...new Set([...all, ...targets])], reserved, repositories };
   if (guarded.protect.length + hidden.unreadable.length <= MAX_PATHS) return guarded;
   const message = `The guard covers at most ${MAX_PATHS} files and folders, and ${scope.workspace} has more, such as ` +
     `${hidden.unreadable.at(-1)} and ${
@@ -86,10 +86,15 @@ export function findingsIn(scope: Scope): Finding[] {
   const more = settings.sandbox_policy.writable_roots.length ? writableRoots(scope).project : [];
   const { allowedPaths, denyPatterns } = permissions;
   const findings = [...new Set([...allowedPaths, ...more])].flatMap((root) => scanTree(root, denyPatterns));
-  // A monorepo keeps its `.env` at the top, and work often starts in one package.
-  const isSubfolder = scope.hasWorkspace && !lstatIfPresent(childOf(workspace, ".git"));
-  const tops = isSubfolder ? enclosingWorkTree(workspace) : [];
-  return [...findings, ...tops.flatMap((top) => deniedAbove(workspace, top, denyPatterns))];
+  const tops = scope.hasWorkspace ? workTreeOf(workspace).filter((top) => top !== workspace) : [];
+  return [...findings, ...tops.flatMap((top) => deniedAround(scope, top))];
+}
+
+/** Work often starts in one package of a monorepo, whose top and other packages have secrets too. */
+function deniedAround({ workspace, permissions: { denyPatterns } }: Scope, top: string): Finding[] {
+  // A repository of dotfiles holds the whole home, which is too much to search.
+  if (isWithin(top, realPath(variable("HOME") ?? "/", "/"))) return deniedAbove(workspace, top, denyPatterns);
+  return scanTree(top, denyPatterns).filter(({ kind, path }) => kind === "denied" && !isWithin(workspace, path));
 }
 
 /** What cannot be read. */
@@ -182,22 +187,6 @@ function withoutLogins(npmrc: string): string {
   const isHarmless = (line: string): boolean =>
     /^[\w@:.-]+\s*=/.test(line) && !HOLDS_SECRET.test(line) && !SECRET_NAME.test(line) && !/^key\b/.test(line);
   return npmrc.split("\n").filter(isHarmless).map((line) => `${line}\n`).join("");
-}
-
-/** The text of a file that is no link. One that a command had made could lead to a secret. */
-function plainText(path: string): string | undefined {
-  if (!lstatIfPresent(path)?.isFile || resolved(path)[0] !== path) return undefined;
-  using file = Deno.openSync(path);
-  const { ino, size } = file.statSync();
-  if (ino !== lstatIfPresent(path)?.ino || size > MAX_EXCLUDE_BYTES) return undefined;
-  const bytes = new Uint8Array(size);
-  return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0));
-}
-
-/** Whether a placeholder stands there, or will. */
-function isVacant(path: string): boolean {
-  const info = ifOpen(() => lstatIfPresent(path));
-  return !info || (info.isDirectory ? !!ifOpen(() => Deno.readDirSync(path).next().done) : info.size === 0);
 }
 
 /** Its real path, if it leads to anything. */

@@ -1,11 +1,14 @@
 // Starts one command under `guard` or `deny_read`.
 import type { Launch } from "../os/child.ts";
 import { isWithin, parentOf, realEntryPath } from "../os/paths.ts";
+import type { CleanUp } from "../os/watchdog.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
 import { withGitConfig } from "./git_files.ts";
+import { skipHidden } from "./git_index.ts";
 import { findingsIn, guardOf } from "./guard.ts";
-import { holdPlaceholders, watchLinks } from "./placeholders.ts";
+import { expectAnything, watchNewcomers } from "./newcomers.ts";
+import { holdPlaceholders } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
 import { secretValues } from "./secret_values.ts";
 import { storedText } from "./substitutes.ts";
@@ -15,7 +18,8 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
   // A branch that starts from a remote one would record that in git's config, and fail.
   const env = withGitConfig(given.env, "branch.autoSetupMerge", "false");
   const launch = scope.settings.guard ? { ...given, env, secrets: await secretValues(findings) } : given;
-  const { protect, reserved, edited, unreadable, readable } = guardOf(scope, findings);
+  const guard = guardOf(scope, findings);
+  const { protect, reserved, edited, unreadable, readable } = guard;
   // A command can write a repository's config, which must not lead hanzo to make a placeholder anywhere else.
   const isWritable = (path: string): boolean =>
     plan.writable.some((root) =>
@@ -23,29 +27,41 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
     );
   const isOwn = (path: string): boolean =>
     isWritable(path) && (parentOf(path) === scope.workspace || realEntryPath(path, "/") === path);
-  const readOnly = protect.filter(isWritable);
-  const guarded = { ...plan, readOnly: [...plan.readOnly, ...readOnly], unreadable, readable };
-  if (!backend.mounts) return backend.confine(launch, guarded);
-
   const substitutes = new Map(plan.substitutes);
-  for (const [path, text] of edited) substitutes.set(path, storedText(scope, text));
-  const needed = new Map([...reserved].filter(([path]) => isOwn(path)));
-  const clear = needed.size ? holdPlaceholders(scope, needed) : undefined;
-  const restore = watchLinks(readOnly);
-  const ended = (): string => {
-    const restored = restore().map((path) => `hanzo: the guard protects the link ${path}, and has put it back.\n`);
-    clear?.();
-    return restored.join("") + (launch.ended?.() ?? "");
+  const readOnly = [...plan.readOnly, ...protect.filter(isWritable)];
+  const guarded = { ...plan, readOnly, unreadable, readable: [...plan.readable, ...readable], substitutes };
+  const confine = (it: Launch): Launch => backend.confine(it, guarded);
+  const endings: NonNullable<Launch["ended"]>[] = [];
+  const finish = async (): Promise<string> => {
+    let notes = "";
+    for (const ending of endings.splice(0).reverse()) notes += await ending() ?? "";
+    return notes;
   };
   try {
-    return { ...backend.confine(launch, { ...guarded, substitutes }), ended };
+    if (backend.mounts) {
+      for (const [path, text] of edited) substitutes.set(path, storedText(scope, text));
+      const needed = new Map([...reserved].filter(([path]) => isOwn(path)));
+      if (needed.size) endings.push(holdPlaceholders(scope, needed, guard.repositories));
+      const repositories = guard.repositories.filter(({ own }) => isWritable(own));
+      if (repositories.length) endings.push(await skipHidden(launch, scope, { repositories, unreadable }, confine));
+    }
+    if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {
+      endings.push(watchNewcomers(scope, guard, isWritable));
+    }
+    const ended = async (): Promise<string> => await finish() + (await launch.ended?.() ?? "");
+    return { ...confine(launch), ended, cleanUp: endings.length ? cleanUpOf(scope) : undefined };
   } catch (error) {
-    clear?.();
+    await finish();
     throw error;
   }
 }
 
-/** The same launch, with the values to mask in its output. */
+function cleanUpOf({ home, workspace, settings: { guard, sandbox_policy } }: Scope): CleanUp {
+  const config = { guard, sandbox_policy: { ...sandbox_policy, network_hosts: undefined } };
+  return ["core/services/clear_guard.entry.ts", JSON.stringify({ home, workspace, config })];
+}
+
+/** The same launch for a run outside the sandbox, with the values to mask in its output. */
 export async function masked(launch: Launch, scope: Scope): Promise<Launch> {
-  return { ...launch, secrets: await secretValues(findingsIn(scope)) };
+  return { ...launch, secrets: await secretValues(findingsIn(scope)), ended: expectAnything() };
 }

@@ -15,14 +15,21 @@ const PROTECTED_NAMES = new Set([
   ...".bash_profile .bashrc .gitconfig .profile .zprofile .zshenv .zshrc".split(" "),
 ]);
 
-/** What cannot be created in the workspace's root. A placeholder without a dot shows in `ls` and `*.json`. */
-export function reservedNames(): string[] {
-  const usesOpencode = statIfPresent(`${variable("XDG_CONFIG_HOME") || `${variable("HOME")}/.config`}/opencode`);
-  return usesOpencode ? [...PROJECT_CONFIG, ...OPENCODE_CONFIG] : PROJECT_CONFIG;
+/**
+ * What cannot be created in the workspace's root, each with its placeholder: a file's text, or else a folder.
+ * Nothing packs or lints an empty folder, but a client that finds one in place of its config fails.
+ */
+export function reservedNames(): Map<string, string | undefined> {
+  const home = variable("HOME");
+  const names = new Map<string, string | undefined>(PROJECT_CONFIG.map((name) => [name, undefined]));
+  const usesClaude = variable("CLAUDECODE") || variable("CLAUDE_CONFIG_DIR") || statIfPresent(`${home}/.claude.json`);
+  if (usesClaude) names.set(".mcp.json", '{ "mcpServers": {} }\n');
+  // These show in `ls` and `*.json`, so only opencode's users get them. It would rewrite a file that has no schema.
+  if (statIfPresent(`${variable("XDG_CONFIG_HOME") || `${home}/.config`}/opencode`)) {
+    for (const name of OPENCODE_CONFIG) names.set(name, '{ "$schema": "https://opencode.ai/config.json" }\n');
+  }
+  return names;
 }
-
-/** The sticky bit marks a placeholder, so that any hanzo can clear away those of one that was killed. */
-export const PLACEHOLDER_MARK = 0o1000;
 
 /** Whether an entry of this name later runs unconfined. */
 export function isProtectedName(name: string): boolean {

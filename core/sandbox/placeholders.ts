@@ -1,12 +1,14 @@
-// A mount needs something to stand on. So while a guarded command runs, an empty folder, which git does not show,
-// holds each name that must not be created. Removing it would undo the mount, so it stays while any process has one.
-import { ifPresent, lstatIfPresent, parentOf } from "../os/paths.ts";
+// A mount needs something to stand on. So while a guarded command runs, an empty folder or config, which git does not
+// show, holds each name that must not be created. Removing it would undo the mount, so it stays while any process has one.
+import { ifPresent, isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
+import { isMarkedFile, isMarkedFolder, markFile, markFolder } from "../os/placeholder_mark.ts";
 import { readProc } from "../os/proc.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { smallFile } from "./git_files.ts";
-import { PLACEHOLDER_MARK } from "./guarded_names.ts";
+import { setExcluded } from "./git_exclude.ts";
+import { isInWorkTree, type Repository } from "./git_files.ts";
 
+/** Paths, each with a file's text, or else a folder. */
 type Reserved = ReadonlyMap<string, string | undefined>;
 
 /** What is still to be cleared when hanzo exits. */
@@ -14,12 +16,13 @@ const unfinished = new Set<() => void>();
 let clearsAtExit = false;
 
 /** Fills the names that are missing. Call the result once the command has ended. */
-export function holdPlaceholders({ home, workspace }: Scope, reserved: Reserved): () => void {
-  const locks = new StateFolder(home).folder("sandbox").forWorkspace(workspace);
-  const open = (): Deno.FsFile => locks.open("placeholders.lock", { write: true, create: true });
-  let lock: Deno.FsFile | undefined = open();
+export function holdPlaceholders(scope: Scope, reserved: Reserved, repositories: readonly Repository[]): () => void {
+  const locks = new StateFolder(scope.home).folder("sandbox").forWorkspace(scope.workspace);
+  let lock: Deno.FsFile | undefined = locks.open("placeholders.lock", { write: true, create: true });
   lock.lockSync(false);
-  const inherited = [...reserved].filter(([path, text]) => !create(path, text) && isPlaceholder(path, text));
+  const wanted = new Map(reserved);
+  const listing = repositories.filter((it) => excludeFiles(scope, it, wanted) || isWithin(it.root, scope.workspace));
+  const inherited = [...wanted].filter(([path, text]) => !create(path, text) && isPlaceholder(path));
   // No process that is older than the placeholders can have them mounted.
   const older = new Set(inherited.length ? [] : processIds());
   const clear = (): void => {
@@ -27,7 +30,11 @@ export function holdPlaceholders({ home, workspace }: Scope, reserved: Reserved)
     lock = undefined;
     using alone = ifPresent(() => Deno.openSync(locks.pathOf("placeholders.lock"), { write: true }));
     // Whoever holds the lock will come here too.
-    if (alone?.tryLockSync(true) === false || removeUnused(reserved, older)) unfinished.delete(clear);
+    if (alone?.tryLockSync(true) !== false) {
+      if (!removeUnused([...reserved.keys()].filter(isPlaceholder), older)) return;
+      for (const repository of listing) setExcluded(scope, repository, []);
+    }
+    unfinished.delete(clear);
   };
   if (!clearsAtExit) addEventListener("unload", () => unfinished.forEach((it) => it()));
   clearsAtExit = true;
@@ -35,14 +42,29 @@ export function holdPlaceholders({ home, workspace }: Scope, reserved: Reserved)
   return clear;
 }
 
+/** Whether a placeholder stands there, or will. */
+export function isVacant(path: string): boolean {
+  return !lstatIfPresent(path) || isPlaceholder(path);
+}
+
+/** Keeps the user's git from showing the files among them, and says whether there is anything to take back. */
+function excludeFiles(scope: Scope, repository: Repository, wanted: Map<string, string | undefined>): boolean {
+  const files = [...wanted].filter(([path, text]) => text !== undefined && isInWorkTree(repository, path));
+  if (!files.length) return false;
+  if (setExcluded(scope, repository, files.map(([path]) => path).filter(isVacant))) return true;
+  // git never shows an empty folder, but cannot work with one in place of a file that its config includes.
+  for (const [path] of files) if (!repository.reserved.has(path)) wanted.set(path, undefined);
+  return false;
+}
+
 /** False if the name is taken, or lies where nobody can write. */
 function create(path: string, text: string | undefined): boolean {
   try {
-    if (text === undefined) Deno.mkdirSync(path, { mode: PLACEHOLDER_MARK | 0o755 });
-    else if (lstatIfPresent(path)) return false;
+    if (text === undefined) {
+      Deno.mkdirSync(path);
+      markFolder(path);
+    } else if (lstatIfPresent(path)) return false;
     else createFile(path, text);
-    // Deno passes on only the lower nine bits when it creates.
-    Deno.chmodSync(path, PLACEHOLDER_MARK | (text === undefined ? 0o755 : 0o644));
     return true;
   } catch (error) {
     const { AlreadyExists, NotFound, NotADirectory } = Deno.errors;
@@ -55,26 +77,25 @@ function create(path: string, text: string | undefined): boolean {
   }
 }
 
-/** In one step, since git may be reading. */
+/** In one step, since git or a client may be reading. */
 function createFile(path: string, text: string): void {
   const draft = `${path}.${crypto.randomUUID()}`;
   Deno.writeTextFileSync(draft, text, { createNew: true });
   try {
+    markFile(draft);
     Deno.linkSync(draft, path);
   } finally {
     Deno.removeSync(draft);
   }
 }
 
-function isPlaceholder(path: string, text: string | undefined): boolean {
+function isPlaceholder(path: string): boolean {
   const info = lstatIfPresent(path);
-  if (!info || !(info.mode! & PLACEHOLDER_MARK)) return false;
-  return text === undefined ? info.isDirectory && !!Deno.readDirSync(path).next().done : smallFile(path) === text;
+  return !!info && (isMarkedFile(info) || (isMarkedFolder(info) && !!Deno.readDirSync(path).next().done));
 }
 
 /** Whether none is left. */
-function removeUnused(reserved: Reserved, older: ReadonlySet<string>): boolean {
-  const paths = [...reserved].filter(([path, text]) => isPlaceholder(path, text)).map(([path]) => path);
+function removeUnused(paths: readonly string[], older: ReadonlySet<string>): boolean {
   if (!paths.length) return true;
   const mountPoints = paths.map((path) => ` ${path.replace(/[ \t\n\\]/g, octal)} `);
   const holdsOne = (pid: string): boolean => {
@@ -98,19 +119,4 @@ function octal(character: string): string {
 
 function processIds(): string[] {
   return [...Deno.readDirSync("/proc")].map(({ name }) => name).filter((name) => name[0] <= "9");
-}
-
-/** No mount can hold a link in place. This gives a function that puts these back, and names those that it had to. */
-export function watchLinks(paths: readonly string[]): () => string[] {
-  const targetOf = (path: string): string | undefined =>
-    lstatIfPresent(path)?.isSymlink ? Deno.readLinkSync(path) : undefined;
-  const links = paths.map((path) => [path, targetOf(path)] as const).filter(([, target]) => target !== undefined);
-  return () => {
-    const changed = links.filter(([path, target]) => targetOf(path) !== target);
-    for (const [path, target] of changed) {
-      ifPresent(() => Deno.renameSync(path, `${path}.refused-${Date.now()}`));
-      ifPresent(() => Deno.symlinkSync(target!, path));
-    }
-    return changed.map(([path]) => path);
-  };
 }

@@ -34,9 +34,9 @@ export async function proxied(
   const isDirect = holder && !gateway.hosts.some((it) => isLoopback(parseHostRule(it)!.hostname));
   const env = proxyVariables(launch.env, port, isDirect ? ["localhost", "127.0.0.1", "::1"] : []);
   const visit = gateway.begin(visitOf(scope, visitor, "A command"));
-  const ended = (): string => {
+  const ended = async (): Promise<string> => {
     gateway.end(visit);
-    return [...visit.refused.values()].map((why) => `hanzo: ${why}\n`).join("") + (launch.ended?.() ?? "");
+    return [...visit.refused.values()].map((why) => `hanzo: ${why}\n`).join("") + (await launch.ended?.() ?? "");
   };
   return { launch: { ...launch, env, ended }, proxy: { port, holder } };
 }

@@ -4,7 +4,7 @@ import { StateFolder } from "../os/state.ts";
 import type { TextFile } from "../os/text_file.ts";
 import type { PathUse } from "../policy/permission_manager.ts";
 import type { Scope } from "../policy/scope.ts";
-import { PLACEHOLDER_MARK } from "../sandbox/guarded_names.ts";
+import { isMarkedFolder } from "../os/placeholder_mark.ts";
 import type { Change, Changed, ChangeOptions } from "./changes/change.ts";
 import type { PastChange, Undone } from "./changes/engine.ts";
 import type { Replacement } from "./changes/replace_paths.ts";
@@ -194,7 +194,7 @@ export function isDraftName(path: string): boolean {
 
 export function kindOf(info: Deno.FileInfo): string {
   if (info.isSymlink) return "a link";
-  if (info.isDirectory && (info.mode! & 0o7777) === (PLACEHOLDER_MARK | 0o755)) {
+  if (isMarkedFolder(info)) {
     return "a folder with which the guard holds that name until its jobs and language servers have ended";
   }
   return info.isDirectory ? "a folder" : info.isFifo ? "a FIFO" : info.isSocket ? "a socket" : "a device";

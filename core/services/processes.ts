@@ -87,7 +87,7 @@ export class Processes {
       const mark = lifetime !== "detached" && !options.trusted ? this.children.expect() : {};
       child = new Child(spawn({ ...launch, env: { ...launch.env, ...mark } }), launch);
     } catch (error) {
-      launch.ended?.();
+      await launch.ended?.();
       throw error;
     }
     if (lifetime !== "detached") {

@@ -1,6 +1,7 @@
 import { ToolError } from "../../base/error.ts";
 import { sleep } from "../../base/sleep.ts";
 import { childOf, isMissing } from "../paths.ts";
+import { isMarkedFile } from "../placeholder_mark.ts";
 import { type Entry, pathBelow } from "./entry.ts";
 import { FolderEvents } from "./events.ts";
 import { hashBytes, hashFile } from "./hash.ts";
@@ -117,6 +118,7 @@ export class TreeScanner {
     } catch (error) {
       return failed(error, name);
     }
+    if (isMarkedFile(info)) return undefined;
     const kind = kindOf(info);
     const unchanged = old?.kind === kind && !old.racy && old.ino === info.ino && old.size === info.size &&
       old.ctime === info.ctime?.getTime() && old.mtime === info.mtime?.getTime();

@@ -1,0 +1,135 @@
+// What the guard does to a project: placeholders, marks in git's index, and what it sets aside.
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { connectAsking } from "../support/asking.ts";
+import { connect } from "../support/mcp.ts";
+import { lacksBackend } from "../support/sandbox.ts";
+import { UserProject, USERS } from "../support/user.ts";
+import { until } from "../support/wait.ts";
+
+const ignore = await lacksBackend("the guard in a project", "bubblewrap");
+const CLIENTS = { "~/.claude.json": "{}", "~/.config/opencode/opencode.json": "{}" };
+const TRACKED = { ".env.test": "A=1\n", ".secrets/key": "made-up\n", "app/main.js": "" };
+const COMMIT = "git init -q; git add -A; git commit -qm first";
+const WAITING = { command: "echo up; read line; echo x > .mcp.json || echo refused", ready: "up" };
+
+Deno.test("a placeholder stays unseen while a command runs, and goes after the last", { ignore }, async () => {
+  using project = new UserProject({ ...CLIENTS, "main.js": "" }, Deno.uid()!);
+  await project.sh(`${COMMIT}; printf 'mine \\351' > .git/info/exclude; cp .git/info/exclude ../exclude`);
+  {
+    await using server = await connect(project, { args: ["--guard", "--structured"] });
+    const { data: { id } } = await server.call("shell", WAITING);
+    await project.run(["shell", "--guard", "true"]);
+    assert.equal(await project.sh("git status --porcelain"), "");
+    assert.deepEqual(JSON.parse(project.read(".mcp.json")), { mcpServers: {} });
+    assert.deepEqual(Object.keys(JSON.parse(project.read("opencode.json"))), ["$schema"]);
+    assert.match((await server.call("read", { path: ".envrc" })).text, /guard holds that name/);
+    // What the user writes into one is theirs.
+    project.write("opencode.json", "{}");
+    await server.call("ps", { id, input: "go" });
+    assert.match((await server.call("ps", { wait: id })).data.output, /refused/);
+  }
+  assert.deepEqual(readdirSync(project.dir).sort(), [".git", "main.js", "opencode.json"]);
+  assert.equal(await project.sh("cmp .git/info/exclude ../exclude; git status --porcelain"), "?? opencode.json\n");
+});
+
+Deno.test(
+  "where git's exclude file is a link, folders hold the names and its target is left alone",
+  { ignore },
+  async () => {
+    using project = new UserProject({ ...CLIENTS, "main.js": "", "~/target": "" });
+    await project.sh(`${COMMIT}; ln -sf ~/target .git/info/exclude`);
+    const attempts = { "echo x > .mcp.json": false, 'test -z "$(git status --porcelain)$(cat ~/target)"': true };
+    assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts)), attempts);
+  },
+);
+
+Deno.test("a checkpoint does not take a placeholder for a change", { ignore }, async () => {
+  using project = new UserProject({ ...CLIENTS, "main.js": "" }, Deno.uid()!);
+  await using server = await connect(project, { args: ["--guard"] });
+  await server.call("shell", { command: "sleep 60 >/dev/null 2>&1 & echo x > main.js" });
+  assert.ok(existsSync(project.path(".mcp.json")));
+  assert.match((await server.call("undo", {})).text, /main\.js/);
+  assert.ok(existsSync(project.path(".mcp.json")));
+});
+
+Deno.test("after kill -9, the project is put back as it was", { ignore }, async () => {
+  using project = new UserProject({ ...CLIENTS, ...TRACKED }, Deno.uid()!);
+  await project.sh(COMMIT);
+  const state = () => project.sh("ls -A . .git; git ls-files -t; cat .git/info/exclude");
+  const before = await state();
+  const hanzo = project.spawn(["shell", "--guard", "git status; touch app/up; sleep 60"]);
+  await until("the command", () => existsSync(project.path("app/up")));
+  assert.match(await state(), /^\.mcp\.json$[^]*^S \.env\.test$[^]*^\/\.mcp\.json$/m);
+  hanzo.kill("SIGKILL");
+  await hanzo.output();
+  await until("the clean-up", async () => await state() === before);
+});
+
+for (const uid of USERS) {
+  Deno.test(`uid ${uid}: git works beside hidden files that it tracks`, { ignore }, async () => {
+    using project = new UserProject({ ...TRACKED, ".env.own": "" }, uid);
+    await project.sh(`${COMMIT}; git update-index --skip-worktree .env.own`);
+    const before = await project.sh("git ls-files -st | grep -v main.js");
+    const attempts = {
+      "cat .env.test": false,
+      "cat .secrets/key": false,
+      'test -z "$(git status --porcelain)"': true,
+      "echo 1 > app/main.js && git add -A && git commit -qm second": true,
+      "git switch -qc side && echo 2 > app/main.js && git commit -qam third": true,
+      "echo 3 > app/main.js && git stash -q && git stash pop && git reset -q --hard": true,
+      "git switch -q main && git merge -q side && git rebase -q side": true,
+    };
+    assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts)), attempts);
+    assert.equal(await project.sh("git ls-files -st | grep -v main.js"), before);
+    // A script's use of git does not show, and git would take the hidden folder for deleted.
+    project.write("../release", "echo 4 > app/main.js; git commit -qam fourth");
+    await project.sh("git rm -q .env.test; git commit -qm less");
+    assert.equal((await project.run(["shell", "--guard", "sh ../release"])).code, 0);
+    assert.equal(await project.sh("git show --format= --name-only"), "app/main.js\n");
+  });
+
+  Deno.test(`uid ${uid}: hooks and config that a command creates elsewhere are set aside`, { ignore }, async () => {
+    using project = new UserProject({ "app/main.js": "", "../theirs/.vscode/settings.json": "{}" }, uid);
+    await project.sh(`${COMMIT}; cd ../theirs; ${COMMIT}`);
+    const { stderr } = await project.run([
+      "shell",
+      "--guard",
+      `set -e
+      mkdir app/.vscode; echo {} > app/.vscode/tasks.json; echo x > lefthook-local.yml; git clone -q ../theirs clone
+      git init -q new; cd new; git config core.fsmonitor "touch ran"; git config user.name 'A "b" \\ c'
+      printf '#!/bin/sh\\ntouch ran' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit
+      mkdir -p ../sent/.git; cp .git/HEAD ../sent/.git; echo ../../new/.git > ../sent/.git/commondir`,
+    ]);
+    const refused = ["app/.vscode", "lefthook-local.yml", "new/.git/hooks/pre-commit", "sent/.git/commondir"];
+    assert.deepEqual(
+      /set aside (.*), as NAME/.exec(stderr)?.[1].split(", ").sort(),
+      [...refused, "new/.git/config"].sort(),
+    );
+    assert.deepEqual(refused.filter((path) => existsSync(project.path(path))), []);
+    assert.equal(await project.sh("cat app/.vscode.refused-*/tasks.json"), "{}\n");
+    assert.equal(
+      await project.sh("cd new; git commit -q --allow-empty -m x; git log --format=%an; ls"),
+      'A "b" \\ c\n',
+    );
+    assert.match(stderr, /can later run outside the sandbox: clone\/\.vscode\./);
+    assert.equal(await project.sh("git -C clone status --porcelain; git -C clone remote"), "origin\n");
+  });
+}
+
+Deno.test("what a person approves while a job runs is not set aside", { ignore }, async () => {
+  using project = new UserProject({ "app/main.js": "" }, Deno.uid()!);
+  await using server = await connectAsking(project, { args: ["--guard", "--structured"] });
+  const changes = {
+    "app/.vscode/tasks.json": () => server.call("write", { path: "app/.vscode/tasks.json", content: "{}" }),
+    "app/.envrc": () => server.call("shell", { command: "echo > app/.envrc", escalate: "It is direnv's." }),
+  };
+  for (const [path, change] of Object.entries(changes)) {
+    const { data: { id } } = await server.call("shell", WAITING);
+    server.replies.push("approved");
+    await change();
+    await server.call("ps", { id, input: "go" });
+    await server.call("ps", { wait: id });
+    assert.ok(existsSync(project.path(path)), path);
+  }
+});
