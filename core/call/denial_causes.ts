@@ -4,7 +4,9 @@ import { isWithin, nameOf, relativeWithin } from "../os/paths.ts";
 import { needsSandbox } from "../config/settings.ts";
 import type { Scope } from "../policy/scope.ts";
 import { findingsIn, guardOf } from "../sandbox/guard.ts";
+import { planFor } from "../sandbox/plan.ts";
 import { dotenvVariables } from "../sandbox/secret_values.ts";
+import { canWrite } from "../sandbox/tool_folders.ts";
 
 export interface Evidence {
   /** The text of its commands. */
@@ -26,6 +28,7 @@ const UNREADABLE =
 const UNWRITABLE = /read-only file system|resource busy|is a directory|not permitted|\bE(ROFS|BUSY|ISDIR|PERM)\b/i;
 const GIT_CONFIG = /could not (write|lock|commit) config file|update of config-file failed|could not (un)?set '/i;
 const GIT_ADD = /can only add regular files|unsupported file type/;
+const GIT_OVERWRITE = /local changes to the following files would be overwritten/;
 const SSH_LOGIN =
   /permission denied \(publickey|could not open a connection to your authentication agent|error connecting to agent/i;
 const SSH_SIGNING = /couldn't (get agent socket|find key in agent|load public key)|no private key found|^Load key /i;
@@ -33,6 +36,8 @@ const GPG = /gpg failed to sign|can't connect to the (gpg-)?agent|no gpg-agent r
 const SIGNAL = /\bp?kill(all)?\b.*not permitted/i;
 const PNPM_STORE = /ERR_PNPM_UNEXPECTED_STORE/;
 const READ_ONLY = /read-only file system|\bEROFS\b/i;
+/** Node's recursive `mkdir` reports a read-only file system so. */
+const NOT_MADE = /ENOENT: no such file or directory, mkdir '(\/[^']+)'/;
 const NO_ROUTE =
   /could(n't| not) resolve|network is unreachable|name resolution|\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b/i;
 const UNSET = /missing|not (set|defined|found)|must be set|unset|unbound|required|KeyError/i;
@@ -82,6 +87,11 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
   for (const line of failed ? lines : []) {
     const name = UNSET.test(line) && line.match(/\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/g)?.find((it) => withheld.includes(it));
     if (name) return { line, text: `The sandbox withholds the variable ${name}. The user can name it in pass_env.` };
+    const missing = folderNotMade(line, scope);
+    if (missing) {
+      const remedy = "The user can make that folder, and add it to sandbox_policy.writable_roots.";
+      return { line, text: `The sandbox keeps commands from making ${missing}. ${remedy}` };
+    }
     const folder = folderInHome(line, scope);
     if (folder) {
       return {
@@ -98,6 +108,12 @@ function folderInHome(line: string, { settings, home: own }: Scope): string | un
   if (!home || settings.sandbox_policy.mode === "read-only" || line.includes(own) || !READ_ONLY.test(line)) return;
   const name = new RegExp(`${RegExp.escape(home)}/((?:\\.(?:cache|config|local/\\w+)/|\\.)[\\w.-]+)/`).exec(line)?.[1];
   return name && `~/${name}`;
+}
+
+function folderNotMade(line: string, scope: Scope): string | undefined {
+  const path = NOT_MADE.exec(line)?.[1];
+  if (!path || scope.settings.sandbox_policy.mode === "read-only" || canWrite(planFor(scope), path)) return;
+  return shown(scope, path);
 }
 
 async function guardCause(scope: Scope, { command, lines, failed }: Evidence): Promise<Cause | undefined> {
@@ -127,6 +143,9 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
     if (read) return hidden(read, line);
   }
   if (!failed) return undefined;
+  const inTheWay = lines.find((it) => GIT_OVERWRITE.test(it));
+  const listed = inTheWay && namedIn(lines.filter((it) => it.startsWith("\t")).join("\n"), unreadable, scope);
+  if (listed) return hidden(listed, inTheWay);
   // As in `test -f .env`, which prints nothing.
   const named = namedIn(command, unreadable, scope);
   if (named) return hidden(named, command);

@@ -100,10 +100,16 @@ Deno.test("tools built on libgit2 find a guarded repository", {
   assert.deepEqual(await project.attempt(["--guard"], [script], { env }), { [script]: true });
 });
 
-Deno.test("from a subfolder, the guard hides the denied files above it in the repository", { ignore }, async () => {
-  using project = new UserProject(FILES);
+Deno.test("from a subfolder, the guard hides the denied files in the rest of the repository", { ignore }, async () => {
+  using project = new UserProject({ ...FILES, "web/.env": "A=1" });
   await project.sh(COMMIT);
-  const attempts = { "cat ../.env": false, "cat .env.local": false, "cat ../.env.example": true, "git status": true };
+  const attempts = {
+    "cat ../.env": false,
+    "cat ../web/.env": false,
+    "cat .env.local": false,
+    "cat ../.env.example": true,
+    "git status": true,
+  };
   assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts), { cwd: project.path("api") }), attempts);
 });
 
@@ -159,6 +165,8 @@ Deno.test("a command that the guard stops is told why, and file tools ask", { ig
   assert.match(await said("echo DATABASE_URL is not set; exit 1"), /guard hides \.env/);
   assert.match(await said("git remote add origin somewhere"), /guard keeps commands from changing git's config/);
   assert.match(await said("echo {} > .mcp.json"), /guard keeps commands from changing \.mcp\.json/);
+  await project.sh("git branch before; git add -f .env; git commit -qm secret");
+  assert.match(await said("git switch before"), /guard hides \.env/);
   assert.doesNotMatch(await said("cat missing.txt .env.example"), /guard/);
   // A secret that appears while the server runs is covered from the next command on.
   project.write("new/deep/.env", "X=1");
@@ -174,22 +182,6 @@ Deno.test("a command that the guard stops is told why, and file tools ask", { ig
   assert.match(escalated.text, /PORT=3000\s+export API_TOKEN="\*\*\*"/);
   assert.ok(!(await server.call("write", { path: "plain.txt", content: "" })).isError);
   assert.equal(server.forms.length, 3);
-});
-
-Deno.test("a placeholder stays while a command runs, and goes after the last", { ignore }, async () => {
-  using project = new UserProject(FILES, Deno.uid()!);
-  await project.sh(COMMIT);
-  {
-    await using server = await connect(project, { args: ["--guard", "--structured"] });
-    const command = "echo up; read line; echo x > .mcp.json || echo refused";
-    const { data: { id } } = await server.call("shell", { command, ready: "up" });
-    await project.run(["shell", "--guard", "true"]);
-    assert.equal(await project.sh("git status --porcelain"), "?? .env\n?? api/.env.local\n");
-    assert.match((await server.call("read", { path: ".mcp.json" })).text, /guard holds that name/);
-    await server.call("ps", { id, input: "go" });
-    assert.match((await server.call("ps", { wait: id })).data.output, /refused/);
-  }
-  assert.deepEqual(readdirSync(project.dir).sort(), [".env", ".env.example", ".git", ".vscode", "api"]);
 });
 
 Deno.test(

@@ -85,6 +85,24 @@ Deno.test("Maven finds the user's artifacts, and downloads into a repository of 
   assert.equal(await project.sh(LISTING), before);
 });
 
+Deno.test("with the network off or under read-only, Go has what an earlier command downloaded", {
+  ignore: ignore || lacks("Go's modules", "go", "python3"),
+}, async () => {
+  using project = new UserProject({
+    "go.mod": "module app\ngo 1.20\nrequire a.test/lib v1.0.0\n",
+    "main.go": 'package main\nimport _ "a.test/lib"\n',
+    "../a.test/lib@v1.0.0/lib.go": "package lib\n",
+    "../proxy/a.test/lib/@v/v1.0.0.mod": "module a.test/lib\n",
+  }, Deno.uid()!);
+  await project.sh(
+    "cd ..; python3 -c \"import zipfile as z; z.ZipFile('proxy/a.test/lib/@v/v1.0.0.zip', 'w').write('a.test/lib@v1.0.0/lib.go')\"",
+  );
+  await allWork(project, [], [`GOFLAGS=-modcacherw GONOSUMDB=a.test GOPROXY=file://${project.root}/proxy go mod tidy`]);
+  for (const flags of [["--no-network"], ["--guard", "--sandbox", "read-only"]]) {
+    await allWork(project, flags, ["GOPROXY=off go list -deps ."]);
+  }
+});
+
 Deno.test(
   "ssh accepts the system's config",
   { ignore: ignore || Deno.uid() !== 0 || lacks("ssh", "ssh") },
@@ -143,6 +161,7 @@ Deno.test(
     assert.deepEqual(Object.keys({ ...kept, ...dropped }).filter((it) => names.includes(it)), Object.keys(kept));
     assert.match(await said("set -u; echo $OTHER_MODE"), /withholds the variable OTHER_MODE.*pass_env/);
     assert.match(await said("touch ~/.tool/new"), /~\/\.tool read-only.*writable_roots/);
+    assert.match(await said("npm install -g --offline --prefix ~/global ."), /making ~\/global.*writable_roots/);
   },
 );
 
