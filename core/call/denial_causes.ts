@@ -38,6 +38,7 @@ const PNPM_STORE = /ERR_PNPM_UNEXPECTED_STORE/;
 const READ_ONLY = /read-only file system|\bEROFS\b/i;
 /** Node's recursive `mkdir` reports a read-only file system so. */
 const NOT_MADE = /ENOENT: no such file or directory, mkdir '(\/[^']+)'/;
+const GIT_LOCKED = /Unable to create '(\/.*?\/\.git)\/[^']*\.lock': Read-only/;
 const NO_ROUTE =
   /could(n't| not) resolve|network is unreachable|name resolution|\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b/i;
 const UNSET = /missing|not (set|defined|found)|must be set|unset|unbound|required|KeyError/i;
@@ -49,7 +50,7 @@ export async function causeOf(scope: Scope, evidence: Evidence): Promise<Cause |
 }
 
 function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefined {
-  const { guard, inherit_environment, pass_env } = scope.settings;
+  const { guard, inherit_environment, pass_env, sandbox_policy: { mode, allow_git_writes } } = scope.settings;
   const passed = commandEnvironment(pass_env);
   const withheld = inherit_environment ? [] : Object.keys(userEnvironment()).filter((name) => !(name in passed));
   const proxies = withheld.filter((name) => /^https?_proxy$/i.test(name));
@@ -87,12 +88,13 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
   for (const line of failed ? lines : []) {
     const name = UNSET.test(line) && line.match(/\b[A-Z][A-Z\d]*_[A-Z\d_]+\b/g)?.find((it) => withheld.includes(it));
     if (name) return { line, text: `The sandbox withholds the variable ${name}. The user can name it in pass_env.` };
+    const git = mode !== "read-only" && allow_git_writes && GIT_LOCKED.exec(line)?.[1];
     const missing = folderNotMade(line, scope);
     if (missing) {
       const remedy = "The user can make that folder, and add it to sandbox_policy.writable_roots.";
       return { line, text: `The sandbox keeps commands from making ${missing}. ${remedy}` };
     }
-    const folder = folderInHome(line, scope);
+    const folder = git || folderInHome(line, scope);
     if (folder) {
       return {
         line,

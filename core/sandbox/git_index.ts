@@ -3,11 +3,13 @@
 import { Buffer } from "node:buffer";
 import { sleep } from "../base/sleep.ts";
 import type { Launch } from "../os/child.ts";
-import { ifPresent, lstatIfPresent, relativeWithin } from "../os/paths.ts";
+import { ifPresent, lstatIfPresent, parentOf, realPath, relativeWithin } from "../os/paths.ts";
 import { findProgram } from "../os/programs.ts";
+import { Scratch } from "../os/scratch.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { isInWorkTree, type Repository } from "./git_files.ts";
+import type { Guarded } from "./guard.ts";
 import { runGit } from "./run_git.ts";
 
 const MAX_INDEX_BYTES = 64 * 1024 * 1024;
@@ -19,7 +21,12 @@ const [RECORD, RECORD_VERSION] = ["skipped.json", 1];
 /** The paths that hanzo has marked, by work tree. The user's own marks are not among them. */
 type Marked = Record<string, string[]>;
 /** Gives a launch the command's own sandbox, since a repository's config can make git run anything. */
-type Confine = (launch: Launch) => Launch;
+type Confine = (launch: Launch, alsoWritable: readonly string[]) => Launch;
+
+/** A repository, and the paths from its root that are hidden and may be tracked. */
+export interface Unseen extends Repository {
+  paths: string[];
+}
 
 /** Those of these paths that the repository may track. Asking git would take longer than most commands. */
 export function perhapsTracked({ root, own }: Repository, paths: readonly string[]): string[] {
@@ -37,29 +44,56 @@ export function perhapsTracked({ root, own }: Repository, paths: readonly string
   });
 }
 
-/** Marks what is hidden and tracked. Call the result once the command has ended: it gives a warning, or nothing. */
-export async function skipHidden(
-  launch: Launch,
+/** The repositories in which this command needs marks. */
+export function unseenBy({ program, args }: Launch, { repositories, unreadable }: Guarded): Unseen[] {
+  // Marking costs more than most commands, and git fails loudly on a file that has no mark.
+  const usesGit = [program, ...args].some((it) => /\bgit\b/.test(it));
+  return repositories.map((repository) => {
+    const hidden = unreadable.filter((it) =>
+      isInWorkTree(repository, it) && (usesGit || lstatIfPresent(it)?.isDirectory)
+    );
+    return {
+      ...repository,
+      paths: perhapsTracked(repository, hidden).map((it) => relativeWithin(repository.root, it)),
+    };
+  }).filter(({ paths }) => paths.length);
+}
+
+/** Where the command cannot write the index, it can be shown a marked copy. Call the result once it has ended. */
+export async function markCopies(
+  due: readonly Unseen[],
+  { home }: Scope,
+  git: Git,
+  substitutes: Map<string, string>,
+): Promise<() => void> {
+  const scratch = new Scratch(new StateFolder(home).folder("scratch"));
+  for (const [at, { root, own, paths }] of due.entries()) {
+    const [index, copy] = [`${own}/index`, realPath(scratch.folder.pathOf(`${at}`), "/")];
+    const info = lstatIfPresent(index);
+    if (!info?.isFile) continue;
+    await Deno.copyFile(index, copy);
+    // git compares it with the files' times, to know which it must read.
+    Deno.utimeSync(copy, info.mtime!, info.mtime!);
+    const unmarked = await git.entries(root, paths, "H") ?? [];
+    if (await git.mark(root, unmarked, "--skip-worktree", copy)) substitutes.set(index, copy);
+  }
+  return () => scratch.remove();
+}
+
+/** Marks the index itself. Call the result once the command has ended: it gives a warning, or nothing. */
+export async function markIndexes(
+  due: readonly Unseen[],
   { home, workspace }: Scope,
-  { repositories, unreadable }: { repositories: readonly Repository[]; unreadable: readonly string[] },
-  confine: Confine,
+  git: Git,
 ): Promise<() => Promise<string>> {
   const state = new StateFolder(home).folder("sandbox").forWorkspace(workspace);
-  // Marking costs more than most commands, and git fails loudly on a file that has no mark.
-  const usesGit = [launch.program, ...launch.args].some((it) => /\bgit\b/.test(it));
-  const hidden = unreadable.filter((path) => usesGit || lstatIfPresent(path)?.isDirectory);
-  const due = repositories.map((it) => ({
-    root: it.root,
-    paths: perhapsTracked(it, hidden.filter((path) => isInWorkTree(it, path))),
-  })).filter(({ paths }) => paths.length);
-  const git = new Git(launch, confine);
   const users = due.length ? state.open("skipped.lock", { write: true, create: true }) : undefined;
   if (users) {
     using _turn = await takeTurn(state);
     users.lockSync(false);
     const marked = readMarked(state);
     for (const { root, paths } of due) {
-      const unmarked = await git.entries(root, paths.map((path) => relativeWithin(root, path)), "H") ?? [];
+      const unmarked = await git.entries(root, paths, "H") ?? [];
       if (!unmarked.length) continue;
       marked[root] = [...new Set([...marked[root] ?? [], ...unmarked])];
       state.writeRecord(RECORD, RECORD_VERSION, { marked });
@@ -99,7 +133,8 @@ async function takeTurn(state: StateFolder): Promise<Deno.FsFile> {
   return turn;
 }
 
-class Git {
+/** git, as the command would run it. */
+export class Git {
   constructor(readonly beside: Launch, readonly confine: Confine) {}
 
   /** The files at or below these paths that `ls-files` gives this tag, or `undefined` if git failed. */
@@ -108,18 +143,20 @@ class Git {
     return listed?.split("\0").filter((line) => line[0] === tag).map((line) => line.slice(2));
   }
 
-  async mark(root: string, files: readonly string[], flag: string): Promise<boolean> {
+  async mark(root: string, files: readonly string[], flag: string, copy?: string): Promise<boolean> {
     for (let tries = 1; files.length; tries++) {
-      if (await this.#run(root, ["update-index", flag, "-z", "--stdin"], files.join("\0")) !== undefined) break;
+      if (await this.#run(root, ["update-index", flag, "-z", "--stdin"], files.join("\0"), copy) !== undefined) break;
       if (tries === TRIES) return false;
       await sleep(RETRY_MS * tries);
     }
     return true;
   }
 
-  async #run(cwd: string, args: string[], input = ""): Promise<string | undefined> {
+  async #run(cwd: string, args: string[], input = "", copy?: string): Promise<string | undefined> {
     const { PATH = "", HOME = "/" } = this.beside.env;
     const program = findProgram("git", cwd, PATH);
-    return program && await runGit({ program, args, cwd, env: { PATH, HOME } }, input, this.confine);
+    const env = { PATH, HOME, ...copy && { GIT_INDEX_FILE: copy } };
+    return program &&
+      await runGit({ program, args, cwd, env }, input, (it) => this.confine(it, copy ? [parentOf(copy)] : []));
   }
 }

@@ -5,7 +5,7 @@ import type { CleanUp } from "../os/watchdog.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
 import { withGitConfig } from "./git_files.ts";
-import { skipHidden } from "./git_index.ts";
+import { Git, markCopies, markIndexes, unseenBy } from "./git_index.ts";
 import { findingsIn, guardOf } from "./guard.ts";
 import { expectAnything, watchNewcomers } from "./newcomers.ts";
 import { holdPlaceholders } from "./placeholders.ts";
@@ -30,7 +30,6 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
   const substitutes = new Map(plan.substitutes);
   const readOnly = [...plan.readOnly, ...protect.filter(isWritable)];
   const guarded = { ...plan, readOnly, unreadable, readable: [...plan.readable, ...readable], substitutes };
-  const confine = (it: Launch): Launch => backend.confine(it, guarded);
   const endings: NonNullable<Launch["ended"]>[] = [];
   const finish = async (): Promise<string> => {
     let notes = "";
@@ -42,14 +41,23 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
       for (const [path, text] of edited) substitutes.set(path, storedText(scope, text));
       const needed = new Map([...reserved].filter(([path]) => isOwn(path)));
       if (needed.size) endings.push(holdPlaceholders(scope, needed, guard.repositories));
-      const repositories = guard.repositories.filter(({ own }) => isWritable(own));
-      if (repositories.length) endings.push(await skipHidden(launch, scope, { repositories, unreadable }, confine));
+      const git = new Git(
+        launch,
+        (it, more) => backend.confine(it, { ...guarded, writable: [...plan.writable, ...more] }),
+      );
+      const { open = [], closed } = Object.groupBy(
+        unseenBy(launch, guard),
+        ({ own }) => isWritable(own) ? "open" : "closed",
+      );
+      if (closed) endings.push(await markCopies(closed, scope, git, substitutes));
+      // Even a command that needs no marks takes away those that a killed hanzo left.
+      if (guard.repositories.some(({ own }) => isWritable(own))) endings.push(await markIndexes(open, scope, git));
     }
     if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {
       endings.push(watchNewcomers(scope, guard, isWritable));
     }
     const ended = async (): Promise<string> => await finish() + (await launch.ended?.() ?? "");
-    return { ...confine(launch), ended, cleanUp: endings.length ? cleanUpOf(scope) : undefined };
+    return { ...backend.confine(launch, guarded), ended, cleanUp: endings.length ? cleanUpOf(scope) : undefined };
   } catch (error) {
     await finish();
     throw error;

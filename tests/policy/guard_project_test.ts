@@ -82,6 +82,12 @@ for (const uid of USERS) {
     };
     assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts)), attempts);
     assert.equal(await project.sh("git ls-files -st | grep -v main.js"), before);
+    const reading = { 'test "$(git diff --name-only HEAD~)" = app/main.js && git diff --exit-code': true };
+    for (const [cwd, ...flags] of [[project.dir, "--sandbox", "read-only"], [project.path("app")]]) {
+      assert.deepEqual(await project.attempt(["--guard", ...flags], Object.keys(reading), { cwd }), reading);
+    }
+    const { stderr } = await project.run(["shell", "--guard", "git commit -am x"], { cwd: project.path("app") });
+    assert.match(stderr, /keeps \S+\/\.git read-only.*writable_roots/);
     // A script's use of git does not show, and git would take the hidden folder for deleted.
     project.write("../release", "echo 4 > app/main.js; git commit -qam fourth");
     await project.sh("git rm -q .env.test; git commit -qm less");
