@@ -17,6 +17,8 @@ const UNREACHABLE = new RegExp(
 const TAIL = 16_384;
 /** Words that are worth a closer look even when the command succeeded. */
 const COMPLAINT = /denied|permitted|read-only|busy|no such file|is a directory|could not|unable|\bE[A-Z]{4,}\b/i;
+/** Installers of git hooks pass this on to stdout, and succeed. */
+const RELAYED = /^error: could not write config file .*/m;
 
 interface Denial {
   line: string;
@@ -55,7 +57,8 @@ export async function runConfined(
     const result = await attempt(scope, { ...caller, output });
     // As in `touch /etc/x; echo done`.
     if (scope.driver !== "model" && !scope.settings.guard) return result;
-    const denial = await likelyDenial(request, [stderrOf(result.data), streamed.stderr], false);
+    const relayed = RELAYED.exec(`${result.text.slice(-TAIL)}\n${streamed.stdout}`) ?? [];
+    const denial = await likelyDenial(request, [stderrOf(result.data), streamed.stderr, ...relayed], false);
     if (denial && scope.driver === "model") {
       return { ...result, text: `${result.text}\n${explanation(request, denial)}` };
     }

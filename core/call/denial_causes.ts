@@ -28,6 +28,11 @@ const UNREADABLE =
 const UNWRITABLE = /read-only file system|resource busy|is a directory|not permitted|\bE(ROFS|BUSY|ISDIR|PERM)\b/i;
 const GIT_CONFIG = /could not (write|lock|commit) config file|update of config-file failed|could not (un)?set '/i;
 const GIT_ADD = /can only add regular files|unsupported file type/;
+const BUSY = /resource busy|\bEBUSY\b/i;
+const NESTED_GIT = /cannot remove '.*[^.]\/\.git\//;
+const HELD_IN_PLACE = "The guard holds a folder in place while it has a hidden or protected file, such as an .env, a " +
+  ".vscode or a repository's hooks. The user can move or remove it themselves.";
+const NESTED_IN_PLACE = "The guard held that repository's hooks and config in place. A second `rm -r` removes them.";
 const GIT_OVERWRITE = /local changes to the following files would be overwritten/;
 const SSH_LOGIN =
   /permission denied \(publickey|could not open a connection to your authentication agent|error connecting to agent/i;
@@ -137,6 +142,8 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
     text: `The guard keeps commands from changing ${what}, since that later runs outside the sandbox. ` +
       "The user can make the change themselves.",
   });
+  const nested = suspects.find((it) => BUSY.test(it) && NESTED_GIT.test(it));
+  if (nested) return { line: nested, text: NESTED_IN_PLACE };
   for (const line of suspects) {
     if (guard && GIT_CONFIG.test(line)) return kept("git's config", line);
     const changed = UNWRITABLE.test(line) && namedIn(line, protect, scope);
@@ -145,6 +152,8 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
     if (read) return hidden(read, line);
   }
   if (!failed) return undefined;
+  const busy = lines.find((it) => BUSY.test(it));
+  if (busy) return { line: busy, text: HELD_IN_PLACE };
   const inTheWay = lines.find((it) => GIT_OVERWRITE.test(it));
   const listed = inTheWay && namedIn(lines.filter((it) => it.startsWith("\t")).join("\n"), unreadable, scope);
   if (listed) return hidden(listed, inTheWay);

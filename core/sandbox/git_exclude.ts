@@ -13,14 +13,19 @@ export function excludePath({ folder }: Repository): string {
 }
 
 /** Lines that match exactly these paths of the work tree. */
-export function excludeLines({ root }: Repository, paths: readonly string[]): string {
+export function excludeLines(root: string, paths: readonly string[]): string {
   return paths.map((path) => relativeWithin(root, path)).filter((path) => !path.includes("\n"))
     .map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`).join("");
 }
 
 export function excludeText(repository: Repository): string | undefined {
-  using file = openPlain(excludePath(repository), { read: true });
-  return file && contentOf(file).toString();
+  try {
+    using file = openPlain(excludePath(repository), { read: true });
+    return file && contentOf(file).toString();
+  } catch (error) {
+    // git goes on without it too.
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+  }
 }
 
 /**
@@ -31,7 +36,7 @@ export function setExcluded({ home, workspace }: Scope, repository: Repository, 
   const path = excludePath(repository);
   const id = fingerprint(workspace);
   const [first, last] = [`\n# Placeholders of hanzo's guard, while its commands run (${id})\n`, `# End (${id})\n`];
-  const block = Buffer.from(paths.length ? first + excludeLines(repository, paths) + last : "");
+  const block = Buffer.from(paths.length ? first + excludeLines(repository.root, paths) + last : "");
   try {
     if (!paths.length && !excludeText(repository)?.includes(first)) return true;
     return withFileLock(new StateFolder(home).folder("sandbox").create().pathOf("exclude.lock"), () => {

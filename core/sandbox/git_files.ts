@@ -84,12 +84,16 @@ export function gitFolderOf(root: string): string {
   return pointedAt(root) ?? realPath(childOf(root, ".git"), "/");
 }
 
-/** The repository of the work tree at this real path. */
-export function repositoryAt(root: string): Repository | undefined {
+/**
+ * The repository of the work tree at this real path. One without objects counts only with `evenBroken`: a command could
+ * move them away to get at the hooks, but it also leaves a nested repository so when it tries to remove one.
+ */
+export function repositoryAt(root: string, evenBroken = false): Repository | undefined {
   const pointer = childOf(root, ".git");
   const own = gitFolderOf(root);
   const folder = nameOf(parentOf(own)) === "worktrees" ? parentOf(parentOf(own)) : own;
-  if (!lstatIfPresent(`${folder}/objects`)) return undefined;
+  const has = (name: string): boolean => !!lstatIfPresent(`${folder}/${name}`);
+  if (!has("objects") && !(evenBroken && has("config"))) return undefined;
   const worktrees = namesIn(`${folder}/worktrees`).map((name) => `${folder}/worktrees/${name}`);
   // `commondir` would send git to another folder for its config and hooks.
   const reserved = new Map([[`${folder}/hooks`, undefined], [`${folder}/config`, ""]]);
@@ -119,6 +123,29 @@ export function repositoryAt(root: string): Repository | undefined {
 /** Whether a path lies among the repository's checked-out files. */
 export function isInWorkTree({ root, folder }: Repository, path: string): boolean {
   return path !== root && isWithin(root, path) && !isWithin(folder, path);
+}
+
+/** Whether the user keeps a sparse checkout of their own. */
+export function isSparse({ own, folder }: Repository): boolean {
+  const configs = [`${folder}/config`, `${own}/config.worktree`];
+  return configs.some((file) => valuesOf(smallFile(file) ?? "", "core", "sparseCheckout").includes("true"));
+}
+
+/** The patterns that the user's git ignores in every repository. */
+export function globalExcludes(): string {
+  const named = globalConfigs().flatMap((file) => valuesOf(smallFile(file) ?? "", "core", "excludesFile"));
+  const [path] = [...named, ...globalConfigs().slice(1).map((file) => `${parentOf(file)}/ignore`)];
+  return path && smallFile(realPath(path, "/")) || "";
+}
+
+export type Setting = [key: string, value: string];
+
+/** A setting as the lines of a config file. */
+export function asConfig([key, value]: Setting): string {
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const [section, ...rest] = key.split(".");
+  const name = rest.pop();
+  return `[${section}${rest.length ? ` ${quoted(rest.join("."))}` : ""}]\n\t${name} = ${quoted(value)}\n`;
 }
 
 /** The same environment with one more setting for git, which beats its files. */

@@ -18,10 +18,8 @@ import {
 } from "../os/paths.ts";
 import { outputFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { excludeLines, excludePath, excludeText } from "./git_exclude.ts";
-import { isInWorkTree, type Repository, repositoryAt, smallFile, workTreeOf } from "./git_files.ts";
+import { type Repository, repositoryAt, smallFile, workTreeOf } from "./git_files.ts";
 import { credentialStores, PUBLIC_SSH_FILES, reservedNames } from "./guarded_names.ts";
-import { isVacant } from "./placeholders.ts";
 import { writableRoots } from "./roots.ts";
 import { deniedAbove, type Finding, hardLinksTo, scanTree } from "./tree_scan.ts";
 
@@ -51,7 +49,7 @@ export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(
   const hidden = hiddenPaths(scope, findings);
   const roots = findings.filter(({ kind }) => kind === "git").map(({ path }) => parentOf(path));
   if (!roots.includes(scope.workspace)) roots.push(...workTreeOf(scope.workspace));
-  const repositories = roots.flatMap((root) => ifOpen(() => repositoryAt(root)) ?? []);
+  const repositories = roots.flatMap((root) => ifOpen(() => repositoryAt(root, isWithin(root, scope.workspace))) ?? []);
   if (!scope.settings.guard) return { ...hidden, protect: [], reserved: new Map(), repositories };
   const names = scope.hasWorkspace ? [...reservedNames()] : [];
   const reserved = new Map(names.map(([name, text]) => [childOf(scope.workspace, name), text]));
@@ -59,14 +57,6 @@ export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(
   for (const repository of repositories) {
     protect.push(...repository.protect);
     for (const [path, text] of repository.reserved) reserved.set(path, text);
-    // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
-    const ignored = [...hidden.unreadable, ...[...reserved.keys()].filter((path) => ifOpen(() => isVacant(path)))]
-      .filter((path) => isInWorkTree(repository, path));
-    const exclude = excludePath(repository);
-    const before = hidden.edited.get(exclude) ?? ifOpen(() => excludeText(repository));
-    if (ignored.length && before !== undefined) {
-      hidden.edited.set(exclude, `${before}\n${excludeLines(repository, ignored)}`);
-    }
   }
   const all = [...protect, ...reserved.keys()];
   const targets = all.filter((path) => ifOpen(() => lstatIfPresent(path))?.isSymlink).flatMap(resolved);

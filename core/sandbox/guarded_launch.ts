@@ -5,8 +5,9 @@ import type { CleanUp } from "../os/watchdog.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
 import { withGitConfig } from "./git_files.ts";
-import { Git, markCopies, markIndexes, unseenBy } from "./git_index.ts";
+import { GitView } from "./git_view.ts";
 import { findingsIn, guardOf } from "./guard.ts";
+import { explainHiddenSources, explainPlaceholders, explainScaffold } from "./guard_notes.ts";
 import { expectAnything, watchNewcomers } from "./newcomers.ts";
 import { holdPlaceholders } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
@@ -30,6 +31,7 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
   const substitutes = new Map(plan.substitutes);
   const readOnly = [...plan.readOnly, ...protect.filter(isWritable)];
   const guarded = { ...plan, readOnly, unreadable, readable: [...plan.readable, ...readable], substitutes };
+  const view = new GitView(launch, scope, guard, guarded, backend);
   const endings: NonNullable<Launch["ended"]>[] = [];
   const finish = async (): Promise<string> => {
     let notes = "";
@@ -40,24 +42,18 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
     if (backend.mounts) {
       for (const [path, text] of edited) substitutes.set(path, storedText(scope, text));
       const needed = new Map([...reserved].filter(([path]) => isOwn(path)));
-      if (needed.size) endings.push(holdPlaceholders(scope, needed, guard.repositories));
-      const git = new Git(
-        launch,
-        (it, more) => backend.confine(it, { ...guarded, writable: [...plan.writable, ...more] }),
-      );
-      const { open = [], closed } = Object.groupBy(
-        unseenBy(launch, guard),
-        ({ own }) => isWritable(own) ? "open" : "closed",
-      );
-      if (closed) endings.push(await markCopies(closed, scope, git, substitutes));
-      // Even a command that needs no marks takes away those that a killed hanzo left.
-      if (guard.repositories.some(({ own }) => isWritable(own))) endings.push(await markIndexes(open, scope, git));
+      if (needed.size) {
+        endings.push(explainScaffold(launch, scope), holdPlaceholders(scope, needed, guard.repositories));
+      }
+      endings.push(() => view.close(guard.repositories.some(({ own }) => isWritable(own))));
+      await view.open(isWritable);
+      endings.push(() => explainHiddenSources(launch, scope, view.hiddenSources));
     }
     if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {
       endings.push(watchNewcomers(scope, guard, isWritable));
     }
     const ended = async (): Promise<string> => await finish() + (await launch.ended?.() ?? "");
-    return { ...backend.confine(launch, guarded), ended, cleanUp: endings.length ? cleanUpOf(scope) : undefined };
+    return { ...backend.confine({ ...launch, env: view.env }, guarded), ended, cleanUp: cleanUpOf(scope) };
   } catch (error) {
     await finish();
     throw error;
@@ -71,5 +67,7 @@ function cleanUpOf({ home, workspace, settings: { guard, sandbox_policy } }: Sco
 
 /** The same launch for a run outside the sandbox, with the values to mask in its output. */
 export async function masked(launch: Launch, scope: Scope): Promise<Launch> {
-  return { ...launch, secrets: await secretValues(findingsIn(scope)), ended: expectAnything() };
+  const secrets = await secretValues(findingsIn(scope));
+  const done = expectAnything();
+  return { ...launch, secrets, ended: () => (done(), explainPlaceholders(launch, scope)) };
 }

@@ -4,7 +4,7 @@ import { lstatIfPresent, realPath } from "../os/paths.ts";
 import { findProgram } from "../os/programs.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { gitFolderOf, type Repository, repositoryAt, smallFile } from "./git_files.ts";
+import { asConfig, gitFolderOf, type Repository, repositoryAt, type Setting, smallFile } from "./git_files.ts";
 import { runGit } from "./run_git.ts";
 import { protectedPath } from "./roots.ts";
 
@@ -52,8 +52,6 @@ export async function whatRuns(root: string, known: readonly Repository[], scope
   return found;
 }
 
-type Setting = [key: string, value: string];
-
 /** git reads the text from a pipe, outside any repository, so nothing in it takes effect. */
 async function settingsIn(path: string, scope: Scope): Promise<Setting[] | undefined> {
   // A link may lead to a secret, or to a file that the next command can change.
@@ -66,11 +64,4 @@ async function settingsIn(path: string, scope: Scope): Promise<Setting[] | undef
     const [key, ...lines] = entry.split("\n");
     return [key, lines.length ? lines.join("\n") : "true"];
   });
-}
-
-function asConfig([key, value]: Setting): string {
-  const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-  const [section, ...rest] = key.split(".");
-  const name = rest.pop();
-  return `[${section}${rest.length ? ` ${quoted(rest.join("."))}` : ""}]\n\t${name} = ${quoted(value)}\n`;
 }

@@ -22,7 +22,7 @@ export function holdPlaceholders(scope: Scope, reserved: Reserved, repositories:
   lock.lockSync(false);
   const wanted = new Map(reserved);
   const listing = repositories.filter((it) => excludeFiles(scope, it, wanted) || isWithin(it.root, scope.workspace));
-  const inherited = [...wanted].filter(([path, text]) => !create(path, text) && isPlaceholder(path));
+  const inherited = [...wanted].filter(([path, text]) => !createPlaceholder(path, text) && isPlaceholder(path));
   // No process that is older than the placeholders can have them mounted.
   const older = new Set(inherited.length ? [] : processIds());
   const clear = (): void => {
@@ -58,7 +58,7 @@ function excludeFiles(scope: Scope, repository: Repository, wanted: Map<string, 
 }
 
 /** False if the name is taken, or lies where nobody can write. */
-function create(path: string, text: string | undefined): boolean {
+export function createPlaceholder(path: string, text: string | undefined): boolean {
   try {
     if (text === undefined) {
       Deno.mkdirSync(path);
@@ -91,7 +91,9 @@ function createFile(path: string, text: string): void {
 
 function isPlaceholder(path: string): boolean {
   const info = lstatIfPresent(path);
-  return !!info && (isMarkedFile(info) || (isMarkedFolder(info) && !!Deno.readDirSync(path).next().done));
+  // Another hanzo may remove it at any moment.
+  return !!info &&
+    (isMarkedFile(info) || (isMarkedFolder(info) && !ifPresent(() => Deno.readDirSync(path).next().value)));
 }
 
 /** Whether none is left. */

@@ -90,9 +90,41 @@ for (const uid of USERS) {
     assert.match(stderr, /keeps \S+\/\.git read-only.*writable_roots/);
     // A script's use of git does not show, and git would take the hidden folder for deleted.
     project.write("../release", "echo 4 > app/main.js; git commit -qam fourth");
-    await project.sh("git rm -q .env.test; git commit -qm less");
-    assert.equal((await project.run(["shell", "--guard", "sh ../release"])).code, 0);
+    const release = await project.run(["shell", "--guard", "sh ../release"]);
+    assert.equal(release.code, 0);
+    assert.match(release.stderr, /guard hides .*\.env\.test.*which git tracks.*allow_read/);
     assert.equal(await project.sh("git show --format= --name-only"), "app/main.js\n");
+  });
+
+  Deno.test(`uid ${uid}: a checkout goes through without the guarded files, and no commit undoes their change`, {
+    ignore,
+  }, async () => {
+    using project = new UserProject({ ...CLIENTS, ...TRACKED, ".husky/a": "1", ".husky/b": "1", "own": "1" }, uid);
+    await project.sh(`${COMMIT}; git switch -qc team; mkdir .vscode; rm .husky/b
+      for f in .mcp.json .vscode/new .husky/a .husky/c .env.test app/main.js; do echo 2 > $f; done; git add -A; git commit -qm team
+      git switch -q main; git remote add origin .; git update-index --skip-worktree own; echo mine > own`);
+    const guarded = async (command: string) => {
+      const { code, stderr } = await project.run(["shell", "--guard", command]);
+      assert.equal(code, 0, stderr);
+      return stderr;
+    };
+    const said = await guarded(
+      "git pull -q origin team && echo 3 >> app/main.js && git add -A && git commit -qam mine",
+    );
+    const behind = ".env.test, .husky/a, .husky/c, .mcp.json, .vscode/new, .husky/b";
+    assert.ok(said.includes(`kept git from updating ${behind} in`), said);
+    assert.equal(await guarded("git status -s >&2; echo 4 >> app/main.js; git add -A; git commit -qam more"), "");
+    assert.equal(
+      await project.sh("git diff --name-only team HEAD; cat app/main.js .husky/a"),
+      "app/main.js\n2\n3\n4\n1",
+    );
+    // What the user writes there afterwards is theirs, beside a checkout too.
+    await project.sh(
+      "git restore .env.test .husky .mcp.json .vscode; rm .husky/b; echo 5 > .husky/a; echo 5 > .husky/d",
+    );
+    assert.equal(await guarded("git checkout -qb next && git add -A && git commit -qm theirs"), "");
+    assert.equal(await project.sh("git show --format= --name-only; git status -s"), ".husky/a\n.husky/d\n");
+    assert.equal(await project.sh("git ls-files -t | grep ^S; cat own; ls .git/info"), "S own\nmine\nexclude\n");
   });
 
   Deno.test(`uid ${uid}: hooks and config that a command creates elsewhere are set aside`, { ignore }, async () => {
@@ -139,3 +171,34 @@ Deno.test("what a person approves while a job runs is not set aside", { ignore }
     assert.ok(existsSync(project.path(path)), path);
   }
 });
+
+Deno.test(
+  "a new project gets no placeholder into its first commit, and is told why it is not empty",
+  { ignore },
+  async () => {
+    using project = new UserProject({ ...CLIENTS, "~/.config/git/ignore": "*.log", "../theirs/a": "" });
+    await project.sh(`cd ../theirs; ${COMMIT}`);
+    assert.match(
+      (await project.run(["shell", "--guard", "git clone ../theirs ."])).stderr,
+      /placeholders make it look occupied/,
+    );
+    project.write(".env", "A=1");
+    assert.equal((await project.run(["shell", "--guard", `touch a b.log; ${COMMIT}`])).code, 0);
+    assert.equal(await project.sh("git ls-files"), "a\n");
+  },
+);
+
+Deno.test(
+  "the hooks stay protected while the objects are moved away, and a nested repository can go",
+  { ignore },
+  async () => {
+    using project = new UserProject({ "app/.env": "", "a": "" });
+    await project.sh(`git init -q; git init -q nested`);
+    const said = async (command: string) => (await project.run(["shell", "--guard", command])).stderr;
+    assert.match(await said("mv app web"), /guard holds a folder in place/);
+    assert.match(await said("git config a.b c 2>&1 | cat"), /guard keeps commands from changing git's config/);
+    assert.match(await said("rm -rf nested"), /A second `rm -r` removes them/);
+    assert.equal(await said("rm -r nested; mv .git/objects .git/away"), "");
+    assert.match(await said("touch .git/hooks/pre-commit"), /guard keeps commands from changing \.git\/hooks/);
+  },
+);

@@ -1,0 +1,160 @@
+// How a project looks to a guarded command's git. Left alone, git would take a hidden file for changed, a hidden folder
+// for deleted and a placeholder for content, and would stop halfway through a checkout at a file that it cannot write.
+import type { Launch } from "../os/child.ts";
+import type { Environment } from "../os/environment.ts";
+import { childOf, isWithin, lstatIfPresent, parentOf, realPath, relativeWithin } from "../os/paths.ts";
+import { Scratch } from "../os/scratch.ts";
+import { StateFolder } from "../os/state.ts";
+import type { Scope } from "../policy/scope.ts";
+import type { Backend } from "./backend.ts";
+import { excludeLines, excludePath, excludeText } from "./git_exclude.ts";
+import { asConfig, globalExcludes, isInWorkTree, isSparse, type Repository, withGitConfig } from "./git_files.ts";
+import { Git, perhapsTracked } from "./git_index.ts";
+import type { Guarded } from "./guard.ts";
+import { IndexMarks, isBelow, patternsPath } from "./index_marks.ts";
+import { createPlaceholder, isVacant } from "./placeholders.ts";
+import type { Plan } from "./plan.ts";
+import { storedText } from "./substitutes.ts";
+
+const CHECKS_OUT = /\bgit\b[^]*\s(checkout|switch|pull|merge|rebase|reset|stash|cherry-pick|revert|am|bisect)\b/;
+/** A new work tree would inherit the patterns. */
+const ADDS_WORK_TREE = /\bworktree\s+add\b/;
+const COMMITS = /\bgit\b[^]*\s(add|commit)\b/;
+const SPARSE = "[core]\nsparseCheckout\nsparseCheckoutCone = false\n[sparse]\nexpectFilesOutsideOfPatterns\n";
+/** Marks blind the user's own git too, so a server does not keep them for hours where git would only complain. */
+const COURTESY_MS = 120_000;
+
+/** A plan that is still being made. */
+export type OpenPlan = Plan & { substitutes: Map<string, string>; readable: string[] };
+
+export class GitView {
+  /** The command's environment, with the settings that its git needs. */
+  env: Environment;
+  /** The hidden paths that git tracks. */
+  readonly hiddenSources: string[] = [];
+  readonly #text: string;
+  readonly #git: Git;
+  readonly #marks: IndexMarks;
+  #copies?: Scratch;
+  #isNeededToTheEnd: boolean;
+  #timer?: ReturnType<typeof setTimeout>;
+  #early?: Promise<string>;
+
+  constructor(
+    launch: Launch,
+    readonly scope: Scope,
+    readonly guard: Guarded,
+    readonly plan: OpenPlan,
+    backend: Backend,
+  ) {
+    this.env = launch.env;
+    this.#text = [launch.program, ...launch.args].join(" ");
+    this.#isNeededToTheEnd = /\bgit\b/.test(this.#text);
+    this.#git = new Git(launch, (it, more) => backend.confine(it, { ...plan, writable: [...plan.writable, ...more] }));
+    this.#marks = new IndexMarks(scope, this.#git);
+  }
+
+  /** Adds to the plan and to `env`. The placeholders must stand. */
+  async open(isWritable: (path: string) => boolean): Promise<void> {
+    const { scope: { workspace }, guard: { repositories, unreadable, reserved } } = this;
+    const vacant = [...reserved.keys()].filter((path) => isWritable(path) && isVacant(path));
+    for (const repository of repositories) await this.#show(repository, vacant, isWritable);
+    // The command may run `git init`.
+    if (vacant.length && !repositories.some(({ root }) => isWithin(root, workspace))) {
+      const paths = [...unreadable, ...vacant].filter((path) => path !== workspace && isWithin(workspace, path));
+      const file = this.#readable(`${globalExcludes()}\n${excludeLines(workspace, paths)}`);
+      this.#configure(childOf(workspace, ".git"), asConfig(["core.excludesFile", file]));
+    }
+    if (this.#isNeededToTheEnd || !this.hiddenSources.length) return;
+    this.#timer = setTimeout(() => this.#early = this.#marks.release().catch(() => ""), COURTESY_MS);
+    Deno.unrefTimer(this.#timer);
+  }
+
+  /** Call this once the command has ended. It gives the lines to tell the caller. */
+  async close(canWrite: boolean): Promise<string> {
+    clearTimeout(this.#timer);
+    this.#copies?.remove();
+    return (await this.#early ?? "") + (canWrite ? await this.#marks.release() : "");
+  }
+
+  async #show(repository: Repository, vacant: string[], isWritable: (path: string) => boolean): Promise<void> {
+    const { root, own } = repository;
+    const inTree = (paths: readonly string[]): string[] => paths.filter((path) => isInWorkTree(repository, path));
+    const fromTop = (paths: readonly string[]): string[] => [...new Set(paths)].map((it) => relativeWithin(root, it));
+    const [hidden, held] = [inTree(this.guard.unreadable), inTree(vacant)];
+    const behind = this.#marks.behind(root).map((path) => childOf(root, path));
+    // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
+    const ignored = [...hidden, ...held, ...behind];
+    this.#exclude(repository, excludeLines(root, ignored));
+    const locked = CHECKS_OUT.test(this.#text) && isWritable(own) ? inTree(this.guard.protect) : [];
+    const tracked = perhapsTracked(repository, [...ignored, ...locked]);
+    this.hiddenSources.push(...tracked.filter((path) => hidden.includes(path)));
+    this.#isNeededToTheEnd ||= tracked.some((path) => !hidden.includes(path) || lstatIfPresent(path)?.isDirectory);
+    const checksOut = locked.length > 0 && (held.length > 0 || tracked.length > 0) &&
+      !ADDS_WORK_TREE.test(this.#text) && !isSparse(repository);
+    if (checksOut && this.#holdPatterns(root, isWritable)) {
+      // What the user has changed there is theirs to commit.
+      const changed = COMMITS.test(this.#text) ? await this.#git.changed(root, fromTop(locked)) ?? [] : [];
+      const except = changed.filter((path) => !isBelow(fromTop(ignored), path));
+      const theirs = await this.#marks.add(root, fromTop([...ignored, ...locked]), except, true);
+      const real = (paths: readonly string[]): string[] => paths.map((path) => childOf(root, path));
+      // A file that the checkout drops stays there, untracked.
+      const untouched = locked.filter((path) => !real(except).some((it) => isWithin(path, it)));
+      this.#exclude(repository, excludeLines(root, [...ignored, ...untouched]));
+      return this.#checkOutAllBut(repository, [...ignored, ...locked, ...real(theirs)], real(except));
+    }
+    const unseen = fromTop(tracked.filter((path) => ignored.includes(path)));
+    if (!unseen.length) return;
+    await (isWritable(own) ? this.#marks.add(root, unseen, [], false) : this.#markCopy(repository, unseen));
+  }
+
+  #exclude(repository: Repository, lines: string): void {
+    const before = lines && excludeText(repository);
+    if (lines && before !== undefined) this.#substitute(excludePath(repository), `${before}\n${lines}`);
+  }
+
+  #holdPatterns(root: string, isWritable: (path: string) => boolean): boolean {
+    const path = patternsPath(root);
+    if (!isWritable(path) || realPath(path, "/") !== path) return false;
+    if (!lstatIfPresent(parentOf(path))) createPlaceholder(parentOf(path), undefined);
+    createPlaceholder(path, "");
+    return !!lstatIfPresent(path)?.isFile;
+  }
+
+  /** In a sparse checkout git moves these paths on in the index alone. */
+  #checkOutAllBut({ root, own }: Repository, paths: readonly string[], except: readonly string[]): void {
+    const negated = (it: readonly string[]): string => excludeLines(root, it).replace(/^\//gm, "!/");
+    this.#substitute(patternsPath(root), `/*\n${negated(paths)}${excludeLines(root, except)}`);
+    this.#configure(own, SPARSE);
+  }
+
+  /** Where the command cannot write the index, it sees a marked copy. */
+  async #markCopy({ root, own }: Repository, paths: readonly string[]): Promise<void> {
+    const index = `${own}/index`;
+    const info = lstatIfPresent(index);
+    if (!info?.isFile) return;
+    this.#copies ??= new Scratch(new StateFolder(this.scope.home).folder("scratch"));
+    const copy = realPath(this.#copies.folder.pathOf(crypto.randomUUID()), "/");
+    await Deno.copyFile(index, copy);
+    // git compares it with the files' times, to know which it must read.
+    Deno.utimeSync(copy, info.mtime!, info.mtime!);
+    const files = (await this.#git.entries(root, paths) ?? []).map(({ path }) => path);
+    if (await this.#git.mark(root, files, true, copy)) this.plan.substitutes.set(index, copy);
+  }
+
+  #substitute(path: string, text: string): void {
+    this.plan.substitutes.set(path, storedText(this.scope, text));
+  }
+
+  /** Adds settings for the one repository that git keeps in this folder. */
+  #configure(folder: string, config: string): void {
+    const key = `includeIf.gitdir:${folder.replace(/[\\*?[]/g, "\\$&")}.path`;
+    if (!key.includes("\n")) this.env = withGitConfig(this.env, key, this.#readable(config));
+  }
+
+  #readable(text: string): string {
+    const file = storedText(this.scope, text);
+    this.plan.readable.push(file);
+    return file;
+  }
+}
