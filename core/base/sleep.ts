@@ -9,6 +9,7 @@ export function nextTurn(): Promise<void> {
 }
 
 const SLICE_MS = 20;
+const SORTED_AT_ONCE = 8192;
 
 /** For a long loop: `if (pace.due) await pace.rest()` gives other calls, signals and deadlines their turn. */
 export class Pace {
@@ -33,6 +34,23 @@ export class Pace {
       if (this.due) await this.rest();
     }
     return changed;
+  }
+
+  /** `items.toSorted(compare)`, with rests. */
+  async sort<T>(items: readonly T[], compare: (a: T, b: T) => number): Promise<T[]> {
+    if (this.due) await this.rest();
+    if (items.length <= SORTED_AT_ONCE) return items.toSorted(compare);
+    const half = items.length >> 1;
+    const [first, second] = [
+      await this.sort(items.slice(0, half), compare),
+      await this.sort(items.slice(half), compare),
+    ];
+    const merged: T[] = [];
+    for (let [a, b] = [0, 0]; merged.length < items.length;) {
+      const isFirst = b === second.length || (a < first.length && compare(first[a], second[b]) <= 0);
+      if (merged.push(isFirst ? first[a++] : second[b++]) % SORTED_AT_ONCE === 0 && this.due) await this.rest();
+    }
+    return merged;
   }
 }
 

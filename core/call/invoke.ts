@@ -39,7 +39,7 @@ export async function invoke(
     outcome = failure(error);
   }
   // A nested result is bounded once, as part of the call that reports it.
-  if (parent.depth === 0) outcome = boundOutcome(outcome, parent.scope);
+  if (parent.depth === 0) outcome = await boundOutcome(outcome, parent.scope);
   const entry = { tool: name, input, error, duration_ms: Date.now() - started };
   // A failure or a change is on record before anyone hears of it. For a small read that would be a tenth of the wait.
   const isPlainRead = !error && parent.depth === 0 && runtime.tools.knownDeclaration(name)?.effect === "read";

@@ -19,9 +19,13 @@ export {
   editOfUnchanged,
   type EditPass,
   type ObservedFile,
+  type Rewrite,
+  type RewriteMeans,
+  type Rewritten,
   type Transfer,
   type Write,
 } from "../services/changes/change.ts";
+export { editBytes, MAX_EDITED_IN_THREAD } from "../services/changes/edit_bytes.ts";
 export type { PastChange } from "../services/changes/engine.ts";
 export type { Replacement } from "../services/changes/replace_paths.ts";
 export { SeenFiles } from "../services/changes/seen.ts";

@@ -10,6 +10,7 @@ const MODULES = {
   markdown: () => import("./markdown.ts"),
   nearest: () => import("./nearest.ts"),
   network: () => import("./network.ts"),
+  offload: () => import("./offload.ts"),
   package: () => import("./package.ts"),
   policy: () => import("./policy.ts"),
   postgres: () => import("./postgres.ts"),

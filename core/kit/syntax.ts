@@ -1,5 +1,5 @@
 // Parsing and outlining code.
-export { inProcessIfLarge, MAX_IN_THREAD, parsing, serveJob } from "../services/parsing.ts";
+export { MAX_IN_THREAD, parsing, PARSING_SIZES } from "../services/parsing.ts";
 export { codeOf } from "../syntax/components.ts";
 export { refuseFault, syntaxFaults } from "../syntax/errors.ts";
 export {

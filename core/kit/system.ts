@@ -16,4 +16,4 @@ export {
 export { withProcessVariables } from "../os/process_variables.ts";
 export { Scratch } from "../os/scratch.ts";
 export { fingerprint, isUnwritable, outputFolder, StateFolder, warnOfUnwritable } from "../os/state.ts";
-export { concatBytes, readChunks, readLines, writeAll } from "../os/stdio.ts";
+export { concatBytes, readChunks, readLines, slicesOf, writeAll } from "../os/stdio.ts";

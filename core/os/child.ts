@@ -169,8 +169,9 @@ export class Children {
   }
 
   /** Lets the children that start from now on survive a `kill -9` of this process. */
-  detach(): void {
+  detach(): this {
     this.#watchdog = undefined;
+    return this;
   }
 
   async stopAll(): Promise<void> {

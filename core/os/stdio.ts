@@ -1,9 +1,10 @@
-import { block } from "../base/sleep.ts";
+import { block, Pace } from "../base/sleep.ts";
 
 interface SyncWriter {
   writeSync(bytes: Uint8Array): number;
 }
 
+const SLICE_BYTES = 4 * 1024 * 1024;
 const encoder = new TextEncoder();
 
 /** Writes everything. One `writeSync` may take only a part. */
@@ -54,8 +55,24 @@ export function concatBytes(chunks: readonly Uint8Array[]): Uint8Array<ArrayBuff
   return whole;
 }
 
+/** `concatBytes` with rests, for chunks that may come to many megabytes. */
+export async function joinBytes(chunks: readonly Uint8Array[]): Promise<Uint8Array<ArrayBuffer>> {
+  const whole = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0));
+  let offset = 0;
+  await new Pace().map(chunks, (chunk) => (whole.set(chunk, offset), offset += chunk.length));
+  return whole;
+}
+
+/** Views that are each small enough to be hashed, copied or written between two rests. */
+export function* slicesOf(bytes: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0; start < bytes.length; start += SLICE_BYTES) yield bytes.subarray(start, start + SLICE_BYTES);
+}
+
 /** Splits bytes into lines without their newline. A line over the limit is dropped, and stands as `null`. */
-export async function* readLines(chunks: AsyncIterable<Uint8Array>, maxBytes: number): AsyncGenerator<string | null> {
+export async function* readLines(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  maxBytes: number,
+): AsyncGenerator<string | null> {
   const decoder = new TextDecoder();
   let pieces: Uint8Array[] = [];
   let size = 0;
@@ -63,11 +80,11 @@ export async function* readLines(chunks: AsyncIterable<Uint8Array>, maxBytes: nu
     size += piece.length;
     if (size <= maxBytes) pieces.push(piece);
   };
-  const take = (): string | null => {
-    const line = size > maxBytes ? null : decoder.decode(pieces.length === 1 ? pieces[0] : concatBytes(pieces));
-    pieces = [];
-    size = 0;
-    return line;
+  const take = (): string | null | Promise<string> => {
+    const [taken, total] = [pieces, size];
+    [pieces, size] = [[], 0];
+    if (total > maxBytes) return null;
+    return total > SLICE_BYTES ? decodeLong(taken) : decoder.decode(taken.length === 1 ? taken[0] : concatBytes(taken));
   };
   for await (const chunk of chunks) {
     let start = 0;
@@ -78,4 +95,11 @@ export async function* readLines(chunks: AsyncIterable<Uint8Array>, maxBytes: nu
     if (start < chunk.length) add(chunk.subarray(start));
   }
   if (size) yield take();
+}
+
+/** Joining, decoding and the parsing that follows each get a turn of their own. */
+async function decodeLong(pieces: Uint8Array[]): Promise<string> {
+  const line = new TextDecoder().decode(await joinBytes(pieces));
+  await new Pace().rest();
+  return line;
 }

@@ -1,4 +1,5 @@
 import { ToolError } from "../base/error.ts";
+import { Pace } from "../base/sleep.ts";
 import { assetPath } from "../os/assets.ts";
 import type { Child } from "../os/child.ts";
 import { IgnoreRules } from "../os/gitignore.ts";
@@ -79,16 +80,23 @@ export class FileTree<Context extends ServiceContext = ServiceContext> {
   async list(wanted: (name: string) => boolean = () => true, flags: string[] = []): Promise<string[]> {
     const names = (await this.run(["--files", "--null", ...flags])).split("\0").slice(0, -1).map(withoutDot);
     const refuse = (name: string): false => (isDraftName(name) || this.skipped.denied.add(name), false);
-    return names.filter((name) => wanted(name) && (this.allows(name) || refuse(name))).sort();
+    const pace = new Pace(this.context.signal);
+    const kept = await pace.map(names, (it) => wanted(it) && (this.allows(it) || refuse(it)));
+    return await pace.sort(names.filter((_, index) => kept[index]), (a, b) => a < b ? -1 : 1);
   }
 
   /** Runs ripgrep over the whole tree or some of its files, and returns what it printed. Each path in it starts with `./`. */
-  async run(flags: string[], names: readonly string[] = [this.file ?? ""]): Promise<string> {
+  async run(flags: string[], names?: readonly string[]): Promise<string> {
+    return new TextDecoder().decode(await this.printed(flags, names));
+  }
+
+  /** The same as bytes. */
+  async printed(flags: string[], names: readonly string[] = [this.file ?? ""]): Promise<Uint8Array> {
     // A search writes once for each file, whatever buffering is asked for.
     const launch = { ...this.#launch(flags, names), trickles: !flags.includes("--files") };
     const { exitCode, stdout, stderr } = await this.context.processes.run({ ...launch, maxBytes: MAX_LISTING_BYTES });
     this.judge(exitCode, stderr);
-    return new TextDecoder().decode(stdout);
+    return stdout;
   }
 
   /** Starts ripgrep on some of the files. Pass its ending to `judge`. */

@@ -1,4 +1,5 @@
 import { ToolError } from "../base/error.ts";
+import { Pace } from "../base/sleep.ts";
 import { childOf, isWithin, lstatIfPresent, nameOf, parentOf, relativeWithin, statIfPresent } from "../os/paths.ts";
 import { StateFolder } from "../os/state.ts";
 import type { TextFile } from "../os/text_file.ts";
@@ -13,6 +14,7 @@ import type { ServiceContext } from "./context.ts";
 import type { TreeOptions } from "./file_tree.ts";
 
 export const MAX_WHOLE_FILE_BYTES = 256 * 1024 * 1024;
+const READ_BYTES = 8 * 1024 * 1024;
 
 /** Kept, since even a cached `import()` costs as much as reading a small file. */
 let hashing: Promise<typeof import("./changes/fingerprint.ts")> | undefined;
@@ -65,13 +67,17 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   }
 
   /** A folder's entries, without the denied ones. */
-  list(path: string, onDenied?: () => undefined): Deno.DirEntry[] {
+  list(path: string): Deno.DirEntry[] {
+    return [...this.entries(path)].filter((it) => it !== undefined);
+  }
+
+  /** The same one by one, for a folder that may be large. A denied entry stands as `undefined`. */
+  *entries(path: string): Generator<Deno.DirEntry | undefined> {
     const real = this.folder(path);
-    return [...Deno.readDirSync(real)]
-      .filter(({ name }) => !isDraftName(name))
-      .filter(({ name, isDirectory }) =>
-        !this.scope.permissions.isDenied(childOf(real, name), isDirectory) || onDenied?.()
-      );
+    for (const entry of Deno.readDirSync(real)) {
+      if (isDraftName(entry.name)) continue;
+      yield this.scope.permissions.isDenied(childOf(real, entry.name), entry.isDirectory) ? undefined : entry;
+    }
   }
 
   /** Opens a regular file for reading. Anything else is refused first, since opening a FIFO would block. */
@@ -84,13 +90,25 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   }
 
   readBytes(path: string, maxBytes = MAX_WHOLE_FILE_BYTES): Uint8Array<ArrayBuffer> {
+    return [...this.#reading(path, maxBytes)].at(-1)!;
+  }
+
+  /** `readBytes` with rests, for a file that may have many megabytes. */
+  async readLarge(path: string, maxBytes = MAX_WHOLE_FILE_BYTES): Promise<Uint8Array<ArrayBuffer>> {
+    return (await new Pace(this.signal).map(this.#reading(path, maxBytes), (it) => it)).at(-1)!;
+  }
+
+  /** Yields all that has been read so far. */
+  *#reading(path: string, maxBytes: number): Generator<Uint8Array<ArrayBuffer>> {
     using file = this.open(path);
     const { size } = file.statSync();
     if (size > maxBytes) throw new ToolError("file_too_large", `${path} has ${size} bytes. The limit is ${maxBytes}.`);
     const bytes = new Uint8Array(size);
-    let filled = 0;
-    for (let count; filled < size && (count = file.readSync(bytes.subarray(filled)));) filled += count;
-    return bytes.subarray(0, filled);
+    let [filled, count] = [0, 0];
+    do {
+      count = filled < size ? file.readSync(bytes.subarray(filled, filled + READ_BYTES)) ?? 0 : 0;
+      yield bytes.subarray(0, filled += count);
+    } while (count);
   }
 
   /** The digest of some bytes, or of a file of any size. */
@@ -103,7 +121,7 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   /** A whole text file in any encoding. A binary one is refused. */
   async readText(path: string, encoding?: string): Promise<TextFile & { sha256: string }> {
     const { TextFile } = await import("../os/text_file.ts");
-    const file = await TextFile.orRefuse(path, this.readBytes(path), encoding);
+    const file = await TextFile.orRefuse(path, await this.readLarge(path), encoding);
     return Object.assign(file, { sha256: await this.sha256(file.bytes) });
   }
 

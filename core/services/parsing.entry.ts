@@ -1,4 +1,4 @@
 import { SYNTAX_JOBS } from "../syntax/jobs.ts";
-import { serveJob } from "./parsing.ts";
+import { serveJob } from "./offload.ts";
 
 await serveJob(SYNTAX_JOBS);

@@ -3,7 +3,7 @@ import { block, nextTurn, settlesWithin } from "../base/sleep.ts";
 import { Child, type Children, type Launch, spawn } from "../os/child.ts";
 import { commandEnvironment, type Environment, minimalEnvironment, userEnvironment } from "../os/environment.ts";
 import { findProgram } from "../os/programs.ts";
-import { concatBytes } from "../os/stdio.ts";
+import { joinBytes, slicesOf } from "../os/stdio.ts";
 import { isConfined, type Scope } from "../policy/scope.ts";
 import type { SandboxStatus } from "../sandbox/confine.ts";
 import type { Visitor } from "../sandbox/gateway.ts";
@@ -27,7 +27,7 @@ export interface StartOptions extends SandboxOptions, Partial<Pick<Launch, "args
 }
 
 export interface RunOptions extends Omit<StartOptions, "stdin" | "stdout" | "stderr" | "lifetime"> {
-  input?: Uint8Array | string;
+  input?: Uint8Array | string | readonly Uint8Array[];
   /** More output than this on either stream is an error. */
   maxBytes?: number;
   /** It prints in thousands of tiny writes, which are cheaper to read once some have gathered. */
@@ -163,7 +163,7 @@ function collect(stream: ReadableStream<Uint8Array>, maxBytes: number, child: Ch
     }
     await child.stop();
   })();
-  return { done, take: () => reader.cancel().then(() => concatBytes(chunks)) };
+  return { done, take: () => reader.cancel().then(() => joinBytes(chunks)) };
 }
 
 let gathering: Promise<void> | undefined;
@@ -174,10 +174,15 @@ function gather(): Promise<void> {
   return gathering ??= nextTurn().then(() => gathering = undefined);
 }
 
-async function feed(stdin: WritableStream<Uint8Array>, input: Uint8Array | string): Promise<void> {
+async function feed(stdin: WritableStream<Uint8Array>, input: NonNullable<RunOptions["input"]>): Promise<void> {
   const writer = stdin.getWriter();
   try {
-    await writer.write(typeof input === "string" ? new TextEncoder().encode(input) : input);
+    const parts = typeof input === "string"
+      ? [new TextEncoder().encode(input)]
+      : input instanceof Uint8Array
+      ? [input]
+      : input;
+    for (const part of parts) for (const slice of slicesOf(part)) await writer.write(slice);
     await writer.close();
   } catch (error) {
     // A program may exit without reading its input, and its exit code then tells why.

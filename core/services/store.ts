@@ -152,6 +152,17 @@ export class Store {
     return this.#guard(() => this.#statement(sql).all(...parameters).map((row) => ({ ...row }) as Row));
   }
 
+  /** The rows one by one, so that a long reading can rest. Meanwhile nothing else may use the store. */
+  *each<Row>(sql: string, ...parameters: SqlValue[]): Generator<Row> {
+    const rows = this.#guard(() => this.#statement(sql).iterate(...parameters));
+    const database = this.#database;
+    try {
+      for (let next; !(next = this.#guard(() => rows.next())).done;) yield next.value as Row;
+    } finally {
+      if (database.isOpen) rows.return?.();
+    }
+  }
+
   get<Row>(sql: string, ...parameters: SqlValue[]): Row | undefined {
     return this.all<Row>(sql, ...parameters)[0];
   }

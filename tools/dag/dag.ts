@@ -7,9 +7,9 @@ import { dryRun } from "./report.ts";
 import { type DagInput, dagInput } from "./schema.ts";
 
 /** `access` and `call` get the same input, and so share one plan. */
-const plans = new WeakMap<DagInput, Plan>();
+const plans = new WeakMap<DagInput, Promise<Plan>>();
 
-function planFor(input: DagInput): Plan {
+function planFor(input: DagInput): Promise<Plan> {
   if (!plans.has(input)) plans.set(input, planOf(input));
   return plans.get(input)!;
 }
@@ -46,13 +46,13 @@ export const DagTool = defineTool({
       "hanzo dag -f ci.yaml --only test --junit report.xml",
     ],
   },
-  access(input) {
-    const plan = planFor(input);
+  async access(input) {
+    const plan = await planFor(input);
     return input.dry_run ? {} : accessOf(plan, input);
   },
   async call(context, input) {
-    const plan = planFor(input);
+    const plan = await planFor(input);
     await checkTools(plan, context.runtime.tools, context.scope);
-    return input.dry_run ? dryRun(plan) : await runWork(context, input, new Graph(context, input, plan));
+    return input.dry_run ? await dryRun(plan) : await runWork(context, input, new Graph(context, input, plan));
   },
 });

@@ -62,6 +62,8 @@ export class Graph implements Work {
   readonly notes: string[] = [];
   /** Missing when no step names files. */
   freshness?: Freshness;
+  /** What must succeed before each task, apart from the order of a list. Set for a project, or if a step names files. */
+  needs!: Map<Task, Task[]>;
   job!: Job;
   launchers!: Launchers;
   durationMs = 0;
@@ -70,7 +72,6 @@ export class Graph implements Work {
   readonly #runEnded = new AbortController();
   readonly #cwd: string;
   readonly #useLaunchers: boolean;
-  #needs?: Map<Task, Task[]>;
   #stateLost = false;
   #endedCount = 0;
   #exitCode: number | null = null;
@@ -106,11 +107,6 @@ export class Graph implements Work {
   /** Aborts when every step has ended, which stops the services. */
   get runEnded(): AbortSignal {
     return this.#runEnded.signal;
-  }
-
-  /** What must succeed before each task, apart from the order of a list. */
-  get needs(): Map<Task, Task[]> {
-    return this.#needs ??= prerequisitesOf(this.plan, { byOrder: false });
   }
 
   run(job: Job): Promise<void> {
@@ -153,7 +149,9 @@ export class Graph implements Work {
     this.emit({ type: "dag_plan", id: job.id, nodes: this.plan.tasks.map(({ id, label }) => ({ id, label })) });
     for (const warning of this.project?.warnings ?? []) this.warn(warning);
     try {
-      if (this.plan.tasks.some(namesFiles)) this.freshness = new (await import("./cache/freshness.ts")).Freshness(this);
+      const isCached = this.plan.tasks.some(namesFiles);
+      if (isCached || this.project) this.needs = await prerequisitesOf(this.plan, { byOrder: false });
+      if (isCached) this.freshness = new (await import("./cache/freshness.ts")).Freshness(this);
       await this.runSteps(this.#jobs());
     } finally {
       this.#runEnded.abort(new ToolError("cancelled", "The run has ended."));

@@ -1,5 +1,5 @@
 import { didYouMean } from "../../core/kit/nearest.ts";
-import { ToolError } from "../../core/kit/tool.ts";
+import { Pace, ToolError } from "../../core/kit/tool.ts";
 import { probeOf } from "../shell/run/ready.ts";
 import type { DagInput, Step, StepObject } from "./schema.ts";
 import { isComputed, mistake, type Path, referencesIn } from "./values.ts";
@@ -77,23 +77,26 @@ const TAKEN_BY: Partial<Record<keyof StepObject, string[]>> = {
 };
 
 /** Checks the steps, and works out what waits for what. */
-export function planOf({ commands, parallel, only, shell, cwd, env }: DagInput): Plan {
+export async function planOf({ commands, parallel, only, shell, cwd, env }: DagInput): Promise<Plan> {
   const builder = new Builder();
-  builder.list(commands, parallel ?? false, ["commands"], "step-", { shell, cwd, env });
-  builder.link();
-  const vertices = inRunningOrder(builder.vertices);
+  await builder.list(commands, parallel ?? false, ["commands"], "step-", { shell, cwd, env });
+  await builder.link();
+  const vertices = await inRunningOrder(builder.vertices, builder.pace);
   if (only?.length) builder.keepOnly(only);
   return { vertices, tasks: builder.vertices.flatMap(({ task }) => task ?? []) };
 }
 
 /** The tasks that each task waits for directly, looking through the joints. */
-export function prerequisitesOf({ vertices }: Plan, { byOrder = true } = {}): Map<Task, Task[]> {
-  const behind = new Map<Vertex, Task[]>();
-  for (const vertex of vertices) {
-    const tasks = [...vertex.needs, ...byOrder ? vertex.follows : []].flatMap((it) => it.task ?? behind.get(it)!);
-    behind.set(vertex, [...new Set(tasks)]);
-  }
-  return new Map(vertices.flatMap((vertex) => vertex.task ? [[vertex.task, behind.get(vertex)!]] : []));
+export async function prerequisitesOf({ vertices }: Plan, { byOrder = true } = {}): Promise<Map<Task, Task[]>> {
+  const [ofJoints, ofTasks] = [new Map<Vertex, Task[]>(), new Map<Task, Task[]>()];
+  await new Pace().map(vertices, (vertex) => {
+    const before = byOrder ? vertex.needs.concat(vertex.follows) : vertex.needs;
+    // The members of a group share one list, which may be as long as the group before it.
+    const shared = before.length === 1 ? ofJoints.get(before[0]) : undefined;
+    const tasks = shared ?? [...new Set(before.flatMap((it) => it.task ?? ofJoints.get(it)!))];
+    return vertex.task ? ofTasks.set(vertex.task, tasks) : ofJoints.set(vertex, tasks);
+  });
+  return ofTasks;
 }
 
 /** The tasks, and all that they lead to. */
@@ -113,20 +116,25 @@ export function listOf(texts?: string | readonly string[]): readonly string[] {
 }
 
 class Builder {
+  readonly pace = new Pace();
   readonly vertices: Vertex[] = [];
   readonly #named = new Map<string, Span>();
   readonly #wanted: { vertex: Vertex; id: string; path: Path; value: boolean }[] = [];
   /** For a step with an id, the last earlier step without one. */
   readonly #setUp = new Map<Vertex, Vertex | undefined>();
 
-  list(steps: Step[], parallel: boolean, path: Path, prefix: string, inherited: Inherited): Span[] {
+  async list(steps: Step[], parallel: boolean, path: Path, prefix: string, inherited: Inherited): Promise<Span[]> {
     if (prefix.split(".").length > MAX_DEPTH) throw mistake(path, `Steps may nest at most ${MAX_DEPTH} deep.`);
     const objects = steps.map((step): StepObject =>
       typeof step === "string" ? { run: step } : Array.isArray(step) ? { parallel: step } : step
     );
-    const spans = objects.map((step, index) =>
-      this.#step(step, [...path, index], `${prefix}${index + 1}`, inherited, Array.isArray(steps[index]))
-    );
+    const spans: Span[] = [];
+    for (const [index, step] of objects.entries()) {
+      spans.push(
+        await this.#step(step, [...path, index], `${prefix}${index + 1}`, inherited, Array.isArray(steps[index])),
+      );
+      if (this.pace.due) await this.pace.rest();
+    }
     if (parallel) return spans;
     const byAfter = objects.some(({ after }) => after !== undefined);
     let barrier: Vertex | undefined;
@@ -146,8 +154,9 @@ class Builder {
   }
 
   /** Joins steps to the ids that they name, and keeps made-up ids clear of the given ones. */
-  link(): void {
+  async link(): Promise<void> {
     for (const { vertex, id, path, value } of this.#wanted) {
+      if (this.pace.due) await this.pace.rest();
       const { last } = this.#find(id, path);
       vertex.needs.push(last);
       if (!value) continue;
@@ -169,7 +178,7 @@ class Builder {
     for (const vertex of this.vertices) if (!kept.has(vertex)) vertex.task = undefined;
   }
 
-  #step(step: StepObject, path: Path, position: string, outer: Inherited, bare: boolean): Span {
+  async #step(step: StepObject, path: Path, position: string, outer: Inherited, bare: boolean): Promise<Span> {
     const form = "origin" in step && !(step.run ?? step.tool) ? "run" : checkedForm(step, path);
     const { id, after, parallel, serial, ...own } = step;
     const { shell = outer.shell, deadline = outer.deadline, retries = outer.retries } = own;
@@ -188,7 +197,7 @@ class Builder {
     }
     if (parallel ?? serial) {
       const inner = bare ? path : [...path, form];
-      const members = this.list((parallel ?? serial)!, form === "parallel", inner, `${position}.`, inherited);
+      const members = await this.list((parallel ?? serial)!, form === "parallel", inner, `${position}.`, inherited);
       for (const member of members) member.first.needs.push(first);
       span.last = this.#vertex(path);
       span.last.needs = [first, ...members.map(({ last }) => last)];
@@ -254,10 +263,11 @@ function shortened(text: string): string {
 }
 
 /** Depth first, with a stack of its own, since a chain may be as long as the graph. */
-function inRunningOrder(vertices: Vertex[]): Vertex[] {
+async function inRunningOrder(vertices: Vertex[], pace: Pace): Promise<Vertex[]> {
   const placed = new Set<Vertex>();
   const open = new Map<Vertex, Vertex[]>();
   for (const root of vertices) {
+    if (pace.due) await pace.rest();
     for (const trail = placed.has(root) ? [] : [root]; trail.length;) {
       const vertex = trail.at(-1)!;
       if (!open.has(vertex)) open.set(vertex, [...vertex.needs, ...vertex.follows].reverse());

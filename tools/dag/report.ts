@@ -1,4 +1,4 @@
-import { byteLength, counted, type ToolResult } from "../../core/kit/tool.ts";
+import { byteLength, counted, Pace, type ToolResult } from "../../core/kit/tool.ts";
 import type { Report } from "../shell/jobs/job.ts";
 import { endLine, shareOf } from "../shell/run/output.ts";
 import type { NodeState, NodeStatus } from "./events.ts";
@@ -115,9 +115,10 @@ function criticalPath(graph: Graph): Node[] {
 }
 
 /** What would run, and after what. */
-export function dryRun(plan: Plan): ToolResult {
-  const prerequisites = prerequisitesOf(plan);
-  const nodes = plan.tasks.map((task) => {
+export async function dryRun(plan: Plan): Promise<ToolResult> {
+  const prerequisites = await prerequisitesOf(plan);
+  const pace = new Pace();
+  const nodes = await pace.map(plan.tasks, (task) => {
     const { id, label, run, tool, input } = task;
     const after = prerequisites.get(task)!.map((it) => it.id);
     return {
@@ -134,10 +135,12 @@ export function dryRun(plan: Plan): ToolResult {
       after,
     };
   });
-  const lines = nodes.map(({ id, after, run, tool, input = {} }) =>
-    `${id}${after.length ? ` (after ${after.join(", ")})` : ""}: ${
-      run ?? (tool ? `${tool} ${JSON.stringify(input)}` : "no command")
-    }`
+  const lines = await pace.map(
+    nodes,
+    ({ id, after, run, tool, input = {} }) =>
+      `${id}${after.length ? ` (after ${after.join(", ")})` : ""}: ${
+        run ?? (tool ? `${tool} ${JSON.stringify(input)}` : "no command")
+      }`,
   );
   return { text: lines.join("\n"), data: { status: "pending", dry_run: true, nodes } };
 }

@@ -111,7 +111,7 @@ export const RunTool = defineTool({
       : await (await import("./tasks/affected.ts")).affectedTasks(context, all, input.affected);
     const plan = planWith(all.plan, wanted, needs);
     await checkTools(plan, context.runtime.tools, context.scope);
-    if (input.dry_run) return dryRun(plan);
+    if (input.dry_run) return await dryRun(plan);
     const project: ProjectRun = {
       root,
       state,

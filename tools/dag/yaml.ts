@@ -37,7 +37,7 @@ const MAX_DEPTH = 400;
 
 /** Reads a graph or a task file. */
 export function parseYaml(text: string, name: string): Parsed {
-  const document = parseDocument(text, { merge: true, prettyErrors: false });
+  const document = parseDocument(text, { merge: true, prettyErrors: false, uniqueKeys: false });
   const fail: Fail = (offset, problem) => {
     throw new ToolError("invalid_input", `${placeIn(name, text, offset)}: ${problem}`);
   };
@@ -47,6 +47,8 @@ export function parseYaml(text: string, name: string): Parsed {
   }
   visit(document, {
     Collection(key, collection, ancestors) {
+      const repeated = isMap(collection) && repeatedKey(collection);
+      if (repeated) fail(repeated.range![0], `not valid YAML: Map keys must be unique. ${QUOTING}`);
       const holder = keysAbove(ancestors);
       const isStep = typeof key === "number" && !holder.includes("input") &&
         (holder.length === 0 || STEP_LISTS.has(holder.at(-1)!));
@@ -76,6 +78,12 @@ export function parseYaml(text: string, name: string): Parsed {
   } catch (error) {
     return fail(0, `not valid YAML: ${messageOf(error).split("\n")[0]}`);
   }
+}
+
+/** The library would compare each key with every other. */
+function repeatedKey({ items }: YAMLMap): Node | undefined {
+  const seen = new Set<unknown>();
+  return items.map(({ key }) => key).filter(isScalar).find(({ value }) => seen.size === seen.add(value).size);
 }
 
 /** A task's name is the user's own word, and says nothing of what is below it. */

@@ -1,4 +1,4 @@
-import { serveJob } from "../../core/kit/syntax.ts";
+import { serveJob } from "../../core/kit/offload.ts";
 import { matchesInCode } from "./matches.ts";
 
 await serveJob({ matchesInCode });

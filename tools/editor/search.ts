@@ -1,11 +1,12 @@
 import * as z from "zod";
+import { inProcessIfLarge } from "../../core/kit/offload.ts";
 import {
   codeOf,
-  inProcessIfLarge,
   type Language,
   LANGUAGES,
   MAX_IN_THREAD,
   parseInBackground,
+  PARSING_SIZES,
 } from "../../core/kit/syntax.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import { parseAhead } from "./look_ahead.ts";
@@ -30,7 +31,7 @@ export interface Found extends Candidate {
   disputed: Match[];
 }
 
-const matching = inProcessIfLarge("tools/editor/matching.entry.ts", { matchesInCode });
+const matching = inProcessIfLarge("tools/editor/matching.entry.ts", { matchesInCode }, PARSING_SIZES);
 
 /** The files in which the pattern matches, in order. */
 export async function* search(sources: Sources, written: string, wanted: Wanted): AsyncGenerator<Found> {

@@ -1,10 +1,11 @@
 import * as z from "zod";
-import type { Edit, EditPass } from "../../core/kit/files.ts";
-import { changeResult, counted, defineTool, Pace, ToolError } from "../../core/kit/tool.ts";
+import type { Rewrite } from "../../core/kit/files.ts";
+import { changeResult, counted, defineTool, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 import { printable } from "./page.ts";
-import { findReplacements, type Replacement } from "./find_replacements.ts";
+import type { Replacement } from "./find_replacements.ts";
+import { rewriting } from "./rewriting.ts";
 
 const MAX_EDITS = 1000;
 
@@ -53,7 +54,7 @@ export const EditTool = defineTool({
   access: (input, scope) => accessFor(changesOf(input), scope, input.preview),
   async call({ files }, input) {
     let replacements = 0;
-    const changes = changesOf(input, (count) => replacements += count, files.signal);
+    const changes = changesOf(input, (count) => replacements += count);
     const changed = await files.change(changes, { preview: input.preview, checkSyntax: true });
     const { files: [file], diff } = changed;
     const done = counted(replacements, "replacement");
@@ -62,17 +63,15 @@ export const EditTool = defineTool({
   },
 });
 
-function changesOf(input: Input, onMatch?: (count: number) => void, signal?: AbortSignal): Edit[] {
+function changesOf(input: Input, onMatch?: (count: number) => void): Rewrite[] {
   const { path, encoding, expected_sha256: expectedSha256 } = input;
   const all = replacementsOf(input);
-  const pace = new Pace(signal);
-  const from = (index: number) => async (text: string): Promise<EditPass> => {
-    const where = all.length > 1 ? `${path} (edit ${index + 1} of ${all.length})` : path;
-    const { edits, places, taken } = await findReplacements(text, all.slice(index), where, pace);
-    onMatch?.(places);
-    return { edits, next: index + taken < all.length ? from(index + taken) : undefined };
+  const rewrite: Rewrite["rewrite"] = async (bytes, means) => {
+    const edited = await rewriting.replaceStrings(means, bytes, { path, encoding }, all, means.signal);
+    onMatch?.(edited.count);
+    return edited;
   };
-  return [{ kind: "edit", path, encoding, expectedSha256, edit: from(0) }];
+  return [{ kind: "rewrite", path, expectedSha256, rewrite }];
 }
 
 function replacementsOf({ old_string, new_string, replace_all, edits = [] }: Input): Replacement[] {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { globMatcher } from "../../core/kit/glob.ts";
-import { defineTool, type ToolContext } from "../../core/kit/tool.ts";
+import { defineTool, Pace, type ToolContext } from "../../core/kit/tool.ts";
 import { FileTree } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
@@ -63,5 +63,8 @@ async function findMatches(context: ToolContext, input: Input): Promise<{ paths:
     names.splice(names.findLastIndex((name) => name < rest) + 1, 0, rest);
   }
   if (names.length === 0) await tree.list(matches, [...depth, "--debug"]);
-  return { paths: names.map((name) => files.display(tree.realPath(name))), skipped: countSkipped(tree, matches) };
+  return {
+    paths: await new Pace(context.signal).map(names, (name) => files.display(tree.realPath(name))),
+    skipped: countSkipped(tree, matches),
+  };
 }

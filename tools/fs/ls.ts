@@ -1,14 +1,14 @@
 import * as z from "zod";
 import type { Files } from "../../core/kit/files.ts";
 import { childOf, parentOf } from "../../core/kit/system.ts";
-import { counted, defineTool, toToolError } from "../../core/kit/tool.ts";
+import { counted, defineTool, Pace, toToolError } from "../../core/kit/tool.ts";
 import { IgnoreRules } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 
 const DEFAULT_LIMIT = 500;
 
-type Lister = (folder: string) => Deno.DirEntry[];
+type Lister = (folder: string) => Promise<Deno.DirEntry[]>;
 
 interface Entry {
   real: string;
@@ -33,15 +33,23 @@ export const LsTool = defineTool({
   }),
   cli: { positionals: ["path"], examples: ["hanzo fs ls", "hanzo fs ls src --depth 3"] },
   access: ({ path = "." }) => ({ read: [path] }),
-  call(context, { path = ".", depth, include_ignored, ...paging }) {
+  async call(context, { path = ".", depth, include_ignored, ...paging }) {
     const { files } = context;
     const top = files.folder(path);
     const rules = new IgnoreRules(top);
     const takesAll = include_ignored || rules.hiddenFromAbove || (rules.hidesItself && top !== context.workspace);
     const page = new Page<Entry>(context, paging, DEFAULT_LIMIT);
-    let denied = 0;
-    const list = (folder: string): Deno.DirEntry[] => files.list(folder, () => void denied++);
-    for (const entry of walk(files, list, top, list(top), 0, depth, takesAll ? undefined : rules).drop(page.offset)) {
+    const pace = new Pace(context.signal);
+    let [denied, passed] = [0, 0];
+    const list: Lister = async (folder) => {
+      const all = await pace.map(files.entries(folder), (entry) => entry);
+      const shown = all.filter((entry) => entry !== undefined);
+      denied += all.length - shown.length;
+      return await pace.sort(shown, (a, b) => a.name < b.name ? -1 : 1);
+    };
+    for await (const entry of walk(files, list, top, await list(top), 0, depth, takesAll ? undefined : rules)) {
+      if (pace.due) await pace.rest();
+      if (passed++ < page.offset) continue;
       if (!page.add(entry, entry.line.length > entry.path.length ? entry.line : entry.path)) break;
     }
     const [first] = page.items;
@@ -55,7 +63,7 @@ export const LsTool = defineTool({
   },
 });
 
-function* walk(
+async function* walk(
   files: Files,
   list: Lister,
   folder: string,
@@ -63,8 +71,8 @@ function* walk(
   level: number,
   depth: number,
   rules?: IgnoreRules,
-): Generator<Entry> {
-  for (const { name, isDirectory, isSymlink } of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
+): AsyncGenerator<Entry> {
+  for (const { name, isDirectory, isSymlink } of entries) {
     const real = childOf(folder, name);
     const slash = isDirectory ? "/" : "";
     const enters = isDirectory && level + 1 < depth;
@@ -73,7 +81,7 @@ function* walk(
       ? []
       : inner && (rules!.ignores(real, true) || inner.hidesItself)
       ? " (ignored)"
-      : listOrExplain(list, real);
+      : await listOrExplain(list, real);
     const remark = typeof inside === "string" ? inside : isSymlink ? describeLink(files, real) : "";
     yield {
       real,
@@ -85,9 +93,9 @@ function* walk(
   }
 }
 
-function listOrExplain(list: Lister, folder: string): Deno.DirEntry[] | string {
+async function listOrExplain(list: Lister, folder: string): Promise<Deno.DirEntry[] | string> {
   try {
-    return list(folder);
+    return await list(folder);
   } catch (error) {
     if (!["filesystem_error", "path_not_found"].includes(toToolError(error).code)) throw error;
     return " (unreadable)";

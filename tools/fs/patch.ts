@@ -1,6 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { type Change, decode, decodeDocument, encode, encodingName } from "../../core/kit/files.ts";
+import {
+  type Change,
+  decode,
+  decodeDocument,
+  encode,
+  encodingName,
+  type Rewrite,
+  type RewriteMeans,
+} from "../../core/kit/files.ts";
 import { childOf, lstatIfPresent } from "../../core/kit/system.ts";
 import {
   changeResult,
@@ -11,13 +19,14 @@ import {
   type Scope,
   ToolError,
 } from "../../core/kit/tool.ts";
-import { applyDiff, type Reading } from "./apply_diff.ts";
+import type { Reading } from "./apply_diff.ts";
 import { parseBeginPatch } from "./begin_patch.ts";
 import { fromByteString, toByteString } from "./byte_string.ts";
 import { accessFor, describeFile, fromBase64, namesOf, PREVIEW_SUMMARY } from "./changing.ts";
 import { sideOf } from "./exact_hunks.ts";
 import { preview } from "./fields.ts";
-import { editsOf, type FilePatch, invalidPatch, LENIENCIES } from "./hunks.ts";
+import { type FilePatch, invalidPatch, LENIENCIES } from "./hunks.ts";
+import { rewriting } from "./rewriting.ts";
 import { parseUnifiedDiff } from "./unified_diff.ts";
 
 const input = z.strictObject({
@@ -131,11 +140,11 @@ async function changesOf(file: FilePatch, reading: Reading): Promise<Change[]> {
   // As in git, a folder goes with its last file.
   const prune: Change[] = diff ? [{ kind: "prune", path }] : [];
   if (action === "delete") return [...checkContent(file, reading), { kind: "remove", path, fileOnly: true }, ...prune];
-  const rewrite = (bytes: Uint8Array): Promise<Uint8Array> | Uint8Array =>
-    diff!.length > 0 ? applyDiff(file, bytes, reading) : bytes;
-  const edit: Change[] = hunks.length > 0
-    ? [{ kind: "edit", path: destination, encoding, edit: (text) => editsOf(path, text, hunks) }]
-    : diff?.length || executable !== undefined
+  const rewrite: Rewrite["rewrite"] = (bytes, means) =>
+    hunks.length > 0
+      ? rewriting.applyHunks(means, bytes, { path: destination, encoding, known: means.known }, path, hunks)
+      : patched(file, bytes, reading, means);
+  const edit: Change[] = hunks.length > 0 || diff?.length || executable !== undefined
     ? [{ kind: "rewrite", path: destination, encoding, executable, rewrite }]
     : [];
   if (destination === path) return edit;
@@ -143,13 +152,20 @@ async function changesOf(file: FilePatch, reading: Reading): Promise<Change[]> {
   return [{ kind: "move", path, destination, fileOnly: true }, ...edit, ...prune];
 }
 
+async function patched(file: FilePatch, bytes: Uint8Array, reading: Reading, means: RewriteMeans): Promise<Uint8Array> {
+  if (file.diff!.length === 0) return bytes;
+  const applied = await rewriting.applyUnified(means, bytes, file, reading);
+  file.leniencies.push(...applied.leniencies);
+  return applied.bytes;
+}
+
 /** A deletion goes ahead only if the file holds just what the patch says. */
 function checkContent(file: FilePatch, reading: Reading): Change[] {
   const { path, diff, verbatim, leniencies } = file;
   if (!diff) return [];
   if (diff.length === 0 && !verbatim) return leniencies.push(LENIENCIES.unstated), [];
-  const rewrite = async (bytes: Uint8Array): Promise<Uint8Array> => {
-    const rest = diff.length === 0 ? bytes : await applyDiff(file, bytes, reading);
+  const rewrite = async (bytes: Uint8Array, means: RewriteMeans): Promise<Uint8Array> => {
+    const rest = await patched(file, bytes, reading, means);
     // What is read as text leaves its byte order mark behind.
     const isMark = leniencies.includes(LENIENCIES.inexact) && /^(efbbbf|fffe|feff)$/.test(rest.subarray(0, 4).toHex());
     if (rest.length === 0 || isMark) return bytes;

@@ -1,12 +1,21 @@
 import * as z from "zod";
-import type { Change, TextEdit } from "../../core/kit/files.ts";
-import { changeResult, counted, defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { type Change, MAX_EDITED_IN_THREAD, type Rewrite, type TextEdit } from "../../core/kit/files.ts";
+import { statIfPresent } from "../../core/kit/system.ts";
+import { changeResult, counted, defineTool, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { FileTree } from "../../core/kit/tree.ts";
 import { PREVIEW_SUMMARY } from "./changing.ts";
 import { pattern, preview } from "./fields.ts";
-import { printable } from "./page.ts";
 import { countMatches, ripgrepPattern } from "./pattern.ts";
-import { ripgrepReplacement, type Substitution, substitutionsIn, substitutionsInText } from "./substitutions.ts";
+import { rewriting } from "./rewriting.ts";
+import {
+  editsFrom,
+  ripgrepReplacement,
+  searchedText,
+  searchText,
+  splitsCharacter,
+  substitutionsIn,
+  substitutionsOf,
+} from "./substitutions.ts";
 import { skippedNote } from "./tree_notes.ts";
 
 const MAX_FILES = 10_000;
@@ -95,39 +104,33 @@ async function changesOf(
   const { files } = tree.context;
   // The digests come first, so that a file which changes while ripgrep reads it fails the whole change.
   const digests: string[] = [];
-  for (const name of names) digests.push(await files.sha256(tree.realPath(name)));
-  const found = await substitutionsIn(tree, names, flags);
+  const pace = new Pace(files.signal);
+  for (const name of names) {
+    digests.push(await files.sha256(tree.realPath(name)));
+    if (pace.due) await pace.rest();
+  }
+  const large = new Set(names.filter((name) => (statIfPresent(tree.realPath(name))?.size ?? 0) > MAX_EDITED_IN_THREAD));
+  const found = await substitutionsIn(tree, names.filter((name) => !large.has(name)), flags);
   return names.map((name, index): Change => {
     const path = files.display(tree.realPath(name));
     const edit = async (text: string): Promise<TextEdit[]> => {
       // ripgrep has read the bytes, which in a legacy encoding are not the text.
       const isSameText = !/[^\0-\x7f]/.test(text) || (await files.readText(path)).encoding.name === "utf-8";
-      // Nor does it report an empty match at the end of a last line that has no newline.
-      const end = mayBeEmpty && !text.endsWith("\n") ? "\n" : "";
-      const own = isSameText && !end && !text.includes("\ufffd") ? editsOf(text, found.get(name) ?? []) : undefined;
-      const edits = own ?? editsOf(text, await substitutionsInText(tree, text + end, flags));
-      if (!edits) throw new ToolError("unencodable_text", `A match in ${printable(path)} would split a character.`);
+      const searched = searchedText(text, mayBeEmpty);
+      const own = isSameText && searched === text && !text.includes("\ufffd") && editsFrom(text, found.get(name) ?? []);
+      const edits = own ||
+        editsFrom(text, await substitutionsOf(await searchText(tree, searched, flags), files.signal));
+      if (!edits) throw splitsCharacter(path);
       counts.set(path, edits.length);
       return edits;
     };
-    return { kind: "edit", path, expectedSha256: digests[index], edit };
+    const rewrite: Rewrite["rewrite"] = async (bytes, means) => {
+      const printed = await searchText(tree, (await rewriting.searchable(means, bytes, path, mayBeEmpty)).bytes, flags);
+      const edited = await rewriting.substitute(means, bytes, path, printed);
+      counts.set(path, edited.count);
+      return edited;
+    };
+    const target = { path, expectedSha256: digests[index] };
+    return large.has(name) ? { kind: "rewrite", ...target, rewrite } : { kind: "edit", ...target, edit };
   });
-}
-
-/** `undefined` if the text does not have those matches at those places. */
-function editsOf(text: string, substitutions: Substitution[]): TextEdit[] | undefined {
-  const bytes = new TextEncoder().encode(text);
-  const edits: TextEdit[] = [];
-  let [offset, start] = [0, 0];
-  for (const { at, match, replacement } of substitutions) {
-    // Each character has one first byte, and one of four bytes takes two units.
-    for (; offset < at; offset++) start += bytes[offset] >= 0xf0 ? 2 : Number((bytes[offset] & 0xc0) !== 0x80);
-    const isInside = (bytes[at] & 0xc0) === 0x80;
-    if (isInside && match === "") continue;
-    if (match === undefined || replacement === undefined || isInside || !text.startsWith(match, start)) {
-      return undefined;
-    }
-    if (match !== replacement) edits.push({ start, end: start + match.length, text: replacement });
-  }
-  return edits;
 }

@@ -1,7 +1,10 @@
 // ripgrep works out each replacement, so a pattern means in `replace` exactly what it means in `search`.
+import type { TextEdit } from "../../core/kit/files.ts";
 import { assetPath, RIPGREP } from "../../core/kit/package.ts";
+import { readLines, slicesOf } from "../../core/kit/system.ts";
 import { Pace, ToolError } from "../../core/kit/tool.ts";
 import { type FileTree, withoutDot } from "../../core/kit/tree.ts";
+import { printable } from "./page.ts";
 import { groupsOf } from "./pattern.ts";
 
 const FILES_AT_ONCE = 200;
@@ -48,12 +51,18 @@ export async function substitutionsIn(
   const found = new Map<string, Substitution[]>();
   for (let first = 0; first < names.length; first += FILES_AT_ONCE) {
     const batch = names.slice(first, first + FILES_AT_ONCE);
-    await collect(await tree.run([...flags, "--json"], batch), found, tree.context.signal);
+    await collect(await tree.printed([...flags, "--json"], batch), found, tree.context.signal);
   }
   return found;
 }
 
-export async function substitutionsInText(tree: FileTree, text: string, flags: string[]): Promise<Substitution[]> {
+/** ripgrep reports no empty match at the end of a last line that has no newline. */
+export function searchedText(text: string, mayBeEmpty: boolean): string {
+  return mayBeEmpty && !text.endsWith("\n") ? `${text}\n` : text;
+}
+
+/** What ripgrep prints for one text. */
+export async function searchText(tree: FileTree, text: string | Uint8Array, flags: string[]): Promise<Uint8Array> {
   const { exitCode, stdout, stderr } = await tree.context.processes.run({
     program: assetPath(RIPGREP),
     args: ["--no-config", "--json", "--text", "--encoding=none", ...flags, "-"],
@@ -62,20 +71,46 @@ export async function substitutionsInText(tree: FileTree, text: string, flags: s
     maxBytes: MAX_PRINTED_BYTES,
   });
   if (exitCode > 1) throw new ToolError("command_failed", stderr.trim());
+  return stdout;
+}
+
+export async function substitutionsOf(printed: Uint8Array, signal?: AbortSignal): Promise<Substitution[]> {
   const found = new Map<string, Substitution[]>();
-  await collect(new TextDecoder().decode(stdout), found, tree.context.signal);
+  await collect(printed, found, signal);
   return [...found.values()].flat();
 }
 
-async function collect(printed: string, found: Map<string, Substitution[]>, signal: AbortSignal): Promise<void> {
+async function collect(printed: Uint8Array, found: Map<string, Substitution[]>, signal?: AbortSignal): Promise<void> {
   const pace = new Pace(signal);
-  for (const line of printed.split("\n")) {
+  for await (const line of readLines(slicesOf(printed), Infinity)) {
     if (pace.due) await pace.rest();
-    if (!line.startsWith('{"type":"match"')) continue;
+    if (!line?.startsWith('{"type":"match"')) continue;
     const { path, absolute_offset, submatches } = (JSON.parse(line) as Message).data;
     const list = found.getOrInsert(withoutDot(path.text), []);
     for (const { start, match, replacement } of submatches) {
       list.push({ at: absolute_offset + start, match: match.text, replacement: replacement.text });
     }
   }
+}
+
+/** `undefined` if the text does not have those matches at those places. */
+export function editsFrom(text: string, substitutions: Substitution[]): TextEdit[] | undefined {
+  const bytes = new TextEncoder().encode(text);
+  const edits: TextEdit[] = [];
+  let [offset, start] = [0, 0];
+  for (const { at, match, replacement } of substitutions) {
+    // Each character has one first byte, and one of four bytes takes two units.
+    for (; offset < at; offset++) start += bytes[offset] >= 0xf0 ? 2 : Number((bytes[offset] & 0xc0) !== 0x80);
+    const isInside = (bytes[at] & 0xc0) === 0x80;
+    if (isInside && match === "") continue;
+    if (match === undefined || replacement === undefined || isInside || !text.startsWith(match, start)) {
+      return undefined;
+    }
+    if (match !== replacement) edits.push({ start, end: start + match.length, text: replacement });
+  }
+  return edits;
+}
+
+export function splitsCharacter(path: string): ToolError {
+  return new ToolError("unencodable_text", `A match in ${printable(path)} would split a character.`);
 }

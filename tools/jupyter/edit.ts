@@ -1,9 +1,11 @@
 import * as z from "zod";
-import { type Change, previewChanges } from "../../core/kit/files.ts";
+import { type Change, previewChanges, type Rewrite } from "../../core/kit/files.ts";
 import { statIfPresent } from "../../core/kit/system.ts";
 import { defineTool, type Scope, ToolError } from "../../core/kit/tool.ts";
 import { DEFAULT_KERNEL, findKernelspecs } from "./kernelspecs.ts";
-import { type Cell, CELL_TYPES, cellInput, hasSource, indexOfCell } from "./notebook.ts";
+import { applyEdit, type Edited } from "./cell_edits.ts";
+import { notebookJobs } from "./jobs.ts";
+import { CELL_TYPES, cellInput } from "./notebook.ts";
 import { NotebookText } from "./notebook_text.ts";
 import { OutputOrigins } from "./origins.ts";
 
@@ -22,15 +24,6 @@ const inputSchema = z.strictObject({
   preview: z.boolean().optional().describe("Show the diff and change nothing."),
 });
 type Input = z.output<typeof inputSchema>;
-
-/** What became of the cell. */
-interface Edited {
-  cell?: number;
-  id?: string;
-  summary: string;
-  /** The cells as they were, if this one kept its outputs. */
-  before?: Cell[];
-}
 
 /** The `jupyter_edit` tool: create a Jupyter notebook, or replace, insert, delete or move one of its cells. */
 export const JupyterEditTool = defineTool({
@@ -58,10 +51,10 @@ export const JupyterEditTool = defineTool({
   async call(context, input) {
     const origins = new OutputOrigins(context, input.path);
     let edited!: Edited;
-    const change = await changeFor(input, context.scope, (it) => edited = it, context.signal);
+    const change = await changeFor(input, context.scope, (it) => edited = it);
     const { id: change_id, files, diff, notes } = await context.files.change([change], { preview: input.preview });
-    const { summary, before, ...cell } = edited;
-    if (before && !input.preview) origins.replaced(before[cell.cell! - 1], before);
+    const { summary, stale, ...cell } = edited;
+    if (stale && !input.preview) origins.replaced(stale.cell, stale.alike);
     const text = [input.preview ? `Preview only.\n${diff}` : `${input.path}: ${summary}`, ...notes].join("\n");
     return { text, data: { ...cell, sha256: files[0]?.sha256, diff, change_id } };
   },
@@ -71,71 +64,22 @@ async function changeFor(
   input: Input,
   scope: Scope,
   report: (edited: Edited) => void,
-  signal?: AbortSignal,
 ): Promise<Change> {
   const { path, mode, cell, source, expected_sha256, kernel = DEFAULT_KERNEL } = input;
-  const edit = async (text: string, how = input): Promise<string> => {
-    const file = await NotebookText.parse(text, path, signal);
-    report(apply(file, how));
-    return file.text;
+  const rewrite: Rewrite["rewrite"] = async (bytes, means) => {
+    const { edited, ...rewritten } = await notebookJobs.editCell(means, bytes, input, means.signal);
+    report(edited);
+    return rewritten;
   };
   const exists = statIfPresent(scope.permissions.resolve(path, "read"));
   const creates = mode === "create" || (mode === "insert" && cell === undefined && !exists && !expected_sha256);
-  if (!creates) return { kind: "edit", path, edit, expectedSha256: expected_sha256 };
+  if (!creates) return { kind: "rewrite", path, rewrite, expectedSha256: expected_sha256 };
   if (exists?.size) {
     throw new ToolError("already_exists", `${path} already exists. Insert cells into it, or choose another name.`);
   }
   const { display_name = kernel, language } = findKernelspecs(scope).find(({ name }) => name === kernel) ?? {};
-  const empty = NotebookText.empty({ display_name, language, name: kernel });
-  report({ summary: "created." });
-  const content = mode === "create" && source === undefined ? empty : await edit(empty, { ...input, mode: "insert" });
-  return { kind: "write", path, content, expectedSha256: exists ? undefined : null };
-}
-
-function apply(file: NotebookText, input: Input): Edited {
-  const { notebook } = file;
-  const count = notebook.cells.length;
-  const needed = <Key extends keyof Input>(key: Key): NonNullable<Input[Key]> => {
-    if (input[key] === undefined) throw new ToolError("invalid_input", `${input.mode} needs ${key}.`);
-    return input[key]!;
-  };
-  if (input.mode === "insert") {
-    const index = input.cell === undefined ? count : indexOfCell(notebook, input.cell, count + 1);
-    const id = file.insert(index, input.cell_type ?? "code", needed("source"));
-    return { cell: index + 1, id, summary: `inserted cell ${index + 1}${id ? ` (id ${id})` : ""}.` };
-  }
-  const index = indexOfCell(notebook, needed("cell"));
-  const { id } = notebook.cells[index];
-  if (input.mode === "delete") {
-    file.delete(index);
-    return { cell: index + 1, id, summary: `deleted cell ${index + 1}.` };
-  }
-  if (input.mode === "move") {
-    file.move(index, indexOfCell(notebook, needed("to")));
-    return { cell: input.to, id, summary: `moved cell ${index + 1} to ${input.to}.` };
-  }
-  if (!input.cell_type && !input.clear_outputs) needed("source");
-  const before = replace(file, index, input) ? notebook.cells : undefined;
-  const stale = before ? " Its outputs are from before the change." : "";
-  return { cell: index + 1, id, summary: `replaced cell ${index + 1}.${stale}`, before };
-}
-
-/** Says whether the cell still has its earlier outputs. */
-function replace(file: NotebookText, index: number, { source, cell_type, clear_outputs }: Input): boolean {
-  const old = file.notebook.cells[index];
-  if (!hasSource(old)) {
-    const remedy = "Move it, delete it, or edit the file as text.";
-    throw new ToolError("invalid_input", `Cell ${index + 1} is of the unknown type "${old.cell_type}". ${remedy}`);
-  }
-  const type = cell_type ?? old.cell_type;
-  if (source !== undefined) file.setSource(index, source);
-  if (type !== old.cell_type) {
-    file.set(index, "cell_type", type);
-    for (const key of type === "code" ? ["attachments"] : ["outputs", "execution_count"]) file.unset(index, key);
-  }
-  if (type !== "code") return false;
-  if (!clear_outputs && old.cell_type === "code") return Boolean(old.outputs?.length);
-  file.set(index, "execution_count", null);
-  file.set(index, "outputs", []);
-  return false;
+  const file = await NotebookText.parse(NotebookText.empty({ display_name, language, name: kernel }), path);
+  const isEmpty = mode === "create" && source === undefined;
+  report(isEmpty ? { summary: "created." } : applyEdit(file, { ...input, mode: "insert" }));
+  return { kind: "write", path, content: file.text, expectedSha256: exists ? undefined : null };
 }

@@ -1,9 +1,10 @@
 import * as z from "zod";
+import type { Rewrite } from "../../core/kit/files.ts";
 import { counted, defineTool, passedOn, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
+import { notebookJobs, readNotebook } from "./jobs.ts";
 import type { KernelClient } from "./kernel_client.ts";
 import { Kernels } from "./kernels.ts";
-import { type Cell, cellInput, indexOfCell, joined, type Notebook, type Output, readNotebook } from "./notebook.ts";
-import { NotebookText } from "./notebook_text.ts";
+import { type Cell, cellInput, indexOfCell, joined, type Notebook, type Output } from "./notebook.ts";
 import { OutputOrigins } from "./origins.ts";
 import { CellOutputs } from "./outputs.ts";
 import { heading, Renderer } from "./render.ts";
@@ -151,29 +152,22 @@ async function runSteps(
 
 /** Writes into the file as it is now, since it may have been edited during the run. Returns notes. */
 async function save(context: ToolContext, path: string, ran: Ran[]): Promise<string[]> {
-  const notes: string[] = [];
-  const saved: Cell[] = [];
-  const edit = async (text: string): Promise<string> => {
-    const file = await NotebookText.parse(text, path);
-    const { cells } = file.notebook;
-    for (const { cell, index, results } of ran) {
-      const isSame = (it?: Cell): boolean =>
-        it?.cell_type === "code" && it.id === cell.id && joined(it.source) === joined(cell.source);
-      const now = isSame(cells[index!]) ? index! : cell.id ? cells.findIndex(isSame) : -1;
-      if (now < 0) {
-        notes.push(`Cell ${index! + 1} was changed while it ran, so its outputs were not saved.`);
-        continue;
-      }
-      const outputs = results.stored();
-      file.set(now, "execution_count", results.executionCount);
-      file.set(now, "outputs", outputs);
-      saved.push({ ...cells[now], execution_count: results.executionCount, outputs });
-    }
-    return file.text;
+  const results = ran.map(({ cell: { id, source }, index, results }) => ({
+    id,
+    source,
+    index: index!,
+    execution_count: results.executionCount,
+    outputs: results.stored(),
+  }));
+  let [notes, saved]: [string[], Cell[]] = [[], []];
+  const rewrite: Rewrite["rewrite"] = async (bytes, means) => {
+    const rewritten = await notebookJobs.saveResults(means, bytes, path, results);
+    ({ notes, saved } = rewritten);
+    return rewritten;
   };
   // What ran before a deadline or a cancellation is saved too.
   const unstopped = context.with({ signal: new AbortController().signal });
-  await unstopped.files.change([{ kind: "edit", path, edit }]);
+  await unstopped.files.change([{ kind: "rewrite", path, rewrite }]);
   new OutputOrigins(unstopped, path).ran(saved);
   return [...new Set(notes)];
 }

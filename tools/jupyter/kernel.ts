@@ -2,7 +2,7 @@ import * as z from "zod";
 import { defineTool, type ToolContext, ToolError, type ToolResult } from "../../core/kit/tool.ts";
 import { Kernels } from "./kernels.ts";
 import { findKernelspecs } from "./kernelspecs.ts";
-import { readNotebook } from "./notebook.ts";
+import { readNotebook } from "./jobs.ts";
 
 const INTERRUPT_MS = 20_000;
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { messageOf, type Pace, ToolError } from "../../core/kit/tool.ts";
 
 /** The format stores text whole, or as a list of lines. */
 export type Multiline = string | string[];
@@ -118,11 +118,6 @@ export async function parseNotebook(text: string, path: string, pace: Pace): Pro
   check(notebookSchema, value);
   await pace.map((value as Notebook).cells, (cell, index) => check(anyCellSchema, cell, "cells", index));
   return value as Notebook;
-}
-
-export async function readNotebook(context: ToolContext, path: string): Promise<Notebook & { sha256: string }> {
-  const { text, sha256 } = await context.files.readText(path);
-  return { ...await parseNotebook(text, path, new Pace(context.signal)), sha256 };
 }
 
 /** The index of a cell given by id or by number. Where digits could be either, `#2` is a number and `id:2` an id. */

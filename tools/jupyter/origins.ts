@@ -42,11 +42,10 @@ export class OutputOrigins {
     this.#save();
   }
 
-  /** The source of this one among the cells has been replaced. Unless more is known, it gave the outputs. */
-  replaced(cell: Cell, cells: Cell[]): void {
+  /** The source of this one among those alike has been replaced. Unless more is known, it gave the outputs. */
+  replaced(cell: Cell, alike: Cell[]): void {
     if (!hasOutputs(cell) || this.#sources.has(outputsDigest(cell))) return;
-    const mayBeAlike = cells.filter((it) => it.id === cell.id && it.execution_count === cell.execution_count);
-    this.ran(mayBeAlike.filter((it) => !this.isStale(it)));
+    this.ran(alike.filter((it) => !this.isStale(it)));
   }
 
   /** The notebook is already changed, so a failure here is only a warning. */

@@ -1,6 +1,7 @@
 import * as z from "zod";
-import { byteLength, counted, defineTool } from "../../core/kit/tool.ts";
-import { cellInput, hasSource, indexOfCell, joined, readNotebook } from "./notebook.ts";
+import { byteLength, counted, defineTool, Pace } from "../../core/kit/tool.ts";
+import { readNotebook } from "./jobs.ts";
+import { cellInput, hasSource, indexOfCell, joined } from "./notebook.ts";
 import { OutputOrigins } from "./origins.ts";
 import { Renderer } from "./render.ts";
 
@@ -38,7 +39,9 @@ export const JupyterReadTool = defineTool({
     const origins = new OutputOrigins(context, path);
     const cells = [];
     let room = context.scope.driver === "model" ? context.settings.max_output_bytes - 600 : Infinity;
+    const pace = new Pace(context.signal);
     for (let index = first; index < end; index++) {
+      if (pace.due) await pace.rest();
       const shown = outputs ? notebook.cells[index] : { ...notebook.cells[index], outputs: undefined };
       const imageCount = renderer.images.length;
       const stale = origins.isStale(shown) || undefined;

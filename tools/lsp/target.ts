@@ -84,7 +84,7 @@ async function offsetOfName(inquiry: Inquiry, document: Document, symbol: string
   const defined = symbolsNamed(symbols, symbol, line);
   const name = dotted(symbol).split(".").at(-1)!;
   const isOnLine = (offset: number): boolean => lines.lineAt(offset) + 1 === line;
-  const onLine = line === undefined ? [] : occurrences(document, name).filter(isOnLine);
+  const onLine = line === undefined ? [] : (await occurrences(inquiry.context, document, name)).filter(isOnLine);
   if (onLine.length) {
     const definition = defined.find(({ nameStart }) => isOnLine(nameStart));
     return definition?.nameStart ?? await soleMeaning(inquiry, document, name, onLine);
@@ -97,7 +97,7 @@ async function offsetOfName(inquiry: Inquiry, document: Document, symbol: string
   const qualifier = dotted(symbol).split(".").at(-2);
   const isQualified = (offset: number): boolean =>
     !qualifier || lines.text.slice(Math.max(0, offset - 200), offset).replace(/(\.|::|->)$/, "").endsWith(qualifier);
-  const used = line === undefined ? occurrences(document, name).filter(isQualified) : [];
+  const used = line === undefined ? (await occurrences(inquiry.context, document, name)).filter(isQualified) : [];
   if (used.length) return await soleMeaning(inquiry, document, name, used);
   throw symbolNotFound(
     symbol,

@@ -1,4 +1,5 @@
-import { kindOf, languageOf, type Lines, parse } from "../../core/kit/syntax.ts";
+import { languageOf, type Lines, parsing } from "../../core/kit/syntax.ts";
+import { Pace, type ToolContext } from "../../core/kit/tool.ts";
 import type { Document } from "./documents.ts";
 
 export const NAME = /[#$\p{ID_Continue}]+/gu;
@@ -14,17 +15,23 @@ export function nameAround(text: string, offset: number): string {
 }
 
 /** Where a name stands in a file: outside strings and comments, if the language has a grammar. */
-export function occurrences({ path, lines }: Pick<Document, "path" | "lines">, name: string): number[] {
-  if (!known.has(lines)) known.set(lines, new Map());
-  const byName = known.get(lines)!;
-  if (!byName.has(name)) byName.set(name, search(path, lines.text, name));
+export async function occurrences(
+  context: ToolContext,
+  { path, lines }: Pick<Document, "path" | "lines">,
+  name: string,
+): Promise<number[]> {
+  const byName = known.getOrInsert(lines, new Map());
+  if (!byName.has(name)) byName.set(name, await search(context, path, lines.text, name));
   return byName.get(name)!;
 }
 
-function search(path: string, text: string, name: string): number[] {
+async function search(context: ToolContext, path: string, text: string, name: string): Promise<number[]> {
   const language = languageOf(path, text);
-  if (!language) return [...text.matchAll(NAME)].filter(([found]) => found === name).map(({ index }) => index);
-  return parse(language, text).findAll({ rule: { regex: `^${name.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$` } })
-    .filter((node) => node.isLeaf() && !/string|comment|text|heredoc|regex/.test(kindOf(node)))
-    .map((node) => node.range().start.index);
+  if (language) return await parsing.names(context, language, text, name);
+  const offsets: number[] = [];
+  await new Pace(context.signal).map(
+    text.matchAll(NAME),
+    ({ 0: found, index }) => found === name && offsets.push(index),
+  );
+  return offsets;
 }

@@ -21,7 +21,10 @@ export const MemoryExportTool = defineTool({
     const memories = (await (await Memories.open(context)).list(filter)).reverse();
     const data = { version: EXPORT_VERSION, memories };
     const pace = new Pace(context.signal);
-    const content = `${JSON.stringify(data, null, 2)}\n`;
+    const items = await pace.map(memories, (it) => `\n${JSON.stringify(it, null, 2)}`.replaceAll("\n", "\n    "));
+    const content = `{\n  "version": ${EXPORT_VERSION},\n  "memories": [${
+      items.length ? `${items.join(",")}\n  ` : ""
+    }]\n}\n`;
     if (pace.due) await pace.rest();
     if (!path) return { text: content, data };
     const { id: change_id } = await context.files.change([{ kind: "write", path, content }]);

@@ -1,7 +1,7 @@
 import type * as lsp from "vscode-languageserver-protocol";
 import * as z from "zod";
-import { changedSpan, Lines, outline } from "../../core/kit/syntax.ts";
-import { defineTool, ToolError } from "../../core/kit/tool.ts";
+import { changedSpan, Lines, parsing } from "../../core/kit/syntax.ts";
+import { defineTool, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { NAME, occurrences } from "../lsp/words.ts";
 import { actionsAt, addAction, notOffered } from "./actions.ts";
 import type { Draft, Revision } from "./draft.ts";
@@ -61,7 +61,9 @@ function nounOf({ title, kind }: lsp.CodeAction): string | undefined {
 
 /** The server picks a name of its own, so it is shown its result and asked for a rename. */
 async function giveName(draft: Draft, revision: Revision, kind: string, name: string): Promise<void> {
-  const made = kind === "function" ? newFunction(revision) ?? newName(revision) : newName(revision);
+  const { context } = draft.inquiry;
+  const made = (kind === "function" ? await newFunction(context, revision) : undefined) ??
+    await newName(context, revision);
   if (!made) {
     throw new ToolError(
       "unsupported",
@@ -77,20 +79,27 @@ async function giveName(draft: Draft, revision: Revision, kind: string, name: st
 
 type Made = { word: string; offset: number } | undefined;
 
-function newFunction({ path, original = "", text }: Revision): Made {
-  const known = new Set(outline(original, path)?.map((it) => it.qualifiedName));
-  const added = outline(text, path)?.find((it) => !known.has(it.qualifiedName) && /function|method/.test(it.kind));
+async function newFunction(context: ToolContext, { path, original = "", text }: Revision): Promise<Made> {
+  const known = new Set((await parsing.symbols(context, path, original))?.map((it) => it.qualifiedName));
+  const added = (await parsing.symbols(context, path, text))?.find((it) =>
+    !known.has(it.qualifiedName) && /function|method/.test(it.kind)
+  );
   return added && { word: added.name, offset: added.nameStart };
 }
 
 /** The name that has gained a declaration and a use. */
-function newName({ path, original = "", text }: Revision): Made {
+async function newName(context: ToolContext, { path, original = "", text }: Revision): Promise<Made> {
   const { start, newEnd } = changedSpan(original, text);
-  const count = (whole: string, word: string): number => whole.match(NAME)?.filter((it) => it === word).length ?? 0;
-  const gained = [...new Set(text.slice(Math.max(0, start - 100), newEnd + 100).match(NAME))]
-    .filter((word) => count(text, word) - count(original, word) >= 2);
+  const gains = new Map(text.slice(Math.max(0, start - 100), newEnd + 100).match(NAME)?.map((word) => [word, 0]));
+  const pace = new Pace(context.signal);
+  for (const [whole, sign] of [[text, 1], [original, -1]] as const) {
+    await pace.map(whole.matchAll(NAME), ([word]) => gains.has(word) && gains.set(word, gains.get(word)! + sign));
+  }
+  const gained = [...gains.keys()].filter((word) => gains.get(word)! >= 2);
   if (gained.length !== 1) return undefined;
   const [word] = gained;
-  const offset = occurrences({ path, lines: new Lines(text) }, word).find((it) => it + word.length > start);
+  const offset = (await occurrences(context, { path, lines: new Lines(text) }, word)).find((it) =>
+    it + word.length > start
+  );
   return offset === undefined ? undefined : { word, offset };
 }

@@ -62,7 +62,7 @@ export async function refuseCapture(draft: Draft, newName: string): Promise<void
   for (const revision of atRisk) {
     const document = inquiry.pretend(revision.path, revision.text);
     const { renamed = [], untouched = [] } = Object.groupBy(
-      occurrences(document, newName),
+      await occurrences(inquiry.context, document, newName),
       (offset) => isWritten(revision, offset) ? "renamed" : "untouched",
     );
     const meanings = async (offset: number): Promise<string[]> =>

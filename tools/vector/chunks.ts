@@ -1,4 +1,6 @@
-import { outline } from "../../core/kit/syntax.ts";
+import { inProcessIfLarge } from "../../core/kit/offload.ts";
+import { languageOf, outline, PARSING_SIZES } from "../../core/kit/syntax.ts";
+import type { ToolContext } from "../../core/kit/tool.ts";
 
 /** About what fits the default model's window. */
 export const MAX_CHUNK_LENGTH = 1000;
@@ -10,6 +12,20 @@ export interface Chunk {
   /** The symbol, or the headings, that it lies under. */
   title: string;
   content: string;
+}
+
+const chunking = inProcessIfLarge("tools/vector/chunking.entry.ts", { chunksOf }, PARSING_SIZES);
+
+/** `chunksOf` for a text that may be code, and too large to parse in this thread. */
+export async function chunksOfSource(
+  context: ToolContext,
+  text: string,
+  name: string,
+  isDocument = false,
+): Promise<Chunk[]> {
+  return languageOf(name, text)
+    ? await chunking.chunksOf(context, text, name, isDocument)
+    : chunksOf(text, name, isDocument);
 }
 
 /** Cuts text at its symbols or headings, and longer parts at blank lines, then lines, then spaces. */

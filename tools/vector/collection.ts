@@ -27,7 +27,7 @@ const FORMAT: Format = {
     ${searchable("hanzo_chunks")}`],
 };
 
-const SOURCES_A_STATEMENT = 5;
+const ROWS_A_STATEMENT = 200;
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 export const metadataInput = z.record(z.string(), z.union([scalar, z.array(scalar)]));
@@ -189,16 +189,17 @@ export class Collection {
     );
   }
 
-  /** A few sources a statement, since nothing can interrupt one. */
+  /** A few rows a statement, since nothing can interrupt one. */
   async drop(): Promise<void> {
     const { serial } = this.row;
-    const [{ count }] = await this.store.all<{ count: number }>(
-      sql`SELECT count(*) AS count FROM hanzo_sources WHERE collection = ${serial}`,
-    );
-    const some = sql`DELETE FROM hanzo_sources
-      WHERE serial IN (SELECT serial FROM hanzo_sources WHERE collection = ${serial} LIMIT ${SOURCES_A_STATEMENT})`;
+    const inParts = async (table: Sql): Promise<Sql[]> => {
+      const own = sql`FROM ${table} WHERE collection = ${serial}`;
+      const [{ count }] = await this.store.all<{ count: number }>(sql`SELECT count(*) AS count ${own}`);
+      const some = sql`DELETE FROM ${table} WHERE serial IN (SELECT serial ${own} LIMIT ${ROWS_A_STATEMENT})`;
+      return Array(Math.ceil(count / ROWS_A_STATEMENT)).fill(some);
+    };
     await this.store.batch([
-      ...Array(this.store.shared ? 0 : Math.ceil(count / SOURCES_A_STATEMENT)).fill(some),
+      ...this.store.shared ? [] : [...await inParts(sql`hanzo_chunks`), ...await inParts(sql`hanzo_sources`)],
       sql`DELETE FROM hanzo_collections WHERE serial = ${serial}`,
     ]);
   }

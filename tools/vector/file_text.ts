@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { documentKind, partText, readDocument } from "../../core/kit/documents.ts";
 import { type Files, splitLines, TextFile } from "../../core/kit/files.ts";
 import { Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
-import { type Chunk, chunksOf } from "./chunks.ts";
+import { type Chunk, chunksOf, chunksOfSource } from "./chunks.ts";
 
 export const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 /** Most of such a file is images and fonts, so it may be larger than the text that it holds. */
@@ -33,10 +33,10 @@ export async function chunksOfFile(
   name: string,
 ): Promise<Chunk[] | "binary_file" | "no_text"> {
   if (documentKind(bytes, name)) return await documentChunks(context, bytes, name);
+  if (/\.ipynb$/i.test(name)) return await notebookChunks(context, bytes, name);
   const file = await TextFile.from(bytes);
   if (!file) return "binary_file";
-  if (/\.ipynb$/i.test(name)) return await notebookChunks(context, file.text, name);
-  return chunksOf(withinLimit([file.text], name)[0], name);
+  return await chunksOfSource(context, withinLimit([file.text], name)[0], name);
 }
 
 /** Lines are counted as `read` counts them, and a chunk stays within its page or sheet. */
@@ -59,13 +59,14 @@ async function documentChunks(context: ToolContext, bytes: Uint8Array, name: str
 }
 
 /** Each cell's source and the text of its outputs. Lines are counted from the top of the cell. */
-async function notebookChunks({ signal }: ToolContext, json: string, name: string): Promise<Chunk[]> {
-  const [{ hasSource, isKnownCell, isKnownOutput, joined, parseNotebook }, { Renderer }] = await Promise.all([
+async function notebookChunks(context: ToolContext, bytes: Uint8Array, name: string): Promise<Chunk[]> {
+  const [{ hasSource, isKnownCell, isKnownOutput, joined }, { notebookJobs }, { Renderer }] = await Promise.all([
     import("../jupyter/notebook.ts"),
+    import("../jupyter/jobs.ts"),
     import("../jupyter/render.ts"),
   ]);
-  const { cells } = await parseNotebook(json, name, new Pace(signal));
-  const texts = cells.map((cell) => {
+  const [, ...cells] = await notebookJobs.parse(context, bytes, name, context.signal);
+  const texts = await new Pace(context.signal).map(cells, (cell) => {
     const outputs = isKnownCell(cell) ? cell.outputs?.filter(isKnownOutput) ?? [] : [];
     return `${hasSource(cell) ? joined(cell.source) : ""}\n${new Renderer(MAX_OUTPUT_LENGTH).outputs(outputs)}`;
   });

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { freeTrees } from "../../core/kit/syntax.ts";
 import { Pace, sleep, type ToolContext, toToolError } from "../../core/kit/tool.ts";
-import { type Chunk, chunksOf } from "./chunks.ts";
+import { type Chunk, chunksOfSource } from "./chunks.ts";
 import { type Collection, isUnder, type Metadata, type Source } from "./collection.ts";
 import type { Embedder } from "./embedder.ts";
 import { chunksOfFile, digestOf, readSource } from "./file_text.ts";
@@ -62,7 +62,10 @@ export class Indexer {
       const metadata = { ...this.metadata, ...own.metadata };
       const digest = hash("sha256", JSON.stringify([content, metadata]));
       if (known.get(id) === digest) this.counts.unchanged++;
-      else await this.#add({ kind: "document", name: id, digest, metadata }, chunksOf(content, id, true));
+      else {await this.#add(
+          { kind: "document", name: id, digest, metadata },
+          await chunksOfSource(this.context, content, id, true),
+        );}
       known.set(id, digest);
     }
     await this.#commit();

@@ -14,6 +14,12 @@ const SLICE = 16_384;
 const COMMON = { exact: 0.5, approximate: 0.1 };
 /** Fewer rows than this are ranked in no time. */
 const MANY_ROWS = 2000;
+const ROWS_A_LOOK = 1024;
+
+interface Ranked {
+  serial: number;
+  score: number | null;
+}
 
 const DIALECT: Dialect = {
   serial: "INTEGER PRIMARY KEY",
@@ -54,6 +60,8 @@ export async function openSqlite(
   const store = await Store.whenFree(() => runtime.service(`store:${folder.pathOf(format.name)}`, open), signal);
   const pace = new Pace(signal);
   const rows = <Row>(query: Sql): Row[] => store.all<Row>(query.text(() => "?"), ...query.values as SqlValue[]);
+  const each = <Row>(query: Sql): Iterable<Row> =>
+    store.each<Row>(query.text(() => "?"), ...query.values as SqlValue[]);
   const vector = (it: Float32Array): Sql => sql`${new Uint8Array(it.buffer, it.byteOffset, it.byteLength)}`;
 
   function inTurn<T>(work: () => T | Promise<T>): Promise<T> {
@@ -108,9 +116,14 @@ export async function openSqlite(
     const having = (some: Term[]): Sql =>
       sql`${words} MATCH ${some.map(({ text, prefix }) => `"${text}"${prefix ? "*" : ""}`).join(" OR ")}`;
     const count = (from: Sql): number => rows<{ count: number }>(sql`SELECT count(*) AS count FROM ${from}`)[0].count;
-    const ranked = (among: Sql): { serial: number }[] =>
-      rows(sql`SELECT t.serial FROM ${words} CROSS JOIN ${table} t ON t.serial = ${words}.rowid
-        WHERE ${having(terms)} AND ${among} AND ${condition} ORDER BY bm25(${words}), t.serial DESC LIMIT ${limit}`);
+    const ranked = async (among: Sql): Promise<{ serial: number }[]> => {
+      // A row that the condition leaves out comes now and then, without a score, only to allow a rest.
+      const scored = each<Ranked>(sql`SELECT t.serial,
+          CASE WHEN t.serial % ${ROWS_A_LOOK} <> 0 OR (${condition}) THEN bm25(${words}) END AS score
+        FROM ${words} CROSS JOIN ${table} t ON t.serial = ${words}.rowid
+        WHERE ${having(terms)} AND ${among} AND (t.serial % ${ROWS_A_LOOK} = 0 OR (${condition}))`);
+      return await lowest(scored, limit, pace);
+    };
     const total = terms.length > 1 ? count(table) : 0;
     if (total > MANY_ROWS) {
       const common = Math.ceil(total * COMMON[approximate ? "approximate" : "exact"]);
@@ -120,21 +133,35 @@ export async function openSqlite(
       );
       const rare = terms.filter((_, index) => counts[index] < common);
       if (rare.length && rare.length < terms.length) {
-        const best = ranked(sql`+${words}.rowid IN (SELECT rowid FROM ${words} WHERE ${having(rare)})`);
+        const best = await ranked(sql`+${words}.rowid IN (SELECT rowid FROM ${words} WHERE ${having(rare)})`);
         if (best.length === limit) return best;
       }
     }
     if (pace.due) await pace.rest();
-    return ranked(sql`TRUE`);
+    return await ranked(sql`TRUE`);
   }
 
   return {
     shared: false,
-    all: (query) => inTurn(() => rows(query)),
+    all: <Row>(query: Sql) => inTurn(() => pace.map(each<Row>(query), (row) => ({ ...row }))),
     batch: <Row>(statements: Iterable<Sql>) =>
       inTurn(() => store.restingTransaction(() => pace.map(statements, (it) => rows<Row>(it)), signal)),
     matching: (selection, terms) => inTurn(() => matching(selection, terms)),
     nearest: (selection, meaning) => inTurn(() => nearest(selection, meaning)),
     vector,
   };
+}
+
+/** The rows with the lowest scores, and among equals the newest. SQLite would sort them all in one piece. */
+async function lowest(rows: Iterable<Ranked>, limit: number, pace: Pace): Promise<Ranked[]> {
+  let [best, bar, count] = [[] as Ranked[], Infinity, 0];
+  const cut = (): Ranked[] => best.sort((a, b) => a.score! - b.score! || b.serial - a.serial).slice(0, limit);
+  for (const row of rows) {
+    if (row.score !== null && row.score <= bar && best.push(row) > limit + ROWS_A_LOOK) {
+      best = cut();
+      bar = best.at(-1)!.score!;
+    }
+    if ((row.score === null || ++count % 64 === 0) && pace.due) await pace.rest();
+  }
+  return cut();
 }

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { assetPath } from "../../core/kit/package.ts";
 import { entryCommand } from "../../core/kit/processes.ts";
-import { concatBytes } from "../../core/kit/system.ts";
 import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import type { JqAnswer, JqJob } from "./jq.entry.ts";
 import { JQ_WASM } from "./jq_asset.ts";
@@ -60,7 +59,7 @@ export const JqTool = defineTool({
       "--",
     ];
     const job = { wasm: assetPath(JQ_WASM), filter: given.filter, flags, raw: given.raw, file: given.file };
-    const { output, stderr, exitCode } = await runJq(context, job, sourceOf(context, given));
+    const { output, stderr, exitCode } = await runJq(context, job, await sourceOf(context, given));
     // jq exits with 0 when an earlier input failed and the last one did not.
     if (exitCode !== 0 || /^jq: error/m.test(stderr)) {
       const message = stderr.replaceAll("/dev/stdin", given.file ?? "input") || `jq exited with ${exitCode}.`;
@@ -83,9 +82,9 @@ function coloured(json: string): string {
   );
 }
 
-function sourceOf({ files }: ToolContext, { file, input, null_input }: Input): Uint8Array {
+async function sourceOf({ files }: ToolContext, { file, input, null_input }: Input): Promise<Uint8Array> {
   if (file !== undefined && input !== undefined) throw new ToolError("invalid_input", "Give input or file, not both.");
-  if (file !== undefined) return files.readBytes(file, MAX_INPUT_BYTES);
+  if (file !== undefined) return await files.readLarge(file, MAX_INPUT_BYTES);
   if (input === undefined && !null_input) {
     throw new ToolError("invalid_input", "Give input or file, or set null_input.");
   }
@@ -97,7 +96,7 @@ async function runJq(
   job: JqJob,
   source: Uint8Array,
 ): Promise<{ output: string; stderr: string; exitCode: number }> {
-  const input = concatBytes([new TextEncoder().encode(`${JSON.stringify(job)}\n`), source]);
+  const input = [new TextEncoder().encode(`${JSON.stringify(job)}\n`), source];
   const command = entryCommand("tools/web/jq.entry.ts");
   const { exitCode, stdout } = await processes.run({ ...command, trusted: true, input, maxBytes: MAX_OUTPUT_BYTES });
   if (exitCode !== 0) throw new ToolError("jq_failed", OUT_OF_MEMORY);

@@ -36,10 +36,22 @@ export interface EditPass {
   next?: Edit["edit"];
 }
 
-/** Like an edit, of the bytes themselves. `encoding` is how the diff reads them. */
+/** Like an edit, of the bytes themselves, which can go to another process. `encoding` is how the diff reads them. */
 export interface Rewrite extends Guarded, Pick<Write, "executable"> {
   kind: "rewrite";
-  rewrite(bytes: Uint8Array): Uint8Array | Promise<Uint8Array>;
+  rewrite(bytes: Uint8Array, means: RewriteMeans): Uint8Array | Promise<Uint8Array | Rewritten>;
+  encoding?: string;
+}
+
+export interface RewriteMeans extends Pick<ServiceContext, "processes"> {
+  signal: AbortSignal;
+  /** The encoding that an earlier edit of the same change found. */
+  known?: string;
+}
+
+export interface Rewritten {
+  bytes: Uint8Array;
+  /** What the file was read as, if it was read as text. */
   encoding?: string;
 }
 

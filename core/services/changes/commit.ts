@@ -52,7 +52,10 @@ export async function commit(
   }
   await journal.finish();
   // Not sooner: these tell recovery which files to restore in place, so that their hard links hold.
-  for (const index of steps.keys()) disk.discard(scratchOf(journal, entry, index).incoming);
+  await new Pace().map(
+    steps,
+    ({ kind }, index) => kind === "put" && disk.discard(scratchOf(journal, entry, index).incoming),
+  );
   return entry;
 }
 
@@ -79,6 +82,7 @@ class Commit {
     const ready = new Map<number, Prepared>();
     const earlier = new Set<string>();
     for (const [index, step] of steps.entries()) {
+      if (pace.due) await pace.rest();
       const independent = !lineage(step.path).some((path) => earlier.has(path));
       if (step.kind === "put" && independent) ready.set(index, await this.#prepare(step, index));
       for (const path of pathsOf(step)) earlier.add(path);

@@ -1,9 +1,10 @@
 // The durable actions that a change is made of.
 import { messageOf, ToolError } from "../../base/error.ts";
+import { Pace } from "../../base/sleep.ts";
 import { attributesOfContent, copyAttributes } from "../../os/attributes.ts";
 import { addFlags } from "../../os/file_flags.ts";
 import { childOf, ifPresent, lstatIfPresent, parentOf } from "../../os/paths.ts";
-import { writeAll } from "../../os/stdio.ts";
+import { slicesOf, writeAll } from "../../os/stdio.ts";
 import type { Content } from "./action.ts";
 import { type TreeEntry, walkTree } from "./fingerprint.ts";
 
@@ -41,6 +42,15 @@ export function discard(path: string): void {
     openFolders(path);
     Deno.removeSync(path, { recursive: true });
   }
+}
+
+/** `discard` in another thread, for what may be a large tree. */
+export async function discardTree(path: string): Promise<void> {
+  const info = lstatIfPresent(path);
+  if (!info) return;
+  // What this leaves, `discard` deals with or reports.
+  if (info.isDirectory) await Promise.allSettled([Deno.remove(path, { recursive: true })]);
+  discard(path);
 }
 
 /** Nothing can be deleted from a read-only folder, such as those of Go's module cache. */
@@ -81,7 +91,7 @@ export function makeFolder(path: string, mode?: number): void {
 export async function materialize(content: Content, to: string, mode: number, signal?: AbortSignal): Promise<string[]> {
   if (typeof content === "string") return await copyMissing(content, to, signal);
   using file = Deno.openSync(to, { write: true, createNew: true, mode });
-  writeAll(file, content);
+  await new Pace(signal).map(slicesOf(content), (slice) => writeAll(file, slice));
   await file.sync();
   return [];
 }
@@ -112,7 +122,7 @@ export async function copyMissing(from: string, to: string, signal?: AbortSignal
       throw new ToolError("not_a_file", `${source} is a FIFO, socket or device, which cannot be copied.`);
     }
   }
-  folders.reverse().forEach(finish);
+  await new Pace().map(folders.reverse(), finish);
   await flushAll(made);
   return [...lost];
 }
@@ -151,9 +161,11 @@ export async function overwriteInPlace(from: string, to: string): Promise<void> 
   using source = Deno.openSync(from);
   using target = Deno.openSync(to, { write: true });
   const buffer = new Uint8Array(CHUNK_BYTES);
+  const pace = new Pace();
   let size = 0;
   for (let count; (count = source.readSync(buffer)) !== null; size += count) {
     writeAll(target, buffer.subarray(0, count));
+    if (pace.due) await pace.rest();
   }
   target.truncateSync(size);
   await target.sync();
@@ -203,7 +215,7 @@ export async function relocate(from: string, to: string, token: string, copied?:
   copied?.();
   Deno.renameSync(draft, to);
   await flush(parentOf(to));
-  Deno.removeSync(from, { recursive: true });
+  await Deno.remove(from, { recursive: true });
   return lost;
 }
 

@@ -1,6 +1,6 @@
 // Every change to a user's file: lock, recover, plan, journal, apply.
 import { messageOf, passedOn, ToolError } from "../../base/error.ts";
-import { abortable } from "../../base/sleep.ts";
+import { abortable, Pace } from "../../base/sleep.ts";
 import { childOf, parentOf } from "../../os/paths.ts";
 import { writeAll } from "../../os/stdio.ts";
 import { type ChangeWatcher, checkpointsKey, type ServiceContext } from "../context.ts";
@@ -64,7 +64,7 @@ export async function change(
     await planChanges(plan, changes);
     return await conclude(files, await carryOut(plan));
   }
-  const paths = changes.flatMap((it) => lockedPaths(plan, it));
+  const paths = (await new Pace(files.signal).map(changes, (it) => lockedPaths(plan, it))).flat();
   return await conclude(
     files,
     await exclusively(files, async (journal, interrupted) => {
@@ -288,7 +288,7 @@ async function carryOut(
     outcome.notes.push("This change is larger than the journal, so it can be undone only until the next one.");
   }
   try {
-    journal.prune(entry);
+    await journal.prune(entry);
   } catch (error) {
     outcome.notes.push(`The change was made, but the journal could not be pruned: ${messageOf(error)}`);
   }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { ToolError } from "../../base/error.ts";
 import { Pace } from "../../base/sleep.ts";
 import { lstatIfPresent } from "../../os/paths.ts";
+import { slicesOf } from "../../os/stdio.ts";
 import type { Content } from "./action.ts";
 
 /** Above these, a fingerprint that may be quick looks at sizes and times in place of content. */
@@ -31,13 +32,16 @@ export async function* walkTree(top: string, signal?: AbortSignal): AsyncGenerat
     yield { below, info };
     if (!info.isDirectory) continue;
     const names = Array.from(Deno.readDirSync(top + below), ({ name }) => name);
-    for (const name of names.sort().reverse()) pending.push(`${below}/${name}`);
+    for (const name of await pace.sort(names, (a, b) => a < b ? 1 : -1)) pending.push(`${below}/${name}`);
   }
 }
 
 export async function sha256(content: Content, signal?: AbortSignal): Promise<string> {
   const hash = createHash("sha256");
-  if (typeof content !== "string") return hash.update(content).digest("hex");
+  if (typeof content !== "string") {
+    await new Pace(signal).map(slicesOf(content), (slice) => hash.update(slice));
+    return hash.digest("hex");
+  }
   using file = Deno.openSync(content);
   const buffer = new Uint8Array(Math.min(CHUNK_BYTES, file.statSync().size + 4096));
   // For a small file, the trip to another thread costs more than the read.
@@ -70,6 +74,7 @@ export async function fingerprint(content: Content, signal?: AbortSignal, quick?
       : await sha256(path, signal);
     states.push([below, state]);
   }
+  if (pace.due) await pace.rest();
   return fingerprintOfTree(states, quick);
 }
 

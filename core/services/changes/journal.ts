@@ -5,7 +5,7 @@ import { StateFolder } from "../../os/state.ts";
 import type { Scope } from "../../policy/scope.ts";
 import { journalFolder } from "../files.ts";
 import { type DiskAction, pathsOf } from "./action.ts";
-import { discard, draftBeside, flush, hasCode, isFullDisk } from "./disk.ts";
+import { discard, discardTree, draftBeside, flush, hasCode, isFullDisk } from "./disk.ts";
 import { checkEntry, refuseLinks } from "./spare_journal.ts";
 
 export const JOURNAL_LIMITS = { bytes: 512 * 1024 * 1024, changes: 500, days: 14 };
@@ -157,10 +157,10 @@ export class Journal {
   }
 
   /** Ends a change that `begin` marked, and whose steps someone else had taken by then. */
-  recordPast(entry: Entry): void {
+  async recordPast(entry: Entry): Promise<void> {
     this.folder.writeRecord(`${entry.id}/${RECORD}`, VERSION, entry);
     Deno.removeSync(this.folder.pathOf(PENDING));
-    this.prune(entry);
+    await this.prune(entry);
   }
 
   /** How many steps have been started. It is kept as a file's length, which can change on a full disk. */
@@ -179,13 +179,13 @@ export class Journal {
   }
 
   /** The record goes first, so that half a folder is never taken for a change. */
-  forget(id: number): void {
+  async forget(id: number): Promise<void> {
     discard(this.folder.pathOf(`${id}/${RECORD}`));
-    discard(this.folder.pathOf(String(id)));
+    await discardTree(this.folder.pathOf(String(id)));
   }
 
   /** Drops the oldest changes until the limits hold. The newest always stays. */
-  prune(newest: Entry): void {
+  async prune(newest: Entry): Promise<void> {
     const ids = this.ids();
     for (const [index, id] of ids.slice(0, -1).entries()) {
       const entry = this.read(id);
@@ -193,7 +193,7 @@ export class Journal {
       const fits = entry && ids.length - index <= JOURNAL_LIMITS.changes && !isExpired(new Date(entry.time)) &&
         newest.bytes[1] - entry.bytes[0] <= JOURNAL_LIMITS.bytes;
       if (fits) return;
-      this.forget(id);
+      await this.forget(id);
     }
   }
 

@@ -1,4 +1,5 @@
-import { abortable, sleep } from "../../base/sleep.ts";
+import { abortable, Pace, sleep } from "../../base/sleep.ts";
+import { parentOf } from "../../os/paths.ts";
 import { hasCode, nearestFolder } from "./disk.ts";
 import type { Journal } from "./journal.ts";
 
@@ -32,8 +33,14 @@ export async function withJournalLock<T>(journal: Journal, signal: AbortSignal, 
 export async function lockFolders(paths: readonly string[], signal: AbortSignal): Promise<Disposable> {
   using held = new DisposableStack();
   const seen = new Set<string>();
+  const onePerParent = new Map(paths.map((path) => [parentOf(path), path])).values();
   // One order for everyone rules out deadlock.
-  for (const folder of [...new Set(paths.map(nearestFolder))].sort().slice(0, LOCKED_FOLDERS)) {
+  for (
+    const folder of [...new Set(await new Pace(signal).map(onePerParent, nearestFolder))].sort().slice(
+      0,
+      LOCKED_FOLDERS,
+    )
+  ) {
     try {
       const file = held.use(Deno.openSync(folder));
       const { dev, ino } = file.statSync();

@@ -2,12 +2,16 @@ import { ToolError } from "../../base/error.ts";
 import { Pace } from "../../base/sleep.ts";
 import { encode } from "../../os/encoding.ts";
 import { isWithin, parentOf } from "../../os/paths.ts";
-import { TextFile } from "../../os/text_file.ts";
 import { kindOf, MAX_WHOLE_FILE_BYTES } from "../files.ts";
+import { meansOf } from "../offload.ts";
 import type { Content, PlannedAction, Put } from "./action.ts";
-import type { Change, Edit, EditPass, EditResult, Remove, Rewrite, Transfer, Write } from "./change.ts";
+import type { Change, Edit, Remove, Rewrite, Rewritten, Transfer, Write } from "./change.ts";
+import { editBytes } from "./edit_bytes.ts";
 import { fingerprint, isSha256, sha256 } from "./fingerprint.ts";
 import type { Found, Plan } from "./plan.ts";
+
+/** For a smaller file, the trip to another thread costs more than the read. */
+const READ_AT_ONCE = 4 * 1024 * 1024;
 
 /** A write whose content is already in a draft beside the target. */
 export interface StagedWrite extends Omit<Write, "kind" | "content"> {
@@ -37,7 +41,7 @@ export async function planChanges(plan: Plan, changes: readonly (Change | Staged
     else if (change.kind === "write" || change.kind === "staged") await planWrite(plan, change);
     else if (change.kind === "place") await planPlacement(plan, change);
     else if (change.kind === "edit") await planEdit(plan, change, encodings);
-    else if (change.kind === "rewrite") await planRewrite(plan, change);
+    else if (change.kind === "rewrite") await planRewrite(plan, change, encodings);
     else if (change.kind === "remove") await planRemove(plan, change);
     else await planTransfer(plan, change);
   }
@@ -139,29 +143,33 @@ async function readWhole(plan: Plan, change: Edit | Rewrite): Promise<[path: str
       `${change.path} is over the limit of ${MAX_WHOLE_FILE_BYTES} bytes for an edit.`,
     );
   }
-  const previous = typeof found.content === "string" ? Deno.readFileSync(found.content) : found.content!;
+  const { content, info } = found;
+  const read = (info?.size ?? 0) > READ_AT_ONCE ? Deno.readFile : Deno.readFileSync;
+  const previous = typeof content === "string" ? await read(content) : content!;
   await checkDigest(plan, change, previous);
   return [path, previous];
 }
 
-async function planRewrite(plan: Plan, change: Rewrite): Promise<void> {
+async function planRewrite(plan: Plan, change: Rewrite, encodings: Map<string, string>): Promise<void> {
   const [path, previous] = await readWhole(plan, change);
+  const { files } = plan;
   const mode = modeFor(change, plan.find(path));
-  await planPut(plan, path, await change.rewrite(previous), { previous, mode, encoding: change.encoding });
+  const result = await change.rewrite(previous, {
+    ...meansOf(files),
+    signal: files.signal,
+    known: encodings.get(path),
+  });
+  const { bytes, encoding }: Rewritten = result instanceof Uint8Array ? { bytes: result } : result;
+  if (encoding) encodings.set(path, encoding);
+  await planPut(plan, path, bytes, { previous, mode, encoding: encoding ?? change.encoding });
 }
 
 async function planEdit(plan: Plan, change: Edit, encodings: Map<string, string>): Promise<void> {
   const [path, previous] = await readWhole(plan, change);
-  const given = change.encoding;
-  let [bytes, edit]: [Uint8Array, Edit["edit"] | undefined] = [previous, change.edit.bind(change)];
-  for (const pace = new Pace(plan.files.signal); edit; pace.due && await pace.rest()) {
-    const file = await TextFile.orRefuse(change.path, bytes, given ?? encodings.get(path));
-    encodings.set(path, file.encoding.name);
-    const result: EditResult = await edit(file.text);
-    const pass: EditPass = typeof result === "object" && "edits" in result ? result : { edits: result };
-    [bytes, edit] = [await file.edited(pass.edits, { isGuess: given === undefined, pace }), pass.next];
-  }
-  await planPut(plan, path, bytes, { previous, mode: change.mode, encoding: encodings.get(path) });
+  const edit = { ...change, edit: change.edit.bind(change) };
+  const { bytes, encoding } = await editBytes(edit, previous, encodings.get(path), plan.files.signal);
+  encodings.set(path, encoding!);
+  await planPut(plan, path, bytes, { previous, mode: change.mode, encoding });
 }
 
 async function planRemove(plan: Plan, change: Remove): Promise<void> {

@@ -1,3 +1,4 @@
+import { Pace } from "../../base/sleep.ts";
 import { lstatIfPresent, parentOf } from "../../os/paths.ts";
 import { type DiskAction, pathsOf, type Put } from "./action.ts";
 import { fingerprint, hasFingerprint, walkTree } from "./fingerprint.ts";
@@ -52,20 +53,22 @@ export async function rollBack(journal: Journal, { strict = false } = {}): Promi
     }
   };
   if (entry) {
+    const pace = new Pace();
     // Drafts go first, since a full disk needs their space.
-    await attempt(() => (removeDrafts(journal, entry), true));
+    await attempt(() => removeDrafts(journal, entry).then(() => true));
     for (let index = Math.min(journal.progress(id), entry.steps.length) - 1; index >= 0; index--) {
       await attempt(() => revert(entry.steps[index], scratchOf(journal, entry, index), journal));
       // What was given up must still be known if this is cut short.
       if (!complete) journal.setAside(id);
       journal.setProgress(id, index);
+      if (pace.due) await pace.rest();
     }
-    await attempt(() => (removeDrafts(journal, entry), true));
+    await attempt(() => removeDrafts(journal, entry).then(() => true));
     await disk.flushAll(entry.steps.flatMap(pathsOf).map(parentOf));
   }
   // What someone has changed since is left alone, and the journal keeps the older content.
   complete &&= !journal.isSetAside(id);
-  if (complete) journal.forget(id);
+  if (complete) await journal.forget(id);
   else journal.setAside(id);
   await journal.finish();
   return complete && !entry
@@ -73,9 +76,12 @@ export async function rollBack(journal: Journal, { strict = false } = {}): Promi
     : { id, entry, setAside: complete ? undefined : journal.folder.pathOf(`${id}`) };
 }
 
-function removeDrafts(journal: Journal, entry: Entry): void {
+async function removeDrafts(journal: Journal, entry: Entry): Promise<void> {
+  const pace = new Pace();
   for (const [index, step] of entry.steps.entries()) {
-    for (const path of pathsOf(step)) disk.discard(disk.draftBeside(path, scratchOf(journal, entry, index).token));
+    const { token } = scratchOf(journal, entry, index);
+    for (const path of pathsOf(step)) await disk.discardTree(disk.draftBeside(path, token));
+    if (pace.due) await pace.rest();
   }
 }
 

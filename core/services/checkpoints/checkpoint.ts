@@ -140,7 +140,7 @@ export class Checkpoint {
           parts,
           early: early.length > 0 ? { steps: early.length, after: this.base.lastId } : undefined,
         };
-        journal.recordPast(entry);
+        await journal.recordPast(entry);
         return String(id);
       }
       const isSaved = ({ path }: Difference): boolean => !lost.has(path);

@@ -53,7 +53,7 @@ export async function readDocument(
   { name = typeof source === "string" ? source : "The document", ...selection }: DocumentSelection & { name?: string } =
     {},
 ): Promise<DocumentText> {
-  const input = typeof source === "string" ? files.readBytes(source, MAX_DOCUMENT_BYTES) : source;
+  const input = typeof source === "string" ? await files.readLarge(source, MAX_DOCUMENT_BYTES) : source;
   if (input.length > MAX_DOCUMENT_BYTES) {
     throw new ToolError("file_too_large", `${name} has ${input.length} bytes. The limit is ${MAX_DOCUMENT_BYTES}.`);
   }

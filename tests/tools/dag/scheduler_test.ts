@@ -34,7 +34,7 @@ Deno.test("random graphs respect order, jobs and skipping, and leave no slot idl
     const finishers: (() => void)[] = [];
     const over = (index: number) => !["pending", "running"].includes(status[index]);
     const stopped = () => !keepGoing && status.includes("failed");
-    const done = schedule(planOf({ commands, parallel }), jobs, {
+    const done = schedule(await planOf({ commands, parallel }), jobs, {
       stopped,
       run(task) {
         const index = Number(task.run);
@@ -67,25 +67,31 @@ Deno.test("random graphs respect order, jobs and skipping, and leave no slot idl
   await fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
-function edges(input: DagInput) {
-  const pairs = [...prerequisitesOf(planOf(input))];
+async function edges(input: DagInput) {
+  const pairs = [...await prerequisitesOf(await planOf(input))];
   return Object.fromEntries(pairs.map(([task, before]) => [task.run, before.map((it) => it.run).sort().join("")]));
 }
 
-Deno.test("groups nest, and after may name a group or a step inside one", () => {
+Deno.test("groups nest, and after may name a group or a step inside one", async () => {
   const commands = ["a", { id: "g", parallel: ["b", ["c", { serial: ["d", { id: "e", run: "e" }] }]] }, {
     id: "f",
     run: "f",
     after: "g",
   }, { id: "h", run: "h", after: ["e"] }];
-  assert.deepEqual(edges({ commands }), { a: "", b: "a", c: "a", d: "a", e: "ad", f: "abcde", h: "ae" });
+  assert.deepEqual(await edges({ commands }), { a: "", b: "a", c: "a", d: "a", e: "ad", f: "abcde", h: "ae" });
 });
 
-Deno.test("only keeps what a step names, and the earlier steps that have no id", () => {
+Deno.test("only keeps what a step names, and the earlier steps that have no id", async () => {
   const named = (id: string, after?: string) => ({ id, run: id, after });
-  assert.deepEqual(edges({ commands: ["s", named("a"), named("b"), "z"], only: ["b"] }), { s: "", b: "s" });
-  assert.deepEqual(edges({ commands: [named("a"), named("b", "a"), named("c")], only: ["b"] }), { a: "", b: "a" });
-  assert.deepEqual(edges({ commands: [{ id: "g", parallel: ["x", "y"] }, named("c")], only: ["g"] }), { x: "", y: "" });
+  assert.deepEqual(await edges({ commands: ["s", named("a"), named("b"), "z"], only: ["b"] }), { s: "", b: "s" });
+  assert.deepEqual(await edges({ commands: [named("a"), named("b", "a"), named("c")], only: ["b"] }), {
+    a: "",
+    b: "a",
+  });
+  assert.deepEqual(await edges({ commands: [{ id: "g", parallel: ["x", "y"] }, named("c")], only: ["g"] }), {
+    x: "",
+    y: "",
+  });
 });
 
 Deno.test("a chain of 50,000 steps is planned and skipped without running out of stack", async () => {
@@ -94,7 +100,7 @@ Deno.test("a chain of 50,000 steps is planned and skipped without running out of
     (_, n) => ({ id: `n${n}`, run: "x", after: n < 49_999 ? `n${n + 1}` : [] }),
   );
   let skipped = 0;
-  await schedule(planOf({ commands }), 2, {
+  await schedule(await planOf({ commands }), 2, {
     run: () => Promise.resolve(false),
     skip: () => skipped++,
     stopped: () => false,

@@ -1,7 +1,7 @@
 // Turning a project's tasks into a graph.
 import { decodeDocument } from "../../../core/kit/files.ts";
 import { childOf, type Environment, realPath, statIfPresent } from "../../../core/kit/system.ts";
-import { type Scope, ToolError } from "../../../core/kit/tool.ts";
+import { Pace, type Scope, ToolError } from "../../../core/kit/tool.ts";
 import { quote } from "../../shell/shellflow/rewrite.ts";
 import { listOf, type Origin, type Plan, planOf } from "../plan.ts";
 import type { StepObject } from "../schema.ts";
@@ -33,11 +33,13 @@ export async function compile(catalogue: Catalogue, options: CompileOptions): Pr
     settings.set(file, await settingsOf(file, settings.get(file.includer)!, options));
   }
   const commands: StepObject[] = [];
+  const pace = new Pace();
   for (const task of catalogue.all) {
     commands.push(await located(task, () => stepOf(catalogue, task, settings.get(task.file)!, options)));
+    if (pace.due) await pace.rest();
   }
   try {
-    return planOf({ commands, parallel: true });
+    return await planOf({ commands, parallel: true });
   } catch (error) {
     const [, index, ...path] = (error instanceof ToolError && error.data?.path || []) as Path;
     if (typeof index !== "number") throw error;

@@ -25,6 +25,8 @@ export interface TaskFile {
   /** Its path, as messages give it. */
   source: string;
   text: string;
+  /** What it was read with. */
+  files: Files;
   value: TaskFileValue;
   includer?: TaskFile;
 }
@@ -150,10 +152,10 @@ class Reader {
     const source = relativePath(this.start, path);
     const text = decodeDocument(this.files.readBytes(path, MAX_FILE_BYTES), source).replace(/\r\n?/g, "\n");
     this.#isStale ||= !this.#parsed.has(text);
-    const value = this.#parsed.get(text) ?? await (await import("./schema.ts")).parseTaskFile(text, source);
+    const value = this.#parsed.get(text) ?? await (await import("./schema.ts")).readTaskFile(this.files, text, source);
     this.#parsed.set(text, value);
     this.#used.set(text, value);
-    return { path, folder: parentOf(path), source, text, value };
+    return { path, folder: parentOf(path), source, text, value, files: this.files };
   }
 
   #keep(): void {
@@ -212,11 +214,11 @@ class Reader {
 
 /** An error that starts with the line of the value at this path. */
 export async function mistakeIn(
-  { text, source }: TaskFile,
+  { files, text, source }: TaskFile,
   path: readonly PropertyKey[],
   message: string,
   code: ConstructorParameters<typeof ToolError>[0] = "invalid_input",
 ): Promise<ToolError> {
-  const place = (await import("./schema.ts")).placeOf(text, source, path);
+  const place = await (await import("./schema.ts")).findPlace(files, text, source, path);
   return new ToolError(code, `${place}: ${message}`, { exitCode: 2 });
 }

@@ -43,7 +43,7 @@ export async function prepare(input: RunInput, given: Scope): Promise<Prepared> 
     file: input.file,
     warnings,
   });
-  const needs = prerequisitesOf(whole);
+  const needs = await prerequisitesOf(whole);
   const byId = new Map(whole.tasks.map((task) => [task.id, task]));
   let wanted = named?.map(({ id }) => byId.get(id)!);
   if (input.args?.length && !withArgs.some(({ spec, inner }) => spec.run ?? inner.length)) {

@@ -1,11 +1,13 @@
 // What a hanzo.yaml may hold. It loads only when a file has changed.
 import * as z from "zod";
+import type { Files } from "../../../core/kit/files.ts";
+import { inProcessIfLarge, meansOf } from "../../../core/kit/offload.ts";
 import { explainIssues } from "../../../core/kit/explain.ts";
 import { placeIn } from "../../../core/kit/input.ts";
 import { type JsonSchema, ToolError } from "../../../core/kit/tool.ts";
 import { anyArgument, argument, ready, seconds, variableName } from "../../shell/run/options.ts";
 import { settings, step } from "../schema.ts";
-import { parseYaml } from "../yaml.ts";
+import { type Parsed, parseYaml } from "../yaml.ts";
 
 function oneOrMore(item: z.ZodType<string>, description: string): z.ZodOptional<z.ZodType<string | string[]>> {
   return z.union([item, z.array(item)], "must be text, or a list of texts").optional().describe(description);
@@ -74,9 +76,25 @@ export function taskFileSchema(): JsonSchema {
   return { ...schema, title: "hanzo.yaml", ...free } as JsonSchema;
 }
 
+/** YAML of this length takes this thread about a tenth of a second. */
+const MAX_IN_THREAD = 50_000;
+const reading = inProcessIfLarge("tools/dag/tasks/task_file.entry.ts", { parseTaskFile, placeOf }, {
+  maxInThread: MAX_IN_THREAD,
+});
+
+/** `parseTaskFile` for a text of any length. */
+export function readTaskFile(files: Files, text: string, source: string): Promise<TaskFileValue> {
+  return reading.parseTaskFile(meansOf(files), text, source);
+}
+
+/** `placeOf` for a text of any length. */
+export function findPlace(files: Files, text: string, source: string, path: readonly PropertyKey[]): Promise<string> {
+  return reading.placeOf(meansOf(files), text, source, path);
+}
+
 /** Throws with the line of each mistake. */
 export async function parseTaskFile(text: string, source: string): Promise<TaskFileValue> {
-  const { value } = parseYaml(text, source);
+  const { value, offsetOf } = parseYaml(text, source);
   if (typeof value !== "object" || Array.isArray(value)) {
     throw new ToolError(
       "invalid_input",
@@ -92,13 +110,17 @@ export async function parseTaskFile(text: string, source: string): Promise<TaskF
   const problems = await explainIssues(taskFile, Object.fromEntries(own), outline);
   throw new ToolError(
     "invalid_input",
-    problems.map((it) => `${placeOf(text, source, it.path)}: ${it.text}`).join("\n"),
+    problems.map((it) => `${placeOf(text, source, it.path, offsetOf)}: ${it.text}`).join("\n"),
   );
 }
 
 /** `FILE:LINE:COLUMN` of the value at this path, or of the nearest thing that holds it. */
-export function placeOf(text: string, source: string, path: readonly PropertyKey[]): string {
-  const { offsetOf } = parseYaml(text, source);
+export function placeOf(
+  text: string,
+  source: string,
+  path: readonly PropertyKey[],
+  offsetOf: Parsed["offsetOf"] = parseYaml(text, source).offsetOf,
+): string {
   for (let length = path.length; length > 0; length--) {
     const offset = offsetOf(path.slice(0, length));
     if (offset !== undefined) return placeIn(source, text, offset);

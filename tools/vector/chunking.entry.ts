@@ -1,0 +1,4 @@
+import { serveJob } from "../../core/kit/offload.ts";
+import { chunksOf } from "./chunks.ts";
+
+await serveJob({ chunksOf });
