@@ -9,6 +9,9 @@ export function nextTurn(): Promise<void> {
 }
 
 const SLICE_MS = 20;
+/** Answering a request takes a few turns, so after a piece of work this long the rest is long enough for them. */
+const LONG_PIECE_MS = 80;
+const BREATH_MS = 5;
 const SORTED_AT_ONCE = 8192;
 
 /** For a long loop: `if (pace.due) await pace.rest()` gives other calls, signals and deadlines their turn. */
@@ -22,7 +25,7 @@ export class Pace {
   }
 
   async rest(): Promise<void> {
-    await sleep(0, this.signal);
+    await sleep(performance.now() - this.#restedAt > LONG_PIECE_MS ? BREATH_MS : 0, this.signal);
     this.#restedAt = performance.now();
   }
 

@@ -8,7 +8,7 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/server";
-import { nextTurn, settlesWithin } from "../base/sleep.ts";
+import { nextTurn, Pace, settlesWithin } from "../base/sleep.ts";
 import { Outbox } from "../os/outbox.ts";
 import { readLines } from "../os/stdio.ts";
 
@@ -82,6 +82,7 @@ export class LineTransport implements Transport {
   }
 
   #receive(line: string): void | Promise<void> {
+    const pace = new Pace();
     let message: JSONRPCMessage;
     try {
       const parsed: unknown = JSON.parse(line);
@@ -90,6 +91,10 @@ export class LineTransport implements Transport {
       if (error instanceof SyntaxError) return this.#refuse(PARSE_ERROR, "The line is not JSON.");
       return this.#refuse(INVALID_REQUEST, "The line is not a JSON-RPC 2.0 message.", JSON.parse(line)?.id);
     }
+    return pace.due ? pace.rest().then(() => this.#deliver(message)) : this.#deliver(message);
+  }
+
+  #deliver(message: JSONRPCMessage): void | Promise<void> {
     if ("method" in message) {
       if ("id" in message) this.#unanswered.add(message.id);
       else if (message.method === "notifications/cancelled") this.#answered(message.params?.requestId);

@@ -119,3 +119,12 @@ export function resolveWorkspace(given?: string): string {
   if (statIfPresent(workspace)?.isDirectory) return workspace;
   throw new ToolError("invalid_config", `The workspace ${given} is not a folder. Pass an existing one.`);
 }
+
+/** A folder's size grows with its entries, and at this one reading them takes about a twentieth of a second. */
+const LARGE_FOLDER_BYTES = 1_000_000;
+
+/** A folder's entries. Those of a large one are read in another thread, which takes longer. */
+export async function readFolder(path: string): Promise<Deno.DirEntry[]> {
+  const isLarge = Deno.statSync(path).size > LARGE_FOLDER_BYTES;
+  return isLarge ? await Array.fromAsync(Deno.readDir(path)) : [...Deno.readDirSync(path)];
+}

@@ -99,7 +99,8 @@ export async function* readLines(
 
 /** Joining, decoding and the parsing that follows each get a turn of their own. */
 async function decodeLong(pieces: Uint8Array[]): Promise<string> {
+  const pace = new Pace();
   const line = new TextDecoder().decode(await joinBytes(pieces));
-  await new Pace().rest();
+  await pace.rest();
   return line;
 }

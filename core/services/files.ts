@@ -1,6 +1,15 @@
 import { ToolError } from "../base/error.ts";
 import { Pace } from "../base/sleep.ts";
-import { childOf, isWithin, lstatIfPresent, nameOf, parentOf, relativeWithin, statIfPresent } from "../os/paths.ts";
+import {
+  childOf,
+  isWithin,
+  lstatIfPresent,
+  nameOf,
+  parentOf,
+  readFolder,
+  relativeWithin,
+  statIfPresent,
+} from "../os/paths.ts";
 import { StateFolder } from "../os/state.ts";
 import type { TextFile } from "../os/text_file.ts";
 import type { PathUse } from "../policy/permission_manager.ts";
@@ -68,16 +77,20 @@ export class Files<Context extends ServiceContext = ServiceContext> {
 
   /** A folder's entries, without the denied ones. */
   list(path: string): Deno.DirEntry[] {
-    return [...this.entries(path)].filter((it) => it !== undefined);
+    const real = this.folder(path);
+    return [...Deno.readDirSync(real)].filter((entry) => this.#isListed(real, entry));
   }
 
-  /** The same one by one, for a folder that may be large. A denied entry stands as `undefined`. */
-  *entries(path: string): Generator<Deno.DirEntry | undefined> {
+  /** `list` with rests, for a folder that may be large. */
+  async listLarge(path: string, onDenied?: () => undefined): Promise<Deno.DirEntry[]> {
     const real = this.folder(path);
-    for (const entry of Deno.readDirSync(real)) {
-      if (isDraftName(entry.name)) continue;
-      yield this.scope.permissions.isDenied(childOf(real, entry.name), entry.isDirectory) ? undefined : entry;
-    }
+    const all = await readFolder(real);
+    const listed = await new Pace(this.signal).map(all, (entry) => this.#isListed(real, entry, onDenied));
+    return all.filter((_, index) => listed[index]);
+  }
+
+  #isListed(folder: string, { name, isDirectory }: Deno.DirEntry, onDenied?: () => undefined): boolean | undefined {
+    return !isDraftName(name) && (!this.scope.permissions.isDenied(childOf(folder, name), isDirectory) || onDenied?.());
   }
 
   /** Opens a regular file for reading. Anything else is refused first, since opening a FIFO would block. */

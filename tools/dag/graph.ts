@@ -1,7 +1,7 @@
 import { chosenShell } from "../../core/kit/package.ts";
 import { type Child, maskText, spareDescriptors } from "../../core/kit/processes.ts";
 import type { Environment, StateFolder } from "../../core/kit/system.ts";
-import { needsSandbox, passedOn, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
+import { needsSandbox, Pace, passedOn, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
 import { type Job, type Report, SUPERVISED, type Work } from "../shell/jobs/job.ts";
 import { findShell } from "../shell/run/launch.ts";
 import { captureLimit } from "../shell/run/output.ts";
@@ -40,6 +40,8 @@ const LAUNCHERS_FROM_TASKS = 32;
 /** Open files that a running step can cost, and that hanzo keeps for itself. Up to `unchecked` jobs fit any limit. */
 const DESCRIPTORS = { step: 6, own: 32, unchecked: 16 };
 const MAX_WARNINGS = 100;
+/** With more steps, making the graph, ordering it and reporting on it each get a turn of their own. */
+const LARGE_GRAPH = 10_000;
 /** What all the steps' output may take in memory, and the least that one stream keeps. */
 const CAPTURED_BYTES = { total: 256 * 1024 * 1024, least: 4096 };
 
@@ -143,6 +145,7 @@ export class Graph implements Work {
 
   async #run(job: Job): Promise<void> {
     const started = performance.now();
+    const [pace, isLarge] = [new Pace(), this.nodes.length > LARGE_GRAPH];
     const { signal } = job.context;
     this.launchers = new Launchers(job);
     job.began.resolve();
@@ -152,7 +155,9 @@ export class Graph implements Work {
       const isCached = this.plan.tasks.some(namesFiles);
       if (isCached || this.project) this.needs = await prerequisitesOf(this.plan, { byOrder: false });
       if (isCached) this.freshness = new (await import("./cache/freshness.ts")).Freshness(this);
+      if (isLarge) await pace.rest();
       await this.runSteps(this.#jobs());
+      if (isLarge) await pace.rest();
     } finally {
       this.#runEnded.abort(new ToolError("cancelled", "The run has ended."));
       const services = this.nodes.map((node) => node.service);

@@ -1,3 +1,4 @@
+import { sleep } from "../../core/kit/tool.ts";
 import type { Plan, Task, Vertex } from "./plan.ts";
 
 export interface Steps {
@@ -10,6 +11,9 @@ export interface Steps {
   /** Whether a task must run with no other beside it. */
   alone?(task: Task): boolean;
 }
+
+/** How many steps are examined or skipped between two rests. */
+const STEPS_A_TURN = 10_000;
 
 /** Starts each task the moment that it may start, `jobs` at a time. Resolves when every one has ended or been skipped. */
 export function schedule({ vertices }: Plan, jobs: number, steps: Steps): Promise<void> {
@@ -63,7 +67,8 @@ export function schedule({ vertices }: Plan, jobs: number, steps: Steps): Promis
   }
 
   function advance(): void {
-    while (examined < released.length || hasRoom()) {
+    for (let count = 0; examined < released.length || hasRoom(); count++) {
+      if (count === STEPS_A_TURN) return void sleep(0).then(advance).catch(reject);
       if (examined < released.length) {
         examine(released[examined++]);
         continue;

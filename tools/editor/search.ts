@@ -8,7 +8,7 @@ import {
   parseInBackground,
   PARSING_SIZES,
 } from "../../core/kit/syntax.ts";
-import { ToolError } from "../../core/kit/tool.ts";
+import { Pace, ToolError } from "../../core/kit/tool.ts";
 import { parseAhead } from "./look_ahead.ts";
 import { type Match, matchesIn, matchesInCode, reconcile, type Wanted } from "./matches.ts";
 import { compilePattern, type Pattern } from "./pattern.ts";
@@ -72,8 +72,10 @@ export async function* search(sources: Sources, written: string, wanted: Wanted)
     const root = await parseInBackground(pattern.dialect, code);
     return () => ({ ...candidate, ...reconcile(matchesIn(root, pattern, wanted), matches) });
   }
+  const pace = new Pace(context.signal);
   for await (const finish of parseAhead(sift(context, candidates(), wanted.most), prepare)) {
     context.signal.throwIfAborted();
+    if (pace.due) await pace.rest();
     const found = finish();
     if (found.matches.length || found.disputed.length) yield found;
   }

@@ -7,7 +7,10 @@ export function toByteString(bytes: Uint8Array): string {
 }
 
 export function fromByteString(text: string): Uint8Array {
-  return Buffer.from(text, "latin1");
+  // Deno's `Buffer.from` takes five times as long.
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
 }
 
 /** What those bytes say. */

@@ -19,9 +19,11 @@ export interface Applied {
 
 /** The lines that a hunk has before (`-`) or after (`+`). */
 export function sideOf({ lines }: DiffHunk, mark: "-" | "+"): string[] {
-  return lines.flatMap((line, index) =>
-    line[0] === " " || line[0] === mark ? line.slice(1) + (lines[index + 1]?.[0] === "\\" ? "" : "\n") : []
-  );
+  const side: string[] = [];
+  lines.forEach((line, index) => {
+    if (line[0] === " " || line[0] === mark) side.push(line.slice(1) + (lines[index + 1]?.[0] === "\\" ? "" : "\n"));
+  });
+  return side;
 }
 
 export function lacksContext(hunks: readonly DiffHunk[]): boolean {

@@ -41,12 +41,8 @@ export const LsTool = defineTool({
     const page = new Page<Entry>(context, paging, DEFAULT_LIMIT);
     const pace = new Pace(context.signal);
     let [denied, passed] = [0, 0];
-    const list: Lister = async (folder) => {
-      const all = await pace.map(files.entries(folder), (entry) => entry);
-      const shown = all.filter((entry) => entry !== undefined);
-      denied += all.length - shown.length;
-      return await pace.sort(shown, (a, b) => a.name < b.name ? -1 : 1);
-    };
+    const list: Lister = async (folder) =>
+      await pace.sort(await files.listLarge(folder, () => void denied++), (a, b) => a.name < b.name ? -1 : 1);
     for await (const entry of walk(files, list, top, await list(top), 0, depth, takesAll ? undefined : rules)) {
       if (pace.due) await pace.rest();
       if (passed++ < page.offset) continue;

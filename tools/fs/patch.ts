@@ -6,6 +6,7 @@ import {
   decodeDocument,
   encode,
   encodingName,
+  MAX_EDITED_IN_THREAD,
   type Rewrite,
   type RewriteMeans,
 } from "../../core/kit/files.ts";
@@ -82,29 +83,33 @@ async function prepare(typed: Data, _flags: Data, terminal: CliInput): Promise<D
 
 async function readPatch(input: Input, scope: Scope): Promise<{ changes: Change[]; patches: FilePatch[] }> {
   const pace = new Pace();
+  if (input.patch.length > MAX_EDITED_IN_THREAD) await pace.rest();
   const isBase64 = input.encoding === "base64";
   const bytes = isBase64 ? fromBase64(input.patch) : await encode(input.patch, "utf-8");
   const reading = { isText: isUtf8(bytes), encoding: isBase64 ? undefined : input.encoding };
+  if (pace.due) await pace.rest();
   let lines = toByteString(bytes).replace(/^\xef\xbb\xbf/, "").replace(/\n$/, "").split("\n");
+  if (pace.due) await pace.rest();
   // A CR on the headings too means that the patch itself was saved with CRLF.
   const hasCrlf = lines.some((line) => /^(@@|\*\*\* |diff --git )/.test(line) && line.endsWith("\r")) &&
     !lines.some((line, at) => line.startsWith("+++ ") && !line.endsWith("\r") && lines[at + 1]?.startsWith("@@"));
-  if (hasCrlf) lines = lines.map((line) => line.replace(/\r$/, ""));
+  if (hasCrlf) lines = await pace.map(lines, (line) => line.replace(/\r$/, ""));
   const first = lines.find((line) => /^(@@|diff )/.test(line) || line.trim() === "*** Begin Patch");
   const exists = (path: string): boolean =>
     scope.permissions.isPathAllowed(path) && lstatIfPresent(scope.permissions.resolveEntry(path)) !== undefined;
   const patches = first?.trim() === "*** Begin Patch"
     ? parseBeginPatch(decodeDocument(fromByteString(lines.join("\n")), "The patch"))
-    : parseUnifiedDiff(lines, exists, input.strip);
+    : await parseUnifiedDiff(lines, exists, pace, input.strip);
   if (patches.length === 0) throw invalidPatch("The patch changes nothing. Give a unified diff, or `*** Begin Patch`.");
   for (const { diff, path, leniencies } of patches) {
+    if (pace.due) await pace.rest();
     if (diff && hasCrlf) leniencies.push(LENIENCIES.crlf);
     if (diff && isBehindLink(path, scope)) leniencies.push(LENIENCIES.link);
   }
   const changes: Change[][] = [];
   for (const patch of inOrder(patches)) {
     if (pace.due) await pace.rest();
-    changes.push(await changesOf(patch, reading));
+    changes.push(await changesOf(patch, reading, pace));
   }
   return { changes: changes.flat(), patches };
 }
@@ -128,12 +133,15 @@ function inOrder(patches: FilePatch[]): FilePatch[] {
   return patches.toSorted((a, b) => rank(a) - rank(b));
 }
 
-async function changesOf(file: FilePatch, reading: Reading): Promise<Change[]> {
+async function changesOf(file: FilePatch, reading: Reading, pace: Pace): Promise<Change[]> {
   const { action, path, destination = path, hunks = [], diff, executable } = file;
   const { encoding } = reading;
   if (action === "add") {
-    const text = hunks.flatMap(({ lines }) => lines.map((line) => `${line.slice(1)}\n`)).join("");
-    const bytes = diff ? fromByteString(diff.flatMap((it) => sideOf(it, "+")).join("")) : await encode(text, "utf-8");
+    const sides = diff?.map((it) => sideOf(it, "+")) ?? hunks.map(({ lines }) => lines.map((it) => `${it.slice(1)}\n`));
+    if (pace.due) await pace.rest();
+    const text = sides.map((lines) => lines.join("")).join("");
+    if (pace.due) await pace.rest();
+    const bytes = diff ? fromByteString(text) : await encode(text, "utf-8");
     const content = encoding === undefined ? bytes : await encode(decode(bytes, "utf-8"), encodingName(encoding));
     return [{ kind: "write", path, content, expectedSha256: null, executable: executable || undefined }];
   }

@@ -18,7 +18,7 @@ export const RemoveTool = defineTool({
   cli: { positionals: ["path"], aliases: { r: "recursive" }, examples: ["hanzo fs remove build"] },
   access: ({ path }, scope) => accessFor([{ kind: "remove", path }], scope),
   async call({ files }, { path, recursive, permanent }) {
-    if (!recursive && files.statEntry(path)?.isDirectory && files.list(path).length > 0) {
+    if (!recursive && files.statEntry(path)?.isDirectory && (await files.listLarge(path)).length > 0) {
       throw new ToolError("not_empty", `${path} is not empty, and recursive is false.`);
     }
     const changed = await (permanent ? files.removePermanently(path) : files.change([{ kind: "remove", path }]));

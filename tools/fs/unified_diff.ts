@@ -1,4 +1,5 @@
 // Splits a unified diff into files and hunks. Its lines are byte strings.
+import type { Pace } from "../../core/kit/tool.ts";
 import { textOf } from "./byte_string.ts";
 import { diffHeaderOf, type Exists } from "./diff_header.ts";
 import { type FilePatch, invalidPatch, LENIENCIES } from "./hunks.ts";
@@ -21,23 +22,31 @@ const HEADING = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 const IN_HUNK = /^([ +\\-]|$)/;
 const GIT_HEADER = /^((old|new|deleted file|new file) mode|(rename|copy) (from|to)|((dis)?similarity )?index) /;
 
-export function parseUnifiedDiff(lines: string[], exists: Exists, strip?: number): FilePatch[] {
+export async function parseUnifiedDiff(
+  lines: string[],
+  exists: Exists,
+  pace: Pace,
+  strip?: number,
+): Promise<FilePatch[]> {
   if (lines.some((line) => /^(GIT binary patch|Binary files .* differ)$/s.test(line))) {
     throw invalidPatch("The patch changes a binary file, which only `git apply` can do.");
   }
-  return sectionsOf(lines).filter(({ header, hunks }) => hunks.length > 0 || header[0].startsWith("diff --git "))
-    .map(({ header, hunks }) => {
-      const file = diffHeaderOf(header, hunks, exists, strip);
-      if (hunks.some(({ starts }) => !starts)) file.leniencies.push(LENIENCIES.unnumbered);
-      if (hunks.some(({ miscounted }) => miscounted)) file.leniencies.push(LENIENCIES.miscounted);
-      return { ...file, diff: hunks };
-    });
+  const sections = (await sectionsOf(lines, pace)).filter(({ header, hunks }) =>
+    hunks.length > 0 || header[0].startsWith("diff --git ")
+  );
+  return await pace.map(sections, ({ header, hunks }) => {
+    const file = diffHeaderOf(header, hunks, exists, strip);
+    if (hunks.some(({ starts }) => !starts)) file.leniencies.push(LENIENCIES.unnumbered);
+    if (hunks.some(({ miscounted }) => miscounted)) file.leniencies.push(LENIENCIES.miscounted);
+    return { ...file, diff: hunks };
+  });
 }
 
-function sectionsOf(lines: string[]): Section[] {
+async function sectionsOf(lines: string[], pace: Pace): Promise<Section[]> {
   const sections: Section[] = [];
   const namesAt = (at: number): boolean => lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ");
   for (let at = 0; at < lines.length;) {
+    if (pace.due) await pace.rest();
     const first = at;
     if (lines[at].startsWith("@@")) {
       if (sections.length === 0) throw invalidPatch("A hunk has no `--- old` and `+++ new` lines to name its file.");
@@ -80,9 +89,10 @@ function readHunk(lines: string[], at: number, hunks: DiffHunk[]): number {
 /** Where the hunk ends if its counts are right. Only they tell a removed `-- x` and an added `++ y` from two names. */
 function countedEnd(lines: string[], at: number, [old, added]: number[]): number | undefined {
   for (; old > 0 || added > 0; at++) {
-    if (at === lines.length || !IN_HUNK.test(lines[at])) return undefined;
-    old -= Number(!/^[+\\]/.test(lines[at]));
-    added -= Number(!/^[-\\]/.test(lines[at]));
+    const mark = lines[at]?.charAt(0);
+    if (mark === undefined || !IN_HUNK.test(mark)) return undefined;
+    old -= Number(mark !== "+" && mark !== "\\");
+    added -= Number(mark !== "-" && mark !== "\\");
   }
   return old === 0 && added === 0 && !(lines[at]?.startsWith("+++ ") && isHeading(lines, at - 1)) ? at : undefined;
 }
@@ -93,7 +103,9 @@ function isHeading(lines: string[], at: number): boolean {
 }
 
 function sizeOf(body: string[]): number[] {
-  return ["+", "-"].map((other) => body.filter((line) => line[0] !== other && line[0] !== "\\").length);
+  return ["+", "-"].map((other) =>
+    body.reduce((size, line) => size + Number(line[0] !== other && line[0] !== "\\"), 0)
+  );
 }
 
 /** Wrong counts are forgiven, but not where they show that a part of the hunk would be lost. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { encode, encodingName, SeenFiles, type Write } from "../../core/kit/files.ts";
-import { changeResult, type CliInput, type Data, defineTool, ToolError } from "../../core/kit/tool.ts";
+import { changeResult, type CliInput, type Data, defineTool, Pace, ToolError } from "../../core/kit/tool.ts";
 import { accessFor, describeFile, fromBase64, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 
@@ -71,7 +71,10 @@ async function prepare(typed: Data, { text }: Data, terminal: CliInput): Promise
 }
 
 async function writeOf({ path, content, encoding = "utf-8", expected_sha256 }: Input): Promise<Write> {
-  return { kind: "write", path, content: await bytesOf(content, encoding), expectedSha256: expected_sha256 };
+  const pace = new Pace();
+  const bytes = await bytesOf(content, encoding);
+  if (pace.due) await pace.rest();
+  return { kind: "write", path, content: bytes, expectedSha256: expected_sha256 };
 }
 
 async function bytesOf(content: string, encoding: string): Promise<Uint8Array> {

@@ -6,7 +6,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Child } from "../../core/kit/processes.ts";
 import { readLines } from "../../core/kit/system.ts";
-import { messageOf, settlesWithin } from "../../core/kit/tool.ts";
+import { messageOf, Pace, settlesWithin } from "../../core/kit/tool.ts";
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 const KEPT_NOISE = 2000;
@@ -79,7 +79,9 @@ export class ChildTransport implements Transport {
         this.ending = `it sent a message of over ${MAX_MESSAGE_BYTES} bytes`;
         return;
       }
+      const pace = new Pace();
       const message = parsed(line);
+      if (pace.due) await pace.rest();
       if (message) this.onmessage?.(message);
       else this.#keep(`${line}\n`);
     }

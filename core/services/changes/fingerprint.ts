@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { ToolError } from "../../base/error.ts";
 import { Pace } from "../../base/sleep.ts";
-import { lstatIfPresent } from "../../os/paths.ts";
+import { lstatIfPresent, readFolder } from "../../os/paths.ts";
 import { slicesOf } from "../../os/stdio.ts";
 import type { Content } from "./action.ts";
 
@@ -31,7 +31,7 @@ export async function* walkTree(top: string, signal?: AbortSignal): AsyncGenerat
     }
     yield { below, info };
     if (!info.isDirectory) continue;
-    const names = Array.from(Deno.readDirSync(top + below), ({ name }) => name);
+    const names = (await readFolder(top + below)).map(({ name }) => name);
     for (const name of await pace.sort(names, (a, b) => a < b ? 1 : -1)) pending.push(`${below}/${name}`);
   }
 }

@@ -10,7 +10,6 @@ import { editBytes } from "./edit_bytes.ts";
 import { fingerprint, isSha256, sha256 } from "./fingerprint.ts";
 import type { Found, Plan } from "./plan.ts";
 
-/** For a smaller file, the trip to another thread costs more than the read. */
 const READ_AT_ONCE = 4 * 1024 * 1024;
 
 /** A write whose content is already in a draft beside the target. */
@@ -144,7 +143,8 @@ async function readWhole(plan: Plan, change: Edit | Rewrite): Promise<[path: str
     );
   }
   const { content, info } = found;
-  const read = (info?.size ?? 0) > READ_AT_ONCE ? Deno.readFile : Deno.readFileSync;
+  const read = (real: string): Uint8Array | Promise<Uint8Array> =>
+    info!.size > READ_AT_ONCE ? plan.files.readLarge(real) : Deno.readFileSync(real);
   const previous = typeof content === "string" ? await read(content) : content!;
   await checkDigest(plan, change, previous);
   return [path, previous];
