@@ -99,3 +99,13 @@ export function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<
     promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
   });
 }
+
+/** Runs work that yields whatever it has to wait for. Work that never waits gives no promise, and so starts sooner. */
+export function runToEnd<T>(
+  steps: Generator<Promise<unknown>, T>,
+  step: IteratorResult<Promise<unknown>, T> = steps.next(),
+): T | Promise<T> {
+  return step.done
+    ? step.value
+    : step.value.then(() => runToEnd(steps), (error) => runToEnd(steps, steps.throw(error)));
+}

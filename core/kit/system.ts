@@ -4,6 +4,7 @@ export { logCall } from "../os/log.ts";
 export {
   childOf,
   ifPresent,
+  isLargeFolder,
   isWithin,
   lstatIfPresent,
   nameOf,

@@ -18,7 +18,7 @@ export {
 } from "../base/result.ts";
 export { withRetries } from "../base/retry.ts";
 export type { Service } from "../base/service.ts";
-export { abortable, LONGEST_TIMER_MS, Pace, settlesWithin, sleep } from "../base/sleep.ts";
+export { abortable, LONGEST_TIMER_MS, Pace, runToEnd, settlesWithin, sleep } from "../base/sleep.ts";
 export { byteLength, characterStart, isUtf8 } from "../base/utf8.ts";
 export { VERSION } from "../base/version.ts";
 export { type Config, mergeConfig, needsSandbox, type Settings } from "../config/settings.ts";

@@ -123,8 +123,11 @@ export function resolveWorkspace(given?: string): string {
 /** A folder's size grows with its entries, and at this one reading them takes about a twentieth of a second. */
 const LARGE_FOLDER_BYTES = 1_000_000;
 
+export function isLargeFolder(path: string): boolean {
+  return Deno.statSync(path).size > LARGE_FOLDER_BYTES;
+}
+
 /** A folder's entries. Those of a large one are read in another thread, which takes longer. */
 export async function readFolder(path: string): Promise<Deno.DirEntry[]> {
-  const isLarge = Deno.statSync(path).size > LARGE_FOLDER_BYTES;
-  return isLarge ? await Array.fromAsync(Deno.readDir(path)) : [...Deno.readDirSync(path)];
+  return isLargeFolder(path) ? await Array.fromAsync(Deno.readDir(path)) : [...Deno.readDirSync(path)];
 }

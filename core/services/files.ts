@@ -76,9 +76,9 @@ export class Files<Context extends ServiceContext = ServiceContext> {
   }
 
   /** A folder's entries, without the denied ones. */
-  list(path: string): Deno.DirEntry[] {
+  list(path: string, onDenied?: () => undefined): Deno.DirEntry[] {
     const real = this.folder(path);
-    return [...Deno.readDirSync(real)].filter((entry) => this.#isListed(real, entry));
+    return [...Deno.readDirSync(real)].filter((entry) => this.#isListed(real, entry, onDenied));
   }
 
   /** `list` with rests, for a folder that may be large. */

@@ -5,6 +5,7 @@ import { accessFor, PREVIEW_SUMMARY } from "./changing.ts";
 import { preview, sha256 } from "./fields.ts";
 import { printable } from "./page.ts";
 import type { Replacement } from "./find_replacements.ts";
+import { EDIT_JOBS } from "./edit_jobs.ts";
 import { rewriting } from "./rewriting.ts";
 
 const MAX_EDITS = 1000;
@@ -14,6 +15,8 @@ const replacement = z.strictObject({
   new_string: z.string().describe("What replaces it."),
   replace_all: z.boolean().optional().describe("Replace every occurrence."),
 });
+
+const jobs = rewriting(EDIT_JOBS);
 
 const input = z.strictObject({
   path: z.string().describe("The file."),
@@ -67,7 +70,7 @@ function changesOf(input: Input, onMatch?: (count: number) => void): Rewrite[] {
   const { path, encoding, expected_sha256: expectedSha256 } = input;
   const all = replacementsOf(input);
   const rewrite: Rewrite["rewrite"] = async (bytes, means) => {
-    const edited = await rewriting.replaceStrings(means, bytes, { path, encoding }, all, means.signal);
+    const edited = await jobs.replaceStrings(means, bytes, { path, encoding }, all, means.signal);
     onMatch?.(edited.count);
     return edited;
   };

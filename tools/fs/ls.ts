@@ -1,14 +1,15 @@
 import * as z from "zod";
 import type { Files } from "../../core/kit/files.ts";
-import { childOf, parentOf } from "../../core/kit/system.ts";
-import { counted, defineTool, Pace, toToolError } from "../../core/kit/tool.ts";
+import { childOf, isLargeFolder, parentOf } from "../../core/kit/system.ts";
+import { counted, defineTool, Pace, runToEnd, type ToolContext, toToolError } from "../../core/kit/tool.ts";
 import { IgnoreRules } from "../../core/kit/tree.ts";
 import { includeIgnored, paging } from "./fields.ts";
 import { Page, printable } from "./page.ts";
 
 const DEFAULT_LIMIT = 500;
 
-type Lister = (folder: string) => Promise<Deno.DirEntry[]>;
+/** Work that yields what it has to wait for, which in a small tree is nothing. */
+type Steps<T> = Generator<Promise<unknown>, T>;
 
 interface Entry {
   real: string;
@@ -33,68 +34,78 @@ export const LsTool = defineTool({
   }),
   cli: { positionals: ["path"], examples: ["hanzo fs ls", "hanzo fs ls src --depth 3"] },
   access: ({ path = "." }) => ({ read: [path] }),
-  async call(context, { path = ".", depth, include_ignored, ...paging }) {
-    const { files } = context;
-    const top = files.folder(path);
-    const rules = new IgnoreRules(top);
-    const takesAll = include_ignored || rules.hiddenFromAbove || (rules.hidesItself && top !== context.workspace);
-    const page = new Page<Entry>(context, paging, DEFAULT_LIMIT);
-    const pace = new Pace(context.signal);
-    let [denied, passed] = [0, 0];
-    const list: Lister = async (folder) =>
-      await pace.sort(await files.listLarge(folder, () => void denied++), (a, b) => a.name < b.name ? -1 : 1);
-    for await (const entry of walk(files, list, top, await list(top), 0, depth, takesAll ? undefined : rules)) {
-      if (pace.due) await pace.rest();
-      if (passed++ < page.offset) continue;
-      if (!page.add(entry, entry.line.length > entry.path.length ? entry.line : entry.path)) break;
-    }
-    const [first] = page.items;
-    const notes = !first
-      ? ["No entries.", ...denied ? [`Skipped ${counted(denied, "denied path")}.`] : []]
-      : first.level > 0
-      ? [`This page starts inside ${files.display(parentOf(first.real))}/.`]
-      : [];
-    const data = { entries: page.items.map(({ path }) => path), skipped: denied ? { denied } : undefined };
-    return page.result(page.items.map(({ line }) => line), data, notes);
-  },
+  call: (context, { path = ".", depth, include_ignored, ...paging }) =>
+    runToEnd(function* () {
+      const { files } = context;
+      const top = files.folder(path);
+      const rules = new IgnoreRules(top);
+      const takesAll = include_ignored || rules.hiddenFromAbove || (rules.hidesItself && top !== context.workspace);
+      const page = new Page<Entry>(context, paging, DEFAULT_LIMIT);
+      const walk = new Walk(context, depth, page);
+      yield* walk.through(top, yield* walk.list(top), 0, takesAll ? undefined : rules);
+      const { denied } = walk;
+      const [first] = page.items;
+      const notes = !first
+        ? ["No entries.", ...denied ? [`Skipped ${counted(denied, "denied path")}.`] : []]
+        : first.level > 0
+        ? [`This page starts inside ${files.display(parentOf(first.real))}/.`]
+        : [];
+      const data = { entries: page.items.map(({ path }) => path), skipped: denied ? { denied } : undefined };
+      return page.result(page.items.map(({ line }) => line), data, notes);
+    }()),
 });
 
-async function* walk(
-  files: Files,
-  list: Lister,
-  folder: string,
-  entries: Deno.DirEntry[],
-  level: number,
-  depth: number,
-  rules?: IgnoreRules,
-): AsyncGenerator<Entry> {
-  for (const { name, isDirectory, isSymlink } of entries) {
-    const real = childOf(folder, name);
-    const slash = isDirectory ? "/" : "";
-    const enters = isDirectory && level + 1 < depth;
-    const inner = enters && rules ? new IgnoreRules(real, rules) : undefined;
-    const inside = !enters
-      ? []
-      : inner && (rules!.ignores(real, true) || inner.hidesItself)
-      ? " (ignored)"
-      : await listOrExplain(list, real);
-    const remark = typeof inside === "string" ? inside : isSymlink ? describeLink(files, real) : "";
-    yield {
-      real,
-      path: files.display(real) + slash,
-      level,
-      line: "  ".repeat(level) + printable(name) + slash + remark,
-    };
-    if (typeof inside !== "string") yield* walk(files, list, real, inside, level + 1, depth, inner);
-  }
-}
+/** Fills a page with a tree's entries. */
+class Walk {
+  denied = 0;
+  readonly #pace: Pace;
+  #passed = 0;
 
-async function listOrExplain(list: Lister, folder: string): Promise<Deno.DirEntry[] | string> {
-  try {
-    return await list(folder);
-  } catch (error) {
-    if (!["filesystem_error", "path_not_found"].includes(toToolError(error).code)) throw error;
-    return " (unreadable)";
+  constructor(readonly context: ToolContext, readonly depth: number, readonly page: Page<Entry>) {
+    this.#pace = new Pace(context.signal);
+  }
+
+  /** Says whether the page has room for more. */
+  *through(folder: string, entries: Deno.DirEntry[], level: number, rules?: IgnoreRules): Steps<boolean> {
+    const { context: { files }, page } = this;
+    for (const { name, isDirectory, isSymlink } of entries) {
+      if (this.#pace.due) yield this.#pace.rest();
+      const real = childOf(folder, name);
+      const slash = isDirectory ? "/" : "";
+      const enters = isDirectory && level + 1 < this.depth;
+      const inner = enters && rules ? new IgnoreRules(real, rules) : undefined;
+      const inside = !enters
+        ? []
+        : inner && (rules!.ignores(real, true) || inner.hidesItself)
+        ? " (ignored)"
+        : yield* this.#listOrExplain(real);
+      if (this.#passed++ >= page.offset) {
+        const remark = typeof inside === "string" ? inside : isSymlink ? describeLink(files, real) : "";
+        const [path, line] = [files.display(real) + slash, "  ".repeat(level) + printable(name) + slash + remark];
+        if (!page.add({ real, path, level, line }, line.length > path.length ? line : path)) return false;
+      }
+      if (typeof inside !== "string" && !(yield* this.through(real, inside, level + 1, inner))) return false;
+    }
+    return true;
+  }
+
+  *list(folder: string): Steps<Deno.DirEntry[]> {
+    const { files } = this.context;
+    const onDenied = (): undefined => void this.denied++;
+    const byName = (a: Deno.DirEntry, b: Deno.DirEntry): number => a.name < b.name ? -1 : 1;
+    if (!isLargeFolder(folder)) return files.list(folder, onDenied).sort(byName);
+    let sorted!: Deno.DirEntry[];
+    yield files.listLarge(folder, onDenied).then(async (all) => sorted = await this.#pace.sort(all, byName));
+    return sorted;
+  }
+
+  *#listOrExplain(folder: string): Steps<Deno.DirEntry[] | string> {
+    try {
+      return yield* this.list(folder);
+    } catch (error) {
+      if (!["filesystem_error", "path_not_found"].includes(toToolError(error).code)) throw error;
+      return " (unreadable)";
+    }
   }
 }
 

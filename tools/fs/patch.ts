@@ -27,8 +27,11 @@ import { accessFor, describeFile, fromBase64, namesOf, PREVIEW_SUMMARY } from ".
 import { sideOf } from "./exact_hunks.ts";
 import { preview } from "./fields.ts";
 import { type FilePatch, invalidPatch, LENIENCIES } from "./hunks.ts";
+import { PATCH_JOBS } from "./patch_jobs.ts";
 import { rewriting } from "./rewriting.ts";
 import { parseUnifiedDiff } from "./unified_diff.ts";
+
+const jobs = rewriting(PATCH_JOBS);
 
 const input = z.strictObject({
   patch: z.string().describe("A unified diff, or the `*** Begin Patch` format."),
@@ -150,7 +153,7 @@ async function changesOf(file: FilePatch, reading: Reading, pace: Pace): Promise
   if (action === "delete") return [...checkContent(file, reading), { kind: "remove", path, fileOnly: true }, ...prune];
   const rewrite: Rewrite["rewrite"] = (bytes, means) =>
     hunks.length > 0
-      ? rewriting.applyHunks(means, bytes, { path: destination, encoding, known: means.known }, path, hunks)
+      ? jobs.applyHunks(means, bytes, { path: destination, encoding, known: means.known }, path, hunks)
       : patched(file, bytes, reading, means);
   const edit: Change[] = hunks.length > 0 || diff?.length || executable !== undefined
     ? [{ kind: "rewrite", path: destination, encoding, executable, rewrite }]
@@ -162,7 +165,7 @@ async function changesOf(file: FilePatch, reading: Reading, pace: Pace): Promise
 
 async function patched(file: FilePatch, bytes: Uint8Array, reading: Reading, means: RewriteMeans): Promise<Uint8Array> {
   if (file.diff!.length === 0) return bytes;
-  const applied = await rewriting.applyUnified(means, bytes, file, reading);
+  const applied = await jobs.applyUnified(means, bytes, file, reading);
   file.leniencies.push(...applied.leniencies);
   return applied.bytes;
 }

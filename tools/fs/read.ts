@@ -1,6 +1,6 @@
 // zod/mini, because the full zod would take half of this command's start-up allowance.
 import * as z from "zod/mini";
-import { defineTool, type ToolContext, type ToolReturn } from "../../core/kit/tool.ts";
+import { defineTool, runToEnd, type ToolContext, type ToolReturn } from "../../core/kit/tool.ts";
 
 const COPY_BYTES = 256 * 1024;
 
@@ -58,11 +58,10 @@ function read(context: ToolContext, input: ReadInput): ToolReturn | Promise<Tool
   if (!output || flags?.number || Object.keys(selection).length > 0) {
     return (pages ??= import("./read_page.ts")).then(({ readPage }) => readPage(context, input));
   }
-  return toEnd(copy(context, path));
+  return runToEnd(copy(context, path));
 }
 
-/** Yields whatever it has to wait for. */
-function* copy(context: ToolContext, path: string): Generator<Promise<unknown>, void> {
+function* copy(context: ToolContext, path: string): Generator<Promise<unknown>, string> {
   using file = context.files.open(path);
   const info = file.statSync();
   const settling = context.files.settle(info);
@@ -78,8 +77,5 @@ function* copy(context: ToolContext, path: string): Generator<Promise<unknown>, 
     const behind = context.drain();
     if (behind) yield behind;
   }
-}
-
-function toEnd(steps: Generator<Promise<unknown>, void>, step = steps.next()): string | Promise<string> {
-  return step.done ? "" : step.value.then(() => toEnd(steps), (error) => toEnd(steps, steps.throw(error)));
+  return "";
 }

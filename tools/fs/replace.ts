@@ -6,6 +6,7 @@ import { FileTree } from "../../core/kit/tree.ts";
 import { PREVIEW_SUMMARY } from "./changing.ts";
 import { pattern, preview } from "./fields.ts";
 import { countMatches, ripgrepPattern } from "./pattern.ts";
+import { REPLACE_JOBS } from "./replace_jobs.ts";
 import { rewriting } from "./rewriting.ts";
 import {
   editsFrom,
@@ -19,6 +20,8 @@ import {
 import { skippedNote } from "./tree_notes.ts";
 
 const MAX_FILES = 10_000;
+
+const jobs = rewriting(REPLACE_JOBS);
 
 const input = z.strictObject({
   pattern: pattern.describe("As for search."),
@@ -125,8 +128,8 @@ async function changesOf(
       return edits;
     };
     const rewrite: Rewrite["rewrite"] = async (bytes, means) => {
-      const printed = await searchText(tree, (await rewriting.searchable(means, bytes, path, mayBeEmpty)).bytes, flags);
-      const edited = await rewriting.substitute(means, bytes, path, printed);
+      const printed = await searchText(tree, (await jobs.searchable(means, bytes, path, mayBeEmpty)).bytes, flags);
+      const edited = await jobs.substitute(means, bytes, path, printed);
       counts.set(path, edited.count);
       return edited;
     };
