@@ -57,7 +57,7 @@ Deno.test("a model logs in, fills a frame, uploads, downloads and sees an error"
 
   await browser.ok("close");
   await until("the browser to end", () => browserProcesses(project).length === 0);
-  assert.deepEqual([...Deno.readDirSync(`${project.home}/browser`)].map((it) => it.name), ["lock"]);
+  assert.deepEqual([...Deno.readDirSync(`${project.home}/browser`)].map((it) => it.name), []);
   // The browser asked for no other host of its own accord, and connected to nothing but the site.
   const log = Deno.readTextFileSync(netLog).replace(/^.*/, "");
   const hosts = new Set([...log.matchAll(/"url":"\w+:\/\/([^/:"]+)/g)].map(([, host]) => host));

@@ -47,9 +47,9 @@ Deno.test("the program finds just what the library finds without it, in every la
   const languages = new Set(byProgram.flatMap(({ matches }) => matches.map((it) => it.path.split(".")[1])));
   assert.equal(languages.size, 16);
 
-  // A folder takes the place of the lock that guards the copies.
+  // A folder takes the place of the lock of some earlier copies.
   Deno.removeSync(`${project.home}/search`, { recursive: true });
-  project.write(`${project.home}/search/lock/a`, "");
+  project.write(`${project.home}/search/a.lock/a`, "");
   for (const [index, pattern] of patterns.entries()) {
     const byLibrary = await find(project, pattern);
     assert.deepEqual([byProgram[index].fast, byLibrary.fast], [true, false]);
@@ -106,7 +106,7 @@ Deno.test("a search of many files gives every match in order, even if the progra
   const expected = files.map(({ n, path }) => [path, `${n}`]);
   // This one stops early, with work still under way.
   assert.deepEqual(await found({ offset: 3, limit: 2 }), expected.slice(3, 5));
-  assert.deepEqual([program(), readdirSync(`${code.project.home}/search`)], [undefined, ["lock"]]);
+  assert.deepEqual([program(), readdirSync(`${code.project.home}/search`)], [undefined, []]);
   assert.deepEqual(await found({ limit: 1000 }), expected);
 
   await until("a search whose program was killed", async () => {
@@ -120,7 +120,7 @@ Deno.test("a search of many files gives every match in order, even if the progra
 
   await code.ok("editor_rewrite", { pattern: "log($A)", replacement: "say($A, 0)" });
   for (const { n, path, text } of files) assert.equal(code.project.read(path), text(`say(${n}, 0)`));
-  assert.deepEqual(readdirSync(`${code.project.home}/search`), ["lock"]);
+  assert.deepEqual(readdirSync(`${code.project.home}/search`), []);
 });
 
 Deno.test("a rewrite leaves a match that the program and the library read differently, and says where", async () => {
