@@ -1,7 +1,7 @@
 // The rule: a step is skipped only if running it would give the same result.
 import { hashBytes, isSameInode } from "../../../core/kit/snapshot.ts";
 import { fingerprint } from "../../../core/kit/system.ts";
-import { ToolError, toToolError } from "../../../core/kit/tool.ts";
+import { isConfined, type Scope, ToolError, toToolError } from "../../../core/kit/tool.ts";
 import type { Graph } from "../graph.ts";
 import { listOf, type Task } from "../plan.ts";
 import type { FileSet, SelectedFile } from "./file_set.ts";
@@ -69,7 +69,7 @@ export class StepCheck implements Disposable {
       run.folder,
       origin?.name ?? [task.run, task.tool, definition.cwd, inputs, outputs, label],
     );
-    this.#parts = { ...definition.parts };
+    this.#parts = { ...definition.parts, ...hiddenPart(run.graph.context.scope) };
     this.#hasOutputs = listOf(outputs).some((it) => !it.startsWith("!"));
     this.#made = this.#hasOutputs ? undefined : "";
     this.#skippable = ready === undefined && (origin ? inputs : inputs ?? outputs) !== undefined;
@@ -298,4 +298,11 @@ function writtenBetween(before: FileSet, after: FileSet): [SelectedFile, changed
     if (changed || (is.kind !== "folder" && !isSameInode(was, is))) written.push([file, changed]);
   }
   return written.concat([...old.values()].map((file) => [file, true]));
+}
+
+/** A step that cannot read a file may quietly do without it. */
+function hiddenPart(scope: Scope): Record<string, string> {
+  const { guard, deny_patterns, sandbox_policy: { deny_read = [], allow_read = [] } } = scope.settings;
+  if (!isConfined(scope) || (!guard && !deny_read.length)) return {};
+  return { "what the sandbox hides": JSON.stringify([guard ? deny_patterns : [], deny_read, allow_read]) };
 }
