@@ -1,7 +1,7 @@
 // The kernel does not say that it was the sandbox that refused, so this goes by what the command printed.
 import { passedOn, ToolError } from "../base/error.ts";
 import type { Data, Success } from "../base/result.ts";
-import { allowsNetwork } from "../config/settings.ts";
+import { allowsNetwork, needsSandbox } from "../config/settings.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Caller } from "../protocol/caller.ts";
 import { writableRoots } from "../sandbox/roots.ts";
@@ -74,7 +74,7 @@ export async function runConfined(
   const amended = (note: string): ToolError => passedOn(failed, `${failed.message} ${note}`, failed);
   if (scope.settings.approval_policy !== "on-failure") {
     // A terminal shows no message for a single command, which has spoken for itself.
-    if (denial.text && output && failed.data?.nodes === undefined) {
+    if ((denial.text || needsSandbox(scope.settings)) && output && failed.data?.nodes === undefined) {
       caller.log?.("warning", explanation(request, denial));
     }
     throw amended(explanation(request, denial));

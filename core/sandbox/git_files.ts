@@ -131,6 +131,14 @@ export function isSparse({ own, folder }: Repository): boolean {
   return configs.some((file) => valuesOf(smallFile(file) ?? "", "core", "sparseCheckout").includes("true"));
 }
 
+/** Each alias with what it stands for. */
+export function aliasesOf({ folder }: Repository): Setting[] {
+  return [`${folder}/config`, ...globalConfigs()].flatMap((file) => sectionsOf(smallFile(file) ?? "", "alias"))
+    .flatMap((part) =>
+      [...part.matchAll(/^[ \t]*([\w-]+)[ \t]*=(.*)/gm)].map(([, name, text]): Setting => [name, text])
+    );
+}
+
 /** The patterns that the user's git ignores in every repository. */
 export function globalExcludes(): string {
   const named = globalConfigs().flatMap((file) => valuesOf(smallFile(file) ?? "", "core", "excludesFile"));
@@ -163,9 +171,13 @@ function globalConfigs(): string[] {
 /** Asking git would take longer than the command. This errs towards too much, as with a condition that is false. */
 function valuesOf(config: string, section: string, key: string): string[] {
   const setting = new RegExp(`(?:^|\\])[ \\t]*${key}[ \\t]*=[ \\t]*(?:"([^"\\0\\n]+)"|([^#;\\0\\r\\n]+))`, "gim");
-  return config.split(/^[ \t]*\[/m).filter((part) => new RegExp(`^${section}\\b`, "i").test(part))
+  return sectionsOf(config, section)
     .flatMap((part) => [...part.matchAll(setting)].map(([, quoted, plain]) => (quoted ?? plain).trim()))
     .filter((path) => path && path.length < 4000 && !path.startsWith("/dev/"));
+}
+
+function sectionsOf(config: string, section: string): string[] {
+  return config.split(/^[ \t]*\[/m).filter((part) => new RegExp(`^${section}\\b`, "i").test(part));
 }
 
 function entriesIn(folder: string): Deno.DirEntry[] {

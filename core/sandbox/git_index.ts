@@ -2,18 +2,26 @@
 import { Buffer } from "node:buffer";
 import { sleep } from "../base/sleep.ts";
 import type { Launch } from "../os/child.ts";
+import { variable } from "../os/environment.ts";
 import { ifPresent, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
 import { findProgram } from "../os/programs.ts";
 import { StateFolder } from "../os/state.ts";
+import type { Scope } from "../policy/scope.ts";
 import type { Repository } from "./git_files.ts";
+import { protectedPath } from "./roots.ts";
 import { runGit } from "./run_git.ts";
 
 const MAX_INDEX_BYTES = 64 * 1024 * 1024;
 /** Another git may have the index locked. */
 const [TRIES, RETRY_MS] = [8, 25];
 
-/** Gives a launch the command's own sandbox, since a repository's config can make git run anything. */
-type Confine = (launch: Launch, alsoWritable: readonly string[]) => Launch;
+/** A repository's config can make git run anything, so it is always confined. */
+export interface Confine {
+  /** It sees the files as they are, and so can neither write nor reach the network. */
+  reading(launch: Launch): Launch;
+  /** The command's own sandbox. */
+  writing(launch: Launch, alsoWritable: readonly string[]): Launch;
+}
 
 export interface IndexEntry {
   /** From the top of the work tree. */
@@ -46,9 +54,9 @@ function hasEntry(index: Buffer, name: string): boolean {
   return false;
 }
 
-/** git, as a command would run it. Its methods give `undefined` or false when it fails. */
+/** Its methods give `undefined` or false when it fails. */
 export class Git {
-  constructor(readonly beside: Launch, readonly confine: Confine) {}
+  constructor(readonly scope: Scope, readonly confine: Confine) {}
 
   /** The entries at or below these paths, or all. Those in conflict are left out. */
   async entries(root: string, paths: readonly string[] = []): Promise<IndexEntry[] | undefined> {
@@ -59,7 +67,7 @@ export class Git {
     });
   }
 
-  /** The files at or below these paths that are new, or differ from the index. */
+  /** The files at or below these paths that are new, or differ from the index. A marked one never does. */
   async changed(root: string, paths: readonly string[]): Promise<string[] | undefined> {
     const listed = await this.#run(root, ["ls-files", "-moz", "--exclude-standard", "--", ...paths]);
     return listed?.split("\0").slice(0, -1);
@@ -75,11 +83,13 @@ export class Git {
     return true;
   }
 
-  async #run(cwd: string, args: string[], input = "", copy?: string): Promise<string | undefined> {
-    const { PATH = "", HOME = "/" } = this.beside.env;
-    const program = findProgram("git", cwd, PATH);
+  /** Only what takes input writes. */
+  async #run(cwd: string, args: string[], input?: string, copy?: string): Promise<string | undefined> {
+    const [PATH, HOME] = [protectedPath(variable("PATH") ?? "", this.scope), variable("HOME") ?? "/"];
+    const program = findProgram("git", "/", PATH);
     const env = { PATH, HOME, GIT_LITERAL_PATHSPECS: "1", ...copy && { GIT_INDEX_FILE: copy } };
-    return program &&
-      await runGit({ program, args, cwd, env }, input, (it) => this.confine(it, copy ? [parentOf(copy)] : []));
+    const confine = (launch: Launch): Launch =>
+      input === undefined ? this.confine.reading(launch) : this.confine.writing(launch, copy ? [parentOf(copy)] : []);
+    return program && await runGit({ program, args, cwd, env }, input ?? "", confine);
   }
 }

@@ -10,16 +10,15 @@ import type { Backend } from "./backend.ts";
 import { excludeLines, excludePath, excludeText } from "./git_exclude.ts";
 import { asConfig, globalExcludes, isInWorkTree, isSparse, type Repository, withGitConfig } from "./git_files.ts";
 import { Git, perhapsTracked } from "./git_index.ts";
+import { type GitIntent, intentOf, refusePatchOf } from "./git_intent.ts";
 import type { Guarded } from "./guard.ts";
+import { explainPassedOver } from "./guard_notes.ts";
 import { IndexMarks, isBelow, patternsPath } from "./index_marks.ts";
 import { createPlaceholder, isVacant } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
+import { NOTHING } from "./probe.ts";
 import { storedText } from "./substitutes.ts";
 
-const CHECKS_OUT = /\bgit\b[^]*\s(checkout|switch|pull|merge|rebase|reset|stash|cherry-pick|revert|am|bisect)\b/;
-/** A new work tree would inherit the patterns. */
-const ADDS_WORK_TREE = /\bworktree\s+add\b/;
-const COMMITS = /\bgit\b[^]*\s(add|commit)\b/;
 const SPARSE = "[core]\nsparseCheckout\nsparseCheckoutCone = false\n[sparse]\nexpectFilesOutsideOfPatterns\n";
 /** Marks blind the user's own git too, so a server does not keep them for hours where git would only complain. */
 const COURTESY_MS = 120_000;
@@ -32,7 +31,9 @@ export class GitView {
   env: Environment;
   /** The hidden paths that git tracks. */
   readonly hiddenSources: string[] = [];
-  readonly #text: string;
+  readonly #intent: GitIntent;
+  /** Files that differ from the index, and that this command's git is made to overlook. */
+  readonly #passedOver: string[] = [];
   readonly #git: Git;
   readonly #marks: IndexMarks;
   #copies?: Scratch;
@@ -41,16 +42,19 @@ export class GitView {
   #early?: Promise<string>;
 
   constructor(
-    launch: Launch,
+    readonly launch: Launch,
     readonly scope: Scope,
     readonly guard: Guarded,
     readonly plan: OpenPlan,
     backend: Backend,
   ) {
     this.env = launch.env;
-    this.#text = [launch.program, ...launch.args].join(" ");
-    this.#isNeededToTheEnd = /\bgit\b/.test(this.#text);
-    this.#git = new Git(launch, (it, more) => backend.confine(it, { ...plan, writable: [...plan.writable, ...more] }));
+    this.#intent = intentOf(launch, guard.repositories);
+    this.#isNeededToTheEnd = this.#intent.usesGit;
+    this.#git = new Git(scope, {
+      reading: (it) => backend.confine(it, NOTHING),
+      writing: (it, more) => backend.confine(it, { ...plan, writable: [...plan.writable, ...more] }),
+    });
     this.#marks = new IndexMarks(scope, this.#git);
   }
 
@@ -74,38 +78,34 @@ export class GitView {
   async close(canWrite: boolean): Promise<string> {
     clearTimeout(this.#timer);
     this.#copies?.remove();
-    return (await this.#early ?? "") + (canWrite ? await this.#marks.release() : "");
+    const released = (await this.#early ?? "") + (canWrite ? await this.#marks.release() : "");
+    return released + explainPassedOver(this.#passedOver);
   }
 
   async #show(repository: Repository, vacant: string[], isWritable: (path: string) => boolean): Promise<void> {
     const { root, own } = repository;
     const inTree = (paths: readonly string[]): string[] => paths.filter((path) => isInWorkTree(repository, path));
-    const fromTop = (paths: readonly string[]): string[] => [...new Set(paths)].map((it) => relativeWithin(root, it));
     const [hidden, held] = [inTree(this.guard.unreadable), inTree(vacant)];
-    const behind = this.#marks.behind(root).map((path) => childOf(root, path));
+    const { checksOut, commits, appliesPatch } = this.#intent;
+    if (appliesPatch && isWritable(root) && isWithin(root, this.launch.cwd)) {
+      refusePatchOf([...hidden, ...this.guard.protect], this.launch, repository);
+    }
+    const behind = await this.#marks.behind(root);
+    if (commits) this.#passedOver.push(...behind);
     // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
-    const ignored = [...hidden, ...held, ...behind];
+    const ignored = [...new Set([...hidden, ...held, ...behind.map((path) => childOf(root, path))])];
     this.#exclude(repository, excludeLines(root, ignored));
-    const locked = CHECKS_OUT.test(this.#text) && isWritable(own) ? inTree(this.guard.protect) : [];
+    const locked = checksOut && isWritable(own) ? inTree(this.guard.protect) : [];
     const tracked = perhapsTracked(repository, [...ignored, ...locked]);
     this.hiddenSources.push(...tracked.filter((path) => hidden.includes(path)));
     this.#isNeededToTheEnd ||= tracked.some((path) => !hidden.includes(path) || lstatIfPresent(path)?.isDirectory);
-    const checksOut = locked.length > 0 && (held.length > 0 || tracked.length > 0) &&
-      !ADDS_WORK_TREE.test(this.#text) && !isSparse(repository);
-    if (checksOut && this.#holdPatterns(root, isWritable)) {
-      // What the user has changed there is theirs to commit.
-      const changed = COMMITS.test(this.#text) ? await this.#git.changed(root, fromTop(locked)) ?? [] : [];
-      const except = changed.filter((path) => !isBelow(fromTop(ignored), path));
-      const theirs = await this.#marks.add(root, fromTop([...ignored, ...locked]), except, true);
-      const real = (paths: readonly string[]): string[] => paths.map((path) => childOf(root, path));
-      // A file that the checkout drops stays there, untracked.
-      const untouched = locked.filter((path) => !real(except).some((it) => isWithin(path, it)));
-      this.#exclude(repository, excludeLines(root, [...ignored, ...untouched]));
-      return this.#checkOutAllBut(repository, [...ignored, ...locked, ...real(theirs)], real(except));
+    const isAtRisk = locked.length > 0 && (held.length > 0 || tracked.length > 0);
+    if (isAtRisk && !isSparse(repository) && this.#holdPatterns(root, isWritable)) {
+      return await this.#checkOutAround(repository, ignored, locked, behind);
     }
-    const unseen = fromTop(tracked.filter((path) => ignored.includes(path)));
+    const unseen = fromTop(root, tracked.filter((path) => ignored.includes(path)));
     if (!unseen.length) return;
-    await (isWritable(own) ? this.#marks.add(root, unseen, [], false) : this.#markCopy(repository, unseen));
+    await (isWritable(own) ? this.#marks.add(root, unseen) : this.#markCopy(repository, unseen));
   }
 
   #exclude(repository: Repository, lines: string): void {
@@ -122,9 +122,20 @@ export class GitView {
   }
 
   /** In a sparse checkout git moves these paths on in the index alone. */
-  #checkOutAllBut({ root, own }: Repository, paths: readonly string[], except: readonly string[]): void {
-    const negated = (it: readonly string[]): string => excludeLines(root, it).replace(/^\//gm, "!/");
-    this.#substitute(patternsPath(root), `/*\n${negated(paths)}${excludeLines(root, except)}`);
+  async #checkOutAround(repository: Repository, ignored: string[], locked: string[], behind: string[]): Promise<void> {
+    const { root, own } = repository;
+    const real = (paths: readonly string[]): string[] => paths.map((path) => childOf(root, path));
+    const paths = fromTop(root, [...ignored, ...locked]);
+    const edited = (await this.#git.changed(root, paths) ?? []).filter((path) => !behind.includes(path));
+    // git treats the user's own changes as ever: it commits them, and refuses to overwrite them. It cannot reset them.
+    const except = this.#intent.cleans ? [] : edited.filter((path) => !isBelow(fromTop(root, ignored), path));
+    if (this.#intent.cleans) this.#passedOver.push(...fromTop(root, perhapsTracked(repository, real(edited))));
+    const theirs = await this.#marks.add(root, paths, { except, edited });
+    // A file that the checkout drops stays there, untracked.
+    const untouched = locked.filter((path) => !real(except).some((it) => isWithin(path, it)));
+    this.#exclude(repository, excludeLines(root, [...ignored, ...untouched]));
+    const negated = excludeLines(root, real([...paths, ...theirs])).replace(/^\//gm, "!/");
+    this.#substitute(patternsPath(root), `/*\n${negated}${excludeLines(root, real(except))}`);
     this.#configure(own, SPARSE);
   }
 
@@ -157,4 +168,8 @@ export class GitView {
     this.plan.readable.push(file);
     return file;
   }
+}
+
+function fromTop(root: string, paths: readonly string[]): string[] {
+  return [...new Set(paths)].map((path) => relativeWithin(root, path));
 }

@@ -7,9 +7,34 @@ import { reservedNames } from "./guarded_names.ts";
 import { isVacant } from "./placeholders.ts";
 
 const SCAFFOLDS = /\b(clone|create|degit|new)\b|\b(npm|pnpm|yarn|bun) init\b/;
-const MAX_NAMED = 5;
+const MAX_NAMED = 10;
 /** The files that have been named in this process. */
 const named = new Set<string>();
+
+export function listed(names: readonly string[]): string {
+  return names.slice(0, MAX_NAMED).join(", ") +
+    (names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "");
+}
+
+/** After a checkout that moved these paths on in the index alone. */
+export function explainBehind(root: string, paths: readonly string[], edited: readonly string[]): string {
+  if (!paths.length) return "";
+  const care = edited.length ? ` ${listed(edited)} may also hold their own work, which they must merge by hand.` : "";
+  return `hanzo: the guard kept git from updating ${
+    listed(paths)
+  } in ${root}. Guarded commits leave that alone, but the ` +
+    "user's own git shows it as changed. After `git diff`, they can run `git restore`, or `rm` for what git dropped." +
+    `${care} \`escalate\` asks them.\n`;
+}
+
+/** After git was made to take these changed files for unchanged. */
+export function explainPassedOver(paths: readonly string[]): string {
+  if (!paths.length) return "";
+  return `hanzo: the guard made git pass over ${
+    listed(paths)
+  }. That differs from git's index, and was neither reset, ` +
+    "stashed nor committed. `escalate` asks the user for one run outside the sandbox.\n";
+}
 
 /** Scaffolding wants an empty folder, and some of it gives up with exit code 0. Call the result once it has ended. */
 export function explainScaffold({ args }: Launch, { workspace }: Scope): () => string {
@@ -29,10 +54,10 @@ export function explainScaffold({ args }: Launch, { workspace }: Scope): () => s
 export function explainHiddenSources({ args }: Launch, { workspace }: Scope, paths: readonly string[]): string {
   // Plain git needs none of them, and the notice is given only once.
   const isGit = args.some((it) => /^git\s/.test(it));
-  const fresh = isGit ? [] : paths.filter((path) => isWithin(workspace, path) && !named.has(path));
+  const fresh = isGit ? [] : [...new Set(paths)].filter((path) => isWithin(workspace, path) && !named.has(path));
   if (!fresh.length) return "";
   for (const path of fresh) named.add(path);
-  const names = fresh.slice(0, MAX_NAMED).map((path) => relativeWithin(workspace, path)).join(", ");
+  const names = listed(fresh.map((path) => relativeWithin(workspace, path)));
   return `hanzo: the guard hides ${names}${
     fresh.length > MAX_NAMED ? " and more" : ""
   }, which git tracks. A build or ` +

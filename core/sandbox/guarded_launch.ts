@@ -46,7 +46,7 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
         endings.push(explainScaffold(launch, scope), holdPlaceholders(scope, needed, guard.repositories));
       }
       endings.push(() => view.close(guard.repositories.some(({ own }) => isWritable(own))));
-      await view.open(isWritable);
+      if (!plan.ignoresGit) await view.open(isWritable);
       endings.push(() => explainHiddenSources(launch, scope, view.hiddenSources));
     }
     if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {

@@ -7,11 +7,12 @@ import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { gitFolderOf } from "./git_files.ts";
 import type { Git, IndexEntry } from "./git_index.ts";
+import { explainBehind } from "./guard_notes.ts";
 import { isVacant } from "./placeholders.ts";
 
 const [RECORD, RECORD_VERSION] = ["marks.json", 1];
 const POLL_MS = 20;
-const MAX_NAMED = 10;
+const [NO_BLOB, EDITED] = ["", "edited"];
 
 /** Each path starts at the top of the work tree. */
 interface Marks {
@@ -19,10 +20,17 @@ interface Marks {
   paths: string[];
   /** The entries that the user had marked. */
   theirs: string[];
-  /** Each marked entry's blob, when it was last looked at. */
-  blobs: [path: string, blob: string][];
-  /** Files that git could not bring up to date: the blob that each still holds, if any, and its time. */
-  behind: [path: string, blob: string, time: number][];
+  /** During a checkout, each marked entry's blob when it was last looked at. */
+  blobs?: [path: string, blob: string][];
+  /** Files that git could not bring up to date, each with the blob that it holds: none, or one unknown if it was edited. */
+  behind: [path: string, blob: string][];
+}
+
+export interface Checkout {
+  /** Entries to leave unmarked. */
+  except: readonly string[];
+  /** Those with changes that are not committed. */
+  edited: readonly string[];
 }
 
 export function patternsPath(root: string): string {
@@ -36,35 +44,49 @@ export function isBelow(paths: readonly string[], path: string): boolean {
 export class IndexMarks {
   readonly #state: StateFolder;
   #inUse?: Deno.FsFile;
+  /** Real paths of marked files that may hold the user's own work. */
+  readonly #edited: string[] = [];
 
   constructor({ home, workspace }: Scope, readonly git: Git) {
     this.#state = new StateFolder(home).folder("sandbox").forWorkspace(workspace);
   }
 
-  /** What git would take for the user's change, though it only was not brought up to date. */
-  behind(root: string): string[] {
-    return stillBehind(root, this.#read()[root]).map(([path]) => path);
+  /** The files that lack a change of the index, until the user has restored or committed them. */
+  async behind(root: string): Promise<string[]> {
+    if (!this.#read()[root]?.behind.length) return [];
+    using _turn = await this.#takeTurn();
+    const record = this.#read();
+    const marks = record[root];
+    const paths = marks?.behind.map(([path]) => path) ?? [];
+    // While another command has its marks there, git cannot tell.
+    const changed = paths.length && !marks.paths.length ? await this.git.changed(root, paths) : undefined;
+    if (!changed || paths.every((path) => changed.includes(path))) return paths;
+    marks.behind = marks.behind.filter(([path]) => changed.includes(path));
+    this.#write(record);
+    return marks.behind.map(([path]) => path);
   }
 
-  /**
-   * Marks the entries at or below these paths, but for those in `except`, until `release`.
-   * With `all` it looks at the whole index, and gives the user's own marks too.
-   */
-  async add(root: string, paths: readonly string[], except: readonly string[], all: boolean): Promise<string[]> {
+  /** Marks the entries at or below these paths until `release`. It gives the user's own marks, all of them for a checkout. */
+  async add(root: string, paths: readonly string[], checkout?: Checkout): Promise<string[]> {
     using _turn = await this.#takeTurn();
     this.#inUse ??= this.#open("marks.lock");
     this.#inUse.lockSync(false);
     const record = this.#read();
-    const old = record[root] ?? { paths: [], theirs: [], blobs: [], behind: [] };
-    const entries = await this.git.entries(root, all ? [] : paths) ?? [];
-    const found = entries.filter(({ path, skipped }) => skipped && !isBelow(old.paths, path)).map(({ path }) => path);
-    const theirs = [...old.theirs, ...found];
-    const wanted = entries.filter(({ path, skipped }) => skipped || (isBelow(paths, path) && !except.includes(path)));
-    const blobs = [...new Map([...wanted.map(({ path, blob }) => [path, blob] as const), ...old.blobs])];
-    record[root] = { ...old, paths: [...new Set([...old.paths, ...paths, ...found])], theirs, blobs };
+    const marks = record[root] ??= { paths: [], theirs: [], behind: [] };
+    const entries = await this.git.entries(root, checkout ? [] : paths) ?? [];
+    const found = entries.filter(({ path, skipped }) => skipped && !isBelow(marks.paths, path)).map(({ path }) => path);
+    const wanted = entries.filter(({ path, skipped }) =>
+      skipped || (isBelow(paths, path) && !checkout?.except.includes(path))
+    );
+    marks.theirs.push(...found);
+    marks.paths = [...new Set([...marks.paths, ...paths, ...found])];
+    if (checkout) {
+      marks.blobs = [...new Map([...wanted.map(({ path, blob }) => [path, blob] as const), ...marks.blobs ?? []])];
+    }
+    this.#edited.push(...[...checkout?.edited ?? [], ...marks.theirs].map((path) => childOf(root, path)));
     this.#write(record);
     await this.git.mark(root, wanted.filter(({ skipped }) => !skipped).map(({ path }) => path), true);
-    return theirs;
+    return marks.theirs;
   }
 
   /** Gives the lines to tell the caller. It also finishes for a hanzo that was killed. */
@@ -80,7 +102,7 @@ export class IndexMarks {
     for (const [root, marks] of Object.entries(record)) {
       const exists = lstatIfPresent(childOf(root, ".git"));
       if (exists && marks.paths.length) notes += await this.#settle(root, marks, isLast);
-      if (!exists || !(marks.paths.length || stillBehind(root, marks).length)) delete record[root];
+      if (!exists) delete record[root];
     }
     this.#write(record);
     return notes;
@@ -88,7 +110,7 @@ export class IndexMarks {
 
   async #settle(root: string, marks: Marks, isLast: boolean): Promise<string> {
     const entries = await this.git.entries(root, marks.paths);
-    const note = entries ? noteBehind(root, marks, entries) : "";
+    const note = entries && marks.blobs ? noteBehind(root, marks, entries, this.#edited) : "";
     if (!isLast) return note;
     const patterns = lstatIfPresent(patternsPath(root));
     if (patterns && isMarkedFile(patterns)) ifPresent(() => Deno.removeSync(patternsPath(root)));
@@ -97,7 +119,7 @@ export class IndexMarks {
       return `${note}hanzo: git's index in ${root} could not be written. It overlooks changes to files that the guard ` +
         "covers, until the next guarded command has ended.\n";
     }
-    Object.assign(marks, { paths: [], theirs: [], blobs: [] });
+    Object.assign(marks, { paths: [], theirs: [], blobs: undefined });
     return note;
   }
 
@@ -108,6 +130,9 @@ export class IndexMarks {
   }
 
   #write(roots: Record<string, Marks>): void {
+    for (const [root, { paths, behind }] of Object.entries(roots)) {
+      if (!paths.length && !behind.length) delete roots[root];
+    }
     if (Object.keys(roots).length) this.#state.writeRecord(RECORD, RECORD_VERSION, { roots });
     else this.#state.remove(RECORD);
   }
@@ -124,7 +149,7 @@ export class IndexMarks {
 }
 
 /** Brings the record up to date with the index, and names the files that have newly fallen behind it. */
-function noteBehind(root: string, marks: Marks, entries: readonly IndexEntry[]): string {
+function noteBehind(root: string, marks: Marks, entries: readonly IndexEntry[], edited: readonly string[]): string {
   const before = new Map(marks.blobs);
   const now = new Map(entries.map(({ path, blob }) => [path, blob]));
   const skipped = entries.filter(({ skipped }) => skipped);
@@ -133,26 +158,16 @@ function noteBehind(root: string, marks: Marks, entries: readonly IndexEntry[]):
     ...skipped.filter(({ path, blob }) => before.get(path) !== blob).map(({ path }) => path),
     ...[...before.keys()].filter((path) => !now.has(path)),
   ];
-  const known = stillBehind(root, marks);
-  const added = moved.filter((path) => !known.some(([it]) => it === path))
-    .map((path): Marks["behind"][number] => [path, before.get(path) ?? "", timeOf(root, path)]);
-  marks.behind = [...known, ...added].filter(([path, blob, time]) =>
-    isBelow(marks.paths, path) ? (now.get(path) ?? "") !== (time ? blob : "") : true
-  );
+  const behind = new Map(marks.behind);
+  for (const path of moved) {
+    const real = childOf(root, path);
+    const held = behind.get(path) ??
+      (isVacant(real) ? NO_BLOB : edited.includes(real) ? EDITED : before.get(path) ?? EDITED);
+    if (held === (now.get(path) ?? NO_BLOB)) behind.delete(path);
+    else behind.set(path, held);
+  }
+  marks.behind = [...behind];
   marks.blobs = skipped.map(({ path, blob }) => [path, blob]);
-  const fresh = moved.filter((path) => marks.behind.some(([it]) => it === path));
-  if (!fresh.length) return "";
-  const names = fresh.slice(0, MAX_NAMED).join(", ") +
-    (fresh.length > MAX_NAMED ? ` and ${fresh.length - MAX_NAMED} more` : "");
-  return `hanzo: the guard kept git from updating ${names} in ${root}. Guarded commits leave that alone, but the user's ` +
-    "own git shows it as changed. They can read it, and then run `git restore`, or `rm` for what git dropped. `escalate` asks them.\n";
-}
-
-/** A file that has been written since is the user's own again. */
-function stillBehind(root: string, marks: Marks | undefined): Marks["behind"] {
-  return marks?.behind.filter(([path, , time]) => timeOf(root, path) === time) ?? [];
-}
-
-function timeOf(root: string, path: string): number {
-  return isVacant(childOf(root, path)) ? 0 : lstatIfPresent(childOf(root, path))?.mtime?.getTime() ?? 0;
+  const fresh = moved.filter((path) => behind.has(path));
+  return explainBehind(root, fresh, fresh.filter((path) => behind.get(path) === EDITED));
 }

@@ -6,11 +6,11 @@ import type { Scope } from "../policy/scope.ts";
 import { repositoryAt, workTreeOf } from "./git_files.ts";
 import { perhapsTracked } from "./git_index.ts";
 import { findingsIn, type Guarded } from "./guard.ts";
+import { listed } from "./guard_notes.ts";
 import { isVacant } from "./placeholders.ts";
 
 /** Nothing records who made a file. The longer a command runs, the likelier that the user did, so it is only named. */
 const ATTRIBUTED_MS = 120_000;
-const MAX_NAMED = 10;
 
 interface Watch {
   known: ReadonlySet<string>;
@@ -127,11 +127,8 @@ class Report {
 
   toString(): string {
     const line = (paths: readonly string[], text: string): string => {
-      const names = paths.slice(0, MAX_NAMED).map((it) =>
-        isWithin(this.workspace, it) ? relativeWithin(this.workspace, it) : it
-      );
-      const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
-      return paths.length ? `hanzo: ${text.replace("%s", () => names.join(", ") + more)}\n` : "";
+      const names = paths.map((it) => isWithin(this.workspace, it) ? relativeWithin(this.workspace, it) : it);
+      return paths.length ? `hanzo: ${text.replace("%s", () => listed(names))}\n` : "";
     };
     return line(this.#links, "the guard protects the link %s, and has put it back.") +
       line(

@@ -33,6 +33,7 @@ export interface Plan {
   sharedMemory: boolean;
   /** The one of the writable folders that is for package managers. */
   packageCache?: string;
+  ignoresGit?: boolean;
 }
 
 /** What a tool may ask for beyond the policy, for a program's own plumbing. */
@@ -41,6 +42,8 @@ export interface SandboxOptions {
   writable?: readonly string[];
   /** Keeps Unix sockets in those folders working when the network is off. */
   unixSockets?: boolean;
+  /** It stays for hours and commits nothing, so git's index is not marked for it. */
+  ignoresGit?: boolean;
 }
 
 /** Name lookups and local databases, which count as the network. */
@@ -92,6 +95,7 @@ export function planFor(scope: Scope, options: SandboxOptions = {}, env: Environ
     network,
     unixSockets: options.unixSockets ?? false,
     sharedMemory: writes,
+    ignoresGit: options.ignoresGit,
     packageCache: writes ? cache : undefined,
   };
 }

@@ -113,15 +113,18 @@ for (const uid of USERS) {
     );
     const behind = ".env.test, .husky/a, .husky/c, .mcp.json, .vscode/new, .husky/b";
     assert.ok(said.includes(`kept git from updating ${behind} in`), said);
-    assert.equal(await guarded("git status -s >&2; echo 4 >> app/main.js; git add -A; git commit -qam more"), "");
+    // An edit of an outdated file would carry its old lines along.
+    await project.sh("echo more >> .husky/a");
+    const again = await guarded("git status -s >&2; echo 4 >> app/main.js; git add -A; git commit -qam more");
+    assert.match(again, /^hanzo: the guard made git pass over .*\.husky\/a[^\n]*\n$/);
     assert.equal(
       await project.sh("git diff --name-only team HEAD; cat app/main.js .husky/a"),
-      "app/main.js\n2\n3\n4\n1",
+      "app/main.js\n2\n3\n4\n1more\n",
     );
+    await project.sh("git restore .env.test .husky .mcp.json .vscode; rm .husky/b");
+    assert.equal(await guarded("git commit -q --allow-empty -m restored"), "");
     // What the user writes there afterwards is theirs, beside a checkout too.
-    await project.sh(
-      "git restore .env.test .husky .mcp.json .vscode; rm .husky/b; echo 5 > .husky/a; echo 5 > .husky/d",
-    );
+    await project.sh("echo 5 > .husky/a; echo 5 > .husky/d");
     assert.equal(await guarded("git checkout -qb next && git add -A && git commit -qm theirs"), "");
     assert.equal(await project.sh("git show --format= --name-only; git status -s"), ".husky/a\n.husky/d\n");
     assert.equal(await project.sh("git ls-files -t | grep ^S; cat own; ls .git/info"), "S own\nmine\nexclude\n");
@@ -200,5 +203,36 @@ Deno.test(
     assert.match(await said("rm -rf nested"), /A second `rm -r` removes them/);
     assert.equal(await said("rm -r nested; mv .git/objects .git/away"), "");
     assert.match(await said("touch .git/hooks/pre-commit"), /guard keeps commands from changing \.git\/hooks/);
+  },
+);
+
+Deno.test("git does not lose or hide the user's own changes to guarded files", { ignore }, async () => {
+  using project = new UserProject({ ...TRACKED, ".vscode/a": "1\n" });
+  await project.sh(`${COMMIT}; git switch -qc team; echo 2 | tee .vscode/a .env.test app/main.js; git commit -qam team
+    git switch -q main; git diff main team > ../all.diff; git config alias.co checkout; echo mine >> .vscode/a`);
+  const said = async (command: string) => (await project.run(["shell", "--guard", command])).stderr;
+  assert.match(await said("git apply ../all.diff"), /not started: its patch changes \.env\.test/);
+  assert.match(await said("git merge team"), /local changes.*\s+\.vscode\/a/);
+  assert.match(await said("git reset --hard"), /made git pass over \.vscode\/a\./);
+  assert.equal(await said("git commit -qam mine && git reset -q HEAD~ && git commit -qam again"), "");
+  assert.equal(await project.sh("git show --format= --name-only; git status -s"), ".vscode/a\n");
+  await project.sh("echo B=2 >> .env.test");
+  assert.match(
+    await said("git co -q team"),
+    /updating \.env\.test, \.vscode\/a in.* \.env\.test may also hold their own/,
+  );
+});
+
+Deno.test(
+  "a task's result is not shared between a guarded run and one that can read everything",
+  { ignore },
+  async () => {
+    const run = "cat .env > out 2>/dev/null || echo default > out";
+    const tasks = JSON.stringify({ tasks: { build: { run, inputs: [".env"], outputs: ["out"] } } });
+    using project = new UserProject({ ".env": "A=1\n", "hanzo.yaml": tasks }, Deno.uid()!);
+    for (const [flags, made] of [[["--guard"], "default\n"], [[], "A=1\n"], [["--guard"], "default\n"]]) {
+      const { code, stderr } = await project.run(["run", ...flags, "build"]);
+      assert.deepEqual([code, project.read("out")], [0, made], stderr);
+    }
   },
 );

@@ -47,7 +47,7 @@ export class Session {
   static async start(context: ToolContext, spec: ServerSpec, root: string): Promise<Session> {
     const [program, ...args] = spec.command;
     const launch = { program, args, cwd: root, env: spec.env };
-    const child = await context.processes.start({ ...launch, stdin: "piped", lifetime: "runtime" });
+    const child = await context.processes.start({ ...launch, stdin: "piped", lifetime: "runtime", ignoresGit: true });
     const session = new Session(spec, root, new Connection(spec.name, child), context.files);
     try {
       session.abilities = await handshake(session, context.signal);
