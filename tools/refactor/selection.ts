@@ -3,6 +3,8 @@ import type { Lines, Span } from "../../core/kit/syntax.ts";
 import { ToolError } from "../../core/kit/tool.ts";
 import { offsetOfPlace } from "../lsp/target.ts";
 
+const MAX_LISTED = 20;
+
 export const selectionInput = {
   text: z.string().min(1).max(100_000).optional().describe(
     "The exact code. It must occur once, in the given lines if any.",
@@ -33,11 +35,19 @@ export function selectedSpan(lines: Lines, { text, line, column, end_line, end_c
 }
 
 function spanOfText(lines: Lines, { start, end }: Span, text: string): Span {
-  const exact = new RegExp(text.trim().split(/\r?\n/).map((line) => RegExp.escape(line)).join("\\r?\\n"), "g");
-  const found = [...lines.text.slice(start, end).matchAll(exact)]
-    .map(({ index, 0: match }) => ({ start: start + index, end: start + index + match.length }));
+  const within = lines.text.slice(start, end);
+  // A line break matches either ending. A regex would do that, but cannot be as long as the text may.
+  const [flat, wanted] = [within, text.trim()].map((it) => it.replaceAll("\r\n", "\n"));
+  const restored = (offset: number): number => {
+    for (let at = -1; (at = within.indexOf("\r\n", at + 1)) >= 0 && at < offset;) offset++;
+    return start + offset;
+  };
+  const found: Span[] = [];
+  for (let at = 0; found.length < MAX_LISTED && (at = flat.indexOf(wanted, at)) >= 0; at += wanted.length) {
+    found.push({ start: restored(at), end: restored(at + wanted.length) });
+  }
   if (found.length === 1) return found[0];
   if (!found.length) throw new ToolError("no_match", "That text is not there. Copy it exactly, or give lines.");
-  const places = found.slice(0, 20).map((it) => lines.placeOf(it.start)).map(({ line, column }) => `${line}:${column}`);
+  const places = found.map((it) => lines.placeOf(it.start)).map(({ line, column }) => `${line}:${column}`);
   throw new ToolError("ambiguous_match", `That text occurs at ${places.join(", ")}. Add line, or give columns.`);
 }
