@@ -114,7 +114,8 @@ export class Memories {
 
   async #find(ids: string[]): Promise<Row[]> {
     const rows = await this.store.all<Row>(sql`${SELECT} WHERE ${this.#having(ids)}`);
-    const missing = ids.filter((id) => !rows.some((row) => row.id === id));
+    const found = new Set(rows.map(({ id }) => id));
+    const missing = ids.filter((id) => !found.has(id));
     if (!missing.length) return rows;
     throw new ToolError(
       "not_found",

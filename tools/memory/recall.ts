@@ -3,6 +3,7 @@ import { defineTool, type ToolContext, ToolError } from "../../core/kit/tool.ts"
 import { findEmbedder } from "../vector/embedder.ts";
 import type { Query } from "../vector/searchable.ts";
 import type { Sql } from "../vector/sql.ts";
+import { longQueryNote } from "../vector/words.ts";
 import { Memories } from "./memories.ts";
 import { describe, filterInputs } from "./memory.ts";
 
@@ -30,7 +31,8 @@ export const MemoryRecallTool = defineTool({
   async call(context, { query: text, limit, ...filter }) {
     const all = await Memories.open(context);
     const condition = all.condition(filter);
-    const { semantic, note } = await meaningOf(context, all, condition, text);
+    const { semantic, note: ofMeaning } = await meaningOf(context, all, condition, text);
+    const note = [ofMeaning, longQueryNote(text)].filter(Boolean).join(" ") || undefined;
     const memories = await all.search({ text, condition, limit, lexical: true, semantic });
     const none = semantic ? "No memory matches." : "No memory has these words. Try others, or memory_list.";
     const lines = [...memories.length ? memories.map(describe) : [none], ...note ? [`[${note}]`] : []];

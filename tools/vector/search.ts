@@ -5,6 +5,7 @@ import { findEmbedder, NO_MODEL } from "./embedder.ts";
 import { checkHits, type Hit, type Reach, reachOf } from "./hits.ts";
 import type { Query } from "./searchable.ts";
 import { allOf, hasLabel, joinSql, type Sql, sql } from "./sql.ts";
+import { longQueryNote } from "./words.ts";
 
 const SELECT = sql`SELECT t.serial, s.kind, s.name, s.digest, s.metadata, t.start_line, t.end_line, t.title, t.content
   FROM hanzo_chunks t JOIN hanzo_sources s ON s.serial = t.source`;
@@ -68,6 +69,7 @@ export const VectorSearchTool = defineTool({
     const where = collection.root === context.workspace ? "" : ` from ${collection.root}`;
     const notes = [
       note,
+      mode !== "semantic" && longQueryNote(text),
       reach.note,
       denied && `Left out ${counted(denied, "passage")} of files that may not be read.`,
       results.some(({ stale }) => stale) && `Index again${where} to bring stale passages up to date.`,

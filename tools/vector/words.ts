@@ -53,11 +53,23 @@ export interface Term {
   prefix: boolean;
 }
 
-export function queryTerms(query: string): Term[] {
+/** What a reply says of a query that has more words than are looked for. */
+export function longQueryNote(query: string): string | undefined {
+  const { length } = tellingWords(query);
+  if (length > MAX_QUERY_WORDS) {
+    return `Only the first ${MAX_QUERY_WORDS} of the query's ${length} words were looked for.`;
+  }
+}
+
+function tellingWords(query: string): string[] {
   const words = [...new Set(wordsOf(query))];
   const telling = words.filter((word) => !STOP_WORDS.has(word));
-  const chosen = (telling.length ? telling : words).slice(0, MAX_QUERY_WORDS);
-  const isKorean = words.some((word) => HANGUL.test(word));
+  return telling.length ? telling : words;
+}
+
+export function queryTerms(query: string): Term[] {
+  const chosen = tellingWords(query).slice(0, MAX_QUERY_WORDS);
+  const isKorean = wordsOf(query).some((word) => HANGUL.test(word));
   const terms = [...chosen.map((text) => ({ text, prefix: false })), ...chosen.flatMap((it) => formsOf(it, isKorean))];
   return [...new Map(terms.map((term) => [JSON.stringify(term), term])).values()].slice(0, MAX_QUERY_TERMS);
 }

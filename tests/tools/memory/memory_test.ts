@@ -185,3 +185,11 @@ Deno.test("the server answers while it waits for another writer, and an import t
   assert.deepEqual(contents(await server.ok("list")), ["second", "first"]);
   assert.equal((await server.ok("import", { path: "all.json" })).imported, 5000);
 });
+
+Deno.test("a query with more words than are looked for says so", async () => {
+  using project = new Project();
+  const query = (words: number) => Array.from({ length: words }, (_, at) => `w${"x".repeat(at)}`).join(" ");
+  const noteOf = async (words: number) => (await project.call("memory_recall", { query: query(words) })).data.note;
+  assert.equal(await noteOf(64), undefined);
+  assert.match(await noteOf(65), /first 64 of the query's 65 words/);
+});
