@@ -71,6 +71,8 @@ function present(context: ToolContext, snapshot: AgentSnapshot): ToolResult {
   const notes = isTerminal(snapshot) ? [headline(snapshot), describeWork(snapshot) ?? []].flat() : [];
   if (isReadByModel(context)) {
     const result = conclude(snapshot);
+    // A model is not shown the messages that carried these.
+    if (isTerminal(snapshot)) notes.push(...(snapshot.warnings ?? []).map((it) => `Warning: ${it}`));
     const parts = [result.text, notes.length && `[${notes.join("\n")}]`, snapshot.diff];
     return { ...result, text: parts.filter(Boolean).join("\n\n") };
   }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { APIS } from "../../support/model_wire.ts";
+import { connect } from "../../support/mcp.ts";
 import { type ModelRequest, type Reply, serveModels } from "../../support/models.ts";
 import { Project } from "../../support/project.ts";
 import { call, runtimeFor } from "./harness.ts";
@@ -140,4 +141,12 @@ Deno.test("AGENTS.md files are given from the repository's root down, within the
   assert.match(cut.system, /Root rule.\né{40}\n\[AGENTS.md was cut after 91 of its 1011 bytes[^]*Web rule./);
   assert.match(cut.warnings, /max_instruction_bytes/);
   assert.doesNotMatch((await run({ max_instruction_bytes: 0 })).system, /rule/);
+});
+
+Deno.test("a model that starts an agent is told its warnings", async () => {
+  await using models = serveModels(() => ({ text: "ok" }));
+  using project = new Project({ "AGENTS.md": "A rule.\n".repeat(5000) });
+  project.configure({ llm: models.llm });
+  await using server = await connect(project, { args: ["--tools", "agent"] });
+  assert.match((await server.call("agent_run", { prompt: "Go" })).text, /^ok\n[^]*Warning: .*max_instruction_bytes/);
 });
