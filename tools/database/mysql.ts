@@ -2,6 +2,7 @@ import mysql from "mysql2";
 import { messageOf, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, notAQuery } from "./failures.ts";
 import { MysqlConnection, mysqlPlan } from "./mysql_connection.ts";
+import { paceReading } from "./pacing.ts";
 import { type Answer, exactInteger, type Request, Results, type Statement, toBound } from "./results.ts";
 import { RowLimit } from "./row_limit.ts";
 import type { Target } from "./target.ts";
@@ -122,6 +123,7 @@ function stream(
   const values = params?.map(toBound) as mysql.ExecuteValues[] | undefined;
   let fields: mysql.FieldPacket[] = [];
   let limit: RowLimit | undefined;
+  const stopPacing = paceReading(connection.socket);
   return connection.wait<boolean>((done) => {
     if (reading) limit = new RowLimit(connection.socket, results.caps, done);
     const query = values?.length ? connection.driver.execute(sql, values) : connection.driver.query(sql);
@@ -145,7 +147,10 @@ function stream(
       }
       if (!(result.serverStatus & IN_TRANSACTION)) progress.committed = progress.finished;
     });
-  }, signal).finally(() => limit?.close());
+  }, signal).finally(() => {
+    limit?.close();
+    stopPacing();
+  });
 }
 
 function convert(value: unknown, { columnType }: mysql.FieldPacket): unknown {

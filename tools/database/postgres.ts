@@ -3,6 +3,7 @@ import pg from "pg";
 import { PostgresConnection } from "../../core/kit/postgres.ts";
 import { passedOn, settlesWithin, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { aftermath, CONNECTION_LOST, failedAt, NO_STATEMENT, notAQuery, ONE_STATEMENT } from "./failures.ts";
+import { paceReading } from "./pacing.ts";
 import { type Answer, exactInteger, type Request, Results, type Statement, toBound } from "./results.ts";
 import { RowLimit } from "./row_limit.ts";
 import type { Target } from "./target.ts";
@@ -117,6 +118,7 @@ function stream(
   client.connection.on("rowDescription", describe).on("commandComplete", complete);
   const { promise, resolve, reject } = Promise.withResolvers<boolean>();
   const limit = reading ? new RowLimit(client.connection.stream, results.caps, reject) : undefined;
+  const stopPacing = paceReading(client.connection.stream);
   const values = statement.params?.map(toBound);
   // The extended protocol takes exactly one statement.
   const config = {
@@ -136,5 +138,6 @@ function stream(
   return promise.finally(() => {
     client.connection.off("rowDescription", describe).off("commandComplete", complete);
     limit?.close();
+    stopPacing();
   });
 }
