@@ -1,4 +1,5 @@
-// Each tool that takes sized input, with a usual size for it.
+// Each tool that takes sized input and needs no other program, with a usual size for it.
+import { docx, paragraph, pdf, wordTable, xlsx } from "./documents.ts";
 import {
   file,
   folder,
@@ -14,7 +15,8 @@ import {
   rows,
   table,
 } from "./samples.ts";
-import type { Prepare, Stage } from "./trial.ts";
+import type { Stage } from "./stage.ts";
+import type { Size } from "./trial.ts";
 
 /** A diff that changes every tenth line of a file. */
 function diffOf(name: string, count: number) {
@@ -37,9 +39,16 @@ async function indexed(stage: Stage, files: number) {
 const objects = (count: number) => JSON.stringify(many(count, (id) => ({ id, name: prose(2) })));
 const database = (stage: Stage) => file(stage, "", ".db");
 
-export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
+export const SIZES: Size[] = [
   ["read, the end of # lines", 100_000, (n, it) => ["read", { path: file(it, lines(n)), offset: -50 }]],
   ["read, one line of # bytes", MB, (n, it) => ["read", { path: file(it, "x".repeat(n)) }]],
+  ["read, a PDF of # pages", 50, (n, it) => ["read", { path: file(it, pdf(n), ".pdf") }]],
+  ["read, a DOCX of # paragraphs", 2000, (n, it) => [
+    "read",
+    { path: file(it, docx(many(n, () => paragraph(prose(30))).join("")), ".docx") },
+  ]],
+  ["read, a DOCX table of # rows", 500, (n, it) => ["read", { path: file(it, docx(wordTable(n)), ".docx") }]],
+  ["read, an XLSX of # rows", 10_000, (n, it) => ["read", { path: file(it, xlsx(n), ".xlsx") }]],
   ["write, # lines", 20_000, (n) => ["write", { path: fresh(), content: lines(n) }]],
   ["write, over # other lines", 20_000, (n, it) => [
     "write",
@@ -81,6 +90,7 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
   ["stat, # bytes", 20 * MB, (n, it) => ["stat", { path: file(it, new Uint8Array(n)) }]],
   ["copy, # files", 300, (n, it) => ["copy", { path: folder(it, n), destination: fresh() }]],
   ["copy, # bytes", 20 * MB, (n, it) => ["copy", { path: file(it, new Uint8Array(n)), destination: fresh() }]],
+  ["mkdir, # levels", 50, (n) => ["mkdir", { path: fresh("/a".repeat(n)) }]],
   ["move, # files", 1000, (n, it) => ["move", { path: folder(it, n), destination: fresh() }]],
   ["remove, # files", 1000, (n, it) => ["remove", { path: folder(it, n), recursive: true }]],
   ["remove for good, # files", 1000, (n, it) => ["remove", { path: folder(it, n), recursive: true, permanent: true }]],
@@ -103,6 +113,7 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
   }],
   ["dag, # steps", 100, (n) => ["dag", { commands: many(n, () => "true"), parallel: true }]],
   ["dag, the plan of # steps", 5000, (n) => ["dag", { commands: many(n, () => "true"), dry_run: true }]],
+  ["dag, the plan of # groups", 1000, (n) => ["dag", { commands: many(n, () => ["true"]), dry_run: true }]],
   ["dag, # inputs", 2000, (n, it) => {
     const output = fresh();
     return ["dag", { commands: [{ run: `touch ${output}`, inputs: [`${folder(it, n)}/**`], outputs: [output] }] }];
@@ -115,6 +126,11 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
     return ["run", { tasks: ["copy"] }];
   }],
 
+  ["run, a list of # tasks", 2000, (n, it) => {
+    it.project.write("hanzo.yaml", `tasks:\n${many(n, (at) => `  task${at}: "true"\n`).join("")}`);
+    return ["run", { list: true }];
+  }],
+
   ["curl, # bytes", 3 * MB, (n, it) => ["curl", { url: it.publish("/a", "x".repeat(n), "text/plain") }]],
   ["curl, # bytes sent", 3 * MB, (n, it) => ["curl", { url: it.publish("/a", ""), data: "x".repeat(n) }]],
   ["curl, # sections as Markdown", 1000, (n, it) => ["curl", { url: it.publish("/a", page(n)), markdown: true }]],
@@ -124,10 +140,17 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
     "wget",
     { url: it.publish("/docs/", page(n)), recursive: true, output: fresh() },
   ]],
+  ["wget, a mirror of # pages", 50, (n, it) => {
+    it.publish("*", "<p>A page.");
+    const url = it.publish("/", many(n, (at) => `<a href="/${at}"></a>`).join(""));
+    return ["wget", { url, recursive: true, output: fresh() }];
+  }],
   ["jq, # objects", 30_000, (n, it) => ["jq", { filter: "map(.name)", file: file(it, objects(n), ".json") }]],
 
   ["editor_outline, # functions", 2500, (n, it) => ["editor_outline", { path: file(it, functions(n), ".ts") }]],
   ["editor_outline, # files", 200, (n, it) => ["editor_outline", { path: folder(it, n) }]],
+  ["editor_map, # files", 500, (n, it) => ["editor_map", { path: folder(it, n) }]],
+  ["editor_map, # functions", 1200, (n, it) => ["editor_map", { path: file(it, functions(n), ".ts") }]],
   ["editor_symbol, # functions", 2500, (n, it) => [
     "editor_symbol",
     { path: file(it, functions(n), ".ts"), symbol: "step1" },
@@ -176,6 +199,25 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
   ["memory_recall, # memories", 1500, async (n, it) => (await imported(it, n), ["memory_recall", { query: prose(5) }])],
   ["memory_list, # memories", 1500, async (n, it) => (await imported(it, n), ["memory_list", {}])],
   ["memory_store, # words", 1500, (n) => ["memory_store", { content: prose(n) }]],
+  ["memory_forget, # memories", 1000, async (n, it) => {
+    const ids = many(n, () => fresh());
+    const content = JSON.stringify({ version: 1, memories: ids.map((id) => ({ id, content: prose(30) })) });
+    await it.call("memory_import", { content });
+    return ["memory_forget", { ids }];
+  }],
+  ["memory_update, # words", 1500, async (n, it) => {
+    const id = /m[0-9a-f]{12}/.exec(await it.call("memory_store", { content: prose(n) }))![0];
+    return ["memory_update", { id, content: prose(n) }];
+  }],
+  [
+    "vector_index, a PDF of # pages",
+    20,
+    (n, it) => ["vector_index", { collection: fresh(), path: file(it, pdf(n), ".pdf") }],
+  ],
+  ["vector_index, # documents", 200, (n) => [
+    "vector_index",
+    { collection: fresh(), documents: many(n, () => ({ content: prose(50) })) },
+  ]],
   ["vector_index, # files", 200, (n, it) => ["vector_index", { collection: fresh(), path: folder(it, n) }]],
   ["vector_index, # words", 50_000, (n, it) => ["vector_index", { collection: fresh(), path: file(it, prose(n)) }]],
   ["vector_search, # files", 200, async (n, it) => [
@@ -183,17 +225,13 @@ export const SIZES: [what: string, usual: number, prepare: Prepare][] = [
     { collection: await indexed(it, n), query: "compute" },
   ]],
   ["vector_delete, # files", 200, async (n, it) => ["vector_delete", { collection: await indexed(it, n) }]],
-  ["browser_read, # sections", 500, async (n, it) => {
-    await it.call("browser_navigate", { url: it.publish(`/${fresh()}`, page(n)), snapshot: false });
-    return ["browser_read", {}];
-  }],
-  ["browser_snapshot, # sections", 500, async (n, it) => {
-    await it.call("browser_navigate", { url: it.publish(`/${fresh()}`, page(n)), snapshot: false });
-    return ["browser_snapshot", {}];
-  }],
-  ["llm_query, a file of # lines", 10_000, (n, it) => ["llm_query", { prompt: "1", files: [file(it, lines(n))] }]],
-  ["llm_query, an answer of # words", 2000, (n) => ["llm_query", { prompt: String(n) }]],
   ["think, # words", 1500, (n) => ["think", { thought: prose(n) }]],
+  ["critic, # words", 1500, (n) => ["critic", { analysis: prose(n) }]],
+  ["todo_add, # words", 300, (n) => ["todo_add", { content: prose(n) }]],
+  ["config_get, # rules", 1000, async (n, it) => {
+    await it.configure({ rules: { deny: many(n, (at) => ({ command: `program${at}` })) } });
+    return ["config_get", {}];
+  }],
   ["todo_list, # items", 100, async (n, it) => {
     for (let at = 0; at < n; at++) await it.call("todo_add", { content: prose(10) });
     return ["todo_list", {}];

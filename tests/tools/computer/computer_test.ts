@@ -3,6 +3,7 @@ import { ifPresent } from "../../../core/os/paths.ts";
 import { lacks, skipUnless } from "../../support/needs.ts";
 import { pageExample, runPageExample } from "../../support/page_example.ts";
 import { Project } from "../../support/project.ts";
+import { startScreen } from "../../support/screen.ts";
 import { until } from "../../support/wait.ts";
 import { pngSize, serverFor } from "../browser/support.ts";
 
@@ -10,29 +11,6 @@ const PYTHON = "/usr/bin/python3";
 const ignore =
   lacks("computer suite", "Xvfb", "openbox", "xterm", "xdotool", "import", "xwininfo", "xmodmap", PYTHON) ||
   skipUnless(new Deno.Command(PYTHON, { args: ["-c", "import tkinter"] }).outputSync().success, "computer suite", "Tk");
-
-/** A screen of the test's own. Everything started on it ends with it. */
-async function startScreen() {
-  const args = ["-displayfd", "1", "-screen", "0", "1920x1080x24", "-nolisten", "tcp", "-noreset"];
-  const server = new Deno.Command("Xvfb", { args, stdout: "piped", stderr: "null" }).spawn();
-  const reader = server.stdout.getReader();
-  let number = "";
-  while (!number.endsWith("\n")) {
-    number += new TextDecoder().decode((await reader.read()).value ?? assert.fail("Xvfb ended"));
-  }
-  await reader.cancel();
-  const env = { DISPLAY: `:${number.trim()}`, XAUTHORITY: "/dev/null", LC_ALL: "C.UTF-8" };
-  const children = [server];
-  return {
-    env,
-    start(program: string, ...args: string[]) {
-      children.unshift(new Deno.Command(program, { args, env, stdout: "null", stderr: "null" }).spawn());
-    },
-    async [Symbol.asyncDispose]() {
-      for (const child of children) await child[Symbol.asyncDispose]();
-    },
-  };
-}
 
 /** The middle of the red square, found in the image as a model would find it. */
 function redSquareIn(project: Project, name: string) {
