@@ -42,6 +42,8 @@ export interface Vertex {
   needs: Vertex[];
   /** Must end first, because of the order of a list. */
   follows: Vertex[];
+  /** For the end of a group that is not empty, the end of each member. */
+  members?: Vertex[];
 }
 
 export interface Plan {
@@ -90,7 +92,8 @@ export async function planOf({ commands, parallel, only, shell, cwd, env }: DagI
 export async function prerequisitesOf({ vertices }: Plan, { byOrder = true } = {}): Promise<Map<Task, Task[]>> {
   const [ofJoints, ofTasks] = [new Map<Vertex, Task[]>(), new Map<Task, Task[]>()];
   await new Pace().map(vertices, (vertex) => {
-    const before = byOrder ? vertex.needs.concat(vertex.follows) : vertex.needs;
+    // A group's members stand for what it waited for. Else each group in a list would repeat all the steps before it.
+    const before = byOrder ? vertex.members ?? vertex.needs.concat(vertex.follows) : vertex.needs;
     // The members of a group share one list, which may be as long as the group before it.
     const shared = before.length === 1 ? ofJoints.get(before[0]) : undefined;
     const tasks = shared ?? [...new Set(before.flatMap((it) => it.task ?? ofJoints.get(it)!))];
@@ -200,7 +203,8 @@ class Builder {
       const members = await this.list((parallel ?? serial)!, form === "parallel", inner, `${position}.`, inherited);
       for (const member of members) member.first.needs.push(first);
       span.last = this.#vertex(path);
-      span.last.needs = [first, ...members.map(({ last }) => last)];
+      if (members.length) span.last.members = members.map(({ last }) => last);
+      span.last.needs = [first, ...span.last.members ?? []];
       return span;
     }
     const label = id ?? shortened(own.run ?? own.tool!);

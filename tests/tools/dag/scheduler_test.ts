@@ -81,6 +81,11 @@ Deno.test("groups nest, and after may name a group or a step inside one", async 
   assert.deepEqual(await edges({ commands }), { a: "", b: "a", c: "a", d: "a", e: "ad", f: "abcde", h: "ae" });
 });
 
+Deno.test("a step in a list of groups waits directly for the last group alone", async () => {
+  const { d } = await edges({ commands: ["a", ["b"], { serial: ["c"] }, ["d"]] });
+  assert.equal(d, "c");
+});
+
 Deno.test("only keeps what a step names, and the earlier steps that have no id", async () => {
   const named = (id: string, after?: string) => ({ id, run: id, after });
   assert.deepEqual(await edges({ commands: ["s", named("a"), named("b"), "z"], only: ["b"] }), { s: "", b: "s" });
