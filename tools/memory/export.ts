@@ -18,9 +18,9 @@ export const MemoryExportTool = defineTool({
   cli: { positionals: ["path"], examples: ["hanzo memory export memories.json", "hanzo memory export --scope global"] },
   access: ({ path }) => ({ write: path ? [path] : [] }),
   async call(context, { path, ...filter }) {
-    const memories = (await (await Memories.open(context)).list(filter)).reverse();
-    const data = { version: EXPORT_VERSION, memories };
     const pace = new Pace(context.signal);
+    const memories = await (await Memories.open(context)).all(filter, pace);
+    const data = { version: EXPORT_VERSION, memories };
     const items = await pace.map(memories, (it) => `\n${JSON.stringify(it, null, 2)}`.replaceAll("\n", "\n    "));
     const content = `{\n  "version": ${EXPORT_VERSION},\n  "memories": [${
       items.length ? `${items.join(",")}\n  ` : ""

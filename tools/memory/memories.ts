@@ -65,10 +65,18 @@ export class Memories {
   }
 
   /** Newest first. */
-  async list(filter: Filter, limit = Number.MAX_SAFE_INTEGER, offset = 0): Promise<Memory[]> {
+  async list(filter: Filter, limit: number, offset: number): Promise<Memory[]> {
     const query = sql`${SELECT} WHERE ${this.condition(filter)}
       ORDER BY t.created_at DESC, t.serial DESC LIMIT ${limit} OFFSET ${offset}`;
     return await new Pace().map(await this.store.all<Row>(query), toMemory);
+  }
+
+  /** Oldest first. They are sorted here, since the store would do it in one piece. */
+  async all(filter: Filter, pace: Pace): Promise<Memory[]> {
+    const rows = await this.store.all<Row>(sql`${SELECT} WHERE ${this.condition(filter)}`);
+    const byAge = (a: Row, b: Row): number =>
+      a.created_at === b.created_at ? a.serial! - b.serial! : a.created_at < b.created_at ? -1 : 1;
+    return await pace.map(await pace.sort(rows, byAge), toMemory);
   }
 
   async search(query: Query): Promise<(Memory & Scored)[]> {
