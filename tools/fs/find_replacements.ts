@@ -1,7 +1,7 @@
 import { firstEnding, type TextEdit } from "../../core/kit/files.ts";
 import { type Pace, ToolError } from "../../core/kit/tool.ts";
 import { findAll } from "./find_all.ts";
-import { describeNearest, describePlaces } from "./nearest_lines.ts";
+import { describeNearest, describePlaces, squeeze } from "./nearest_lines.ts";
 
 export interface Replacement {
   old_string: string;
@@ -50,7 +50,8 @@ export async function findReplacements(
 
   const count = occurrences(text, old, replace_all).reduce((count) => count + 1, 0);
   if (count === 0) {
-    const nearest = describeNearest(text.split("\n"), old.replace(/^\n+|\n+$/g, "").split("\n"));
+    const lines = text.split("\n");
+    const nearest = describeNearest(lines, old.replace(/^\n+|\n+$/g, "").split("\n"), await pace.map(lines, squeeze));
     throw new ToolError("old_string_not_found", `old_string was not found in ${where}. ${nearest}`);
   }
   if (count > 1 && !replace_all) {

@@ -10,9 +10,13 @@ const COMPARED_LINES = 50_000;
 const SCORED_LINES = 50;
 const UNSEEN = /(?![ \t\r\n])[\p{Zs}\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 
-/** A sentence and the numbered lines that are most like the wanted ones. */
-export function describeNearest(lines: readonly string[], wanted: readonly string[]): string {
-  const [have, want] = [lines.map(squeeze), wanted.map(squeeze)];
+/** A sentence and the numbered lines that are most like the wanted ones. `have` is each line after `squeeze`. */
+export function describeNearest(
+  lines: readonly string[],
+  wanted: readonly string[],
+  have: string[] = lines.map(squeeze),
+): string {
+  const want = wanted.map(squeeze);
   const [only] = want;
   const within = want.length === 1 && only !== "" ? have.findIndex((line) => line.includes(only)) : -1;
   const start = within === -1 ? bestStart(have, want.slice(0, SCORED_LINES)) : within;
@@ -42,8 +46,9 @@ function numbered(line: string, index: number): string {
   return `${index + 1}\t${line.length > SHOWN_LENGTH ? `${line.slice(0, SHOWN_LENGTH).toWellFormed()}…` : line}`;
 }
 
-function squeeze(line: string): string {
-  return line.replace(/\s+/g, "").replace(UNSEEN, "").normalize();
+export function squeeze(line: string): string {
+  const bare = line.replace(/\s+/g, "");
+  return /[^!-~]/.test(bare) ? bare.replace(UNSEEN, "").normalize() : bare;
 }
 
 /** Where the most text lines up, or else where the longest wanted line has its closest likeness. */
