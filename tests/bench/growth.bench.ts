@@ -91,7 +91,7 @@ async function tryLimits() {
       if (!isPast(above) || /internal_error/.test(above.text)) throw new Error(`No limit: ${excerpt(above.text)}`);
 
       return [
-        { refusal: above.isError && above.cpu > MAX_REFUSAL_MS },
+        { refusal: !says && above.isError && above.cpu > MAX_REFUSAL_MS },
         `${cost(below)}. ${above.isError ? "Refused" : "Cut"} in ${ms(above.time)}`,
       ];
     });

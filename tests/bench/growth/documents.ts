@@ -31,6 +31,14 @@ export function pdf(pages: number, bytes?: number): string {
   return build(bytes ? "x".repeat(bytes - build("").length) : "");
 }
 
+/** A small file whose page unpacks to this many spaces. Its offsets are wrong, which readers repair. */
+export function swollenPdf(bytes: number): Uint8Array {
+  const packed = deflateSync(Buffer.alloc(bytes, " "), { level: 1 });
+  const [head, tail] = pdf(1).split(/<<\/Length[^]*?endstream(?=\nendobj\n6 0 obj)/);
+  const start = `${head}<</Filter/FlateDecode/Length ${packed.length}>>\nstream\n`;
+  return Buffer.concat([Buffer.from(start), packed, Buffer.from(`\nendstream${tail}`)]);
+}
+
 const OPEN_XML = "http://schemas.openxmlformats.org";
 
 const relation = (type: string, target: string) =>

@@ -29,6 +29,15 @@ export const AGENT_LIMITS: Limit[] = [
   ["agent_run, # tokens", 5_000_000, (n, it) => after({ calls: [["ls", {}]], usage: [1, n - 1] }, ...RUN)(1, it), {
     within: 100,
   }],
+  ["agent_run, a context of # tokens", 128_000 * 0.8, (n, it) => {
+    let [steps, summarized] = [0, false];
+    it.model = ({ body }) => {
+      summarized ||= !body.tools;
+      if (!body.tools || ++steps > 3) return { text: summarized ? "summarized" : "whole" };
+      return { calls: [["ls", {}]], usage: [steps === 3 ? n : 1, 1] };
+    };
+    return RUN;
+  }, { says: /summarized/, within: 1000 }],
   ["agent_run, agents # deep", 3, (n, it) => {
     const start = (depth: number): Call => ["agent_run", { prompt: String(depth), tools: ["agent"] }];
     it.model = ({ prompt, results }) =>

@@ -69,6 +69,18 @@ export const COMMAND_LIMITS: Limit[] = [
     await it.run(["run", "a"]);
     return () => it.run(["run", "a"]);
   }, { says: /were not cached/, within: MB / 2 }],
+  ["run, a cache that is set to # bytes", 10 * MB, async (n, it) => {
+    await it.configure({ cache: { max_bytes: 10 * MB } });
+    await it.run(["cache", "clear"]);
+    const task = (name: string) => ({
+      run: `head -c ${n / 2} /dev/urandom > ${name}`,
+      inputs: ["hanzo.yaml"],
+      outputs: [name],
+    });
+    listed(it, { tasks: { a: task("a"), b: task("b") } });
+    for (const args of [["run", "a"], ["run", "b"], ["shell", "rm a"]]) await it.run(args);
+    return () => it.run(["run", "a"]);
+  }, { loses: /restored/, within: 100_000 }],
   ["run, a remote artifact of # bytes", 512 * MB, async (n, it) => {
     const url = it.publish("*", ({ method }) => new Response(null, { status: method === "PUT" ? 200 : 404 }));
     it.project.env.MADE_UP_TOKEN = "made-up";
@@ -81,5 +93,5 @@ export const COMMAND_LIMITS: Limit[] = [
     many(n, (at) => it.project.write(`part${at}/.env`, ""));
     return guarded(it);
   }, { within: 50 }],
-  ["the guard, # folders", 500_000, (n, it) => (grown(it, n - 2, null), guarded(it)), { slow: true }],
+  ["the guard, # folders", 500_000, (n, it) => (grown(it, n, null), guarded(it)), { within: 10, slow: true }],
 ];

@@ -1,7 +1,7 @@
 // docs/files.md and docs/undo.md
 import { rmSync } from "node:fs";
 import { until } from "../../../support/wait.ts";
-import { pdf, png, xlsx } from "../documents.ts";
+import { pdf, png, swollenPdf, xlsx } from "../documents.ts";
 import { file, fresh, GB, grown, many, MB, sparse, text, upTo, x } from "../samples.ts";
 import type { Call, Stage } from "../stage.ts";
 import type { Limit } from "./limit.ts";
@@ -51,6 +51,10 @@ export const FILE_LIMITS: Limit[] = [
     "read",
     { path: file(it, xlsx(Math.floor(n / 1007), () => x(1000)), ".xlsx") },
   ], { within: 20_000 }],
+  ["read, a document that takes # bytes to parse", GB, (n, it) => [
+    "read",
+    { path: file(it, swollenPdf(n), ".pdf") },
+  ], { within: 0.75 * GB, slow: true }],
   ["edit, a file of # bytes", 256 * MB, edit],
   ["edit, the diff of # bytes", 16 * MB, edit, { loses: /^\+First/m }],
   ["patch, a file of # bytes", 256 * MB, (n, it) => [

@@ -1,5 +1,4 @@
-// docs/mcp.md, docs/hub.md, docs/config.md and docs/plugins.md
-import { serveHanzo } from "../../../support/http_server.ts";
+// docs/mcp.md, the other servers of docs/hub.md, docs/config.md and docs/plugins.md
 import { png } from "../documents.ts";
 import { behindHub, job } from "../programs.ts";
 import { file, fresh, MB, nested, printing, upTo, x } from "../samples.ts";
@@ -25,20 +24,6 @@ async function savedOutput(stage: Stage, bytes: number) {
   return `hanzo://outputs/${/outputs\/\S*?([^/\s]+\.\w+)/.exec(reply)![1]}`;
 }
 
-/** Starts a server over HTTP, and returns a function that posts a message to it. */
-async function overHttp(stage: Stage) {
-  const { url } = stage.use(await serveHanzo(stage.project, ["--no-auth"]));
-  return async (method: string, params: object, session?: string, bytes = 0) => {
-    const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-    const response = await fetch(url, {
-      method: "POST",
-      headers: session ? { ...headers, "mcp-session-id": session } : headers,
-      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }).padEnd(bytes),
-    });
-    return { text: await response.text(), isError: !response.ok, session: response.headers.get("mcp-session-id")! };
-  };
-}
-
 /** Adds a plugin whose resource `sized://N` has N bytes. */
 function withResources({ project }: Stage) {
   const resource =
@@ -46,7 +31,6 @@ function withResources({ project }: Stage) {
   project.write(`${project.home}/plugins/a/mod.ts`, `export default (api) => [api.defineResource(${resource})];`);
 }
 
-const HELLO = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "bench", version: "1" } };
 const trusting = (stage: Stage) => () => stage.run(["config", "trust"]);
 const PLUGIN = "export default () => [];";
 let firstOutput: string;
@@ -121,16 +105,6 @@ export const SERVER_LIMITS: Limit[] = [
     const name = await behindHub(it, 1, (server) => x(n - server.length - 2));
     return ["mcp_list", { name }];
   }, { says: /x_[0-9a-f]{6,}/ }],
-  ["HTTP, a body of # bytes", 16 * MB, async (n, it) => {
-    const post = await overHttp(it);
-    return () => post("initialize", HELLO, undefined, n);
-  }],
-  ["HTTP, # sessions", 256, async (n, it) => {
-    const post = await overHttp(it);
-    const { session } = await post("initialize", HELLO);
-    for (let at = 1; at < n; at++) await post("initialize", HELLO);
-    return () => post("ping", {}, session);
-  }],
 
   ["a config of # bytes", 1_000_000, (n, it) => () => it.run(["config", "get", "--config", file(it, "{}".padEnd(n))])],
   ["the log of calls, # bytes", 2_000_000, (n, it) => {

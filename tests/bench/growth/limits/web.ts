@@ -38,10 +38,11 @@ export const WEB_LIMITS: Limit[] = [
     return ["wget", { url, recursive: true, output: fresh() }];
   }, { says: /beyond depth/ }],
   ["wget, a mirror of # addresses", 20_000, (n, it) => {
-    it.publish("*", "a", "text/plain");
+    // Saving each would take minutes, so they redirect to the first.
+    it.publish("*", () => new Response(null, { status: 301, headers: { location: "/" } }));
     const url = it.publish("/", many(n - 1, (at) => `<a href="/${at}.txt"></a>`).join(""));
     return ["wget", { url, recursive: true, output: fresh() }];
-  }, { slow: true }],
+  }, { says: /at most 20000 addresses/, slow: true }],
   ["jq, # bytes of JSON Lines", 64 * MB, (n, it) => [
     "jq",
     { filter: "select(.id == 0)", file: file(it, `{"id":1,"a":"${x(80)}"}\n`.repeat(n / 100).padEnd(n)) },
