@@ -8,6 +8,7 @@ import type { Content, PlannedAction } from "./action.ts";
 import type { ObservedFile } from "./change.ts";
 
 const CONTEXT = 3;
+const LINES_AT_ONCE = 4096;
 const MAX_DIFFED_BYTES = 16 * 1024 * 1024;
 
 export interface Described {
@@ -96,20 +97,20 @@ async function hunksBetween(before: string, after: string, pace: Pace): Promise<
     const [first, last] = [runs[0], runs.at(-1)!];
     const [lead, trail] = [Math.min(CONTEXT, first.oldStart), Math.min(CONTEXT, old.length - last.oldEnd)];
     const lines: string[] = [];
-    const add = (mark: string, some: string[]): Promise<unknown> =>
-      pace.map(
-        some,
-        (line) =>
-          line.endsWith("\n")
-            ? lines.push(mark + line.slice(0, -1))
-            : lines.push(mark + line, "\\ No newline at end of file"),
-      );
+    const add = async (mark: string, side: string[], start: number, end: number): Promise<void> => {
+      // Many lines go in as one, since joining millions could not rest.
+      for (; start < end; start += LINES_AT_ONCE) {
+        const text = mark + side.slice(start, Math.min(end, start + LINES_AT_ONCE)).join(mark);
+        lines.push(text.endsWith("\n") ? text.slice(0, -1) : `${text}\n\\ No newline at end of file`);
+        if (pace.due) await pace.rest();
+      }
+    };
     for (const [index, run] of runs.entries()) {
-      await add(" ", old.slice(runs[index - 1]?.oldEnd ?? run.oldStart - lead, run.oldStart));
-      await add("-", old.slice(run.oldStart, run.oldEnd));
-      await add("+", wanted.slice(run.newStart, run.newEnd));
+      await add(" ", old, runs[index - 1]?.oldEnd ?? run.oldStart - lead, run.oldStart);
+      await add("-", old, run.oldStart, run.oldEnd);
+      await add("+", wanted, run.newStart, run.newEnd);
     }
-    await add(" ", old.slice(last.oldEnd, last.oldEnd + trail));
+    await add(" ", old, last.oldEnd, last.oldEnd + trail);
     hunks.push({
       oldStart: first.oldStart - lead + 1,
       oldLines: last.oldEnd - first.oldStart + lead + trail,
