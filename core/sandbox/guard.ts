@@ -62,10 +62,9 @@ export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(
   const targets = all.filter((path) => ifOpen(() => lstatIfPresent(path))?.isSymlink).flatMap(resolved);
   const guarded = { ...hidden, protect: [...new Set([...all, ...targets])], reserved, repositories };
   if (guarded.protect.length + hidden.unreadable.length <= MAX_PATHS) return guarded;
+  const examples = [...hidden.unreadable.slice(-1), ...protect.slice(-1)].join(" and ");
   const message = `The guard covers at most ${MAX_PATHS} files and folders, and ${scope.workspace} has more, such as ` +
-    `${hidden.unreadable.at(-1)} and ${
-      protect.at(-1)
-    }. Name whole folders in deny_patterns, or use a smaller workspace.`;
+    `${examples}. Name whole folders in deny_patterns, or use a smaller workspace.`;
   throw new ToolError("permission_denied", message);
 }
 

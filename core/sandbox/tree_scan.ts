@@ -1,7 +1,7 @@
 // Finds what the guard must cover in a project, before each command. Only folders that changed are listed again.
 import { ToolError } from "../base/error.ts";
 import { IN, Inotify } from "../os/inotify.ts";
-import { childOf, isMissing, isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
+import { childOf, isMissing, lstatIfPresent, parentOf } from "../os/paths.ts";
 import { DenyPatterns } from "../policy/deny_patterns.ts";
 import { isProtectedName, PACKAGE_FOLDERS } from "./guarded_names.ts";
 
@@ -178,8 +178,7 @@ class TreeScan {
 }
 
 function isSkipped(name: string, path: string): boolean {
-  return name === ".git" || PACKAGE_FOLDERS.includes(name) ||
-    ["/dev", "/proc", "/sys"].some((it) => isWithin(it, path));
+  return name === ".git" || PACKAGE_FOLDERS.includes(name) || ["/dev", "/proc", "/sys"].includes(path);
 }
 
 /** `undefined` if the folder is closed to this user. */

@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { connectAsking } from "../support/asking.ts";
 import { connect } from "../support/mcp.ts";
 import { lacks } from "../support/needs.ts";
+import { Project } from "../support/project.ts";
 import { lacksBackend } from "../support/sandbox.ts";
 import { UserProject, USERS } from "../support/user.ts";
 
@@ -111,6 +112,12 @@ Deno.test("from a subfolder, the guard hides the denied files in the rest of the
     "git status": true,
   };
   assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts), { cwd: project.path("api") }), attempts);
+});
+
+Deno.test("a workspace in /dev/shm is searched like any other", { ignore }, async () => {
+  using project = new Project({ "sub/.env": "A=1", "sub/a": "" }, "/dev/shm");
+  const reads = async (path: string) => (await project.run(["sandbox", "--guard", "--", "cat", path])).code === 0;
+  assert.deepEqual([await reads("sub/a"), await reads("sub/.env")], [true, false]);
 });
 
 Deno.test("doctor recommends the guard until it is on", { ignore }, async () => {
