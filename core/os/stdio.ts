@@ -1,4 +1,5 @@
 import { block, Pace } from "../base/sleep.ts";
+import { exactWriter, type Writer } from "./exact_writer.ts";
 
 interface SyncWriter {
   writeSync(bytes: Uint8Array): number;
@@ -21,18 +22,17 @@ export function writeAll(writer: SyncWriter, content: Uint8Array | string): void
   }
 }
 
-type Writer = Pick<typeof Deno.stdout, "write" | "writeSync">;
-
 let trueStdout: Writer | undefined;
 
 /** Where results and the protocol go, also after `divertStdout`. */
 export function resultStream(): Writer {
-  return trueStdout ?? Deno.stdout;
+  const { stdout } = Deno;
+  return trueStdout ??= exactWriter({ write: stdout.write.bind(stdout), writeSync: stdout.writeSync.bind(stdout) });
 }
 
 /** Sends to stderr whatever a library or a plugin prints from now on. */
 export function divertStdout(): void {
-  trueStdout ??= { write: Deno.stdout.write.bind(Deno.stdout), writeSync: Deno.stdout.writeSync.bind(Deno.stdout) };
+  resultStream();
   Deno.stdout.writeSync = (bytes) => Deno.stderr.writeSync(bytes);
   Deno.stdout.write = (bytes) => Deno.stderr.write(bytes);
   const methods = ["log", "info", "debug", "dir", "dirxml", "table", "group", "groupCollapsed", "count"] as const;

@@ -1,6 +1,7 @@
 // The command line, when whoever reads its output is slow or has stopped.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { lacks } from "../support/needs.ts";
 import { HANZO, Project } from "../support/project.ts";
 import { isRunning, until } from "../support/wait.ts";
 import { pidIn } from "../tools/shell/processes.ts";
@@ -58,4 +59,21 @@ Deno.test("a reader that starts late holds the command back, and gets every byte
   const { stdout } = await project.run(["-c", script, HANZO], {}, "/bin/sh");
   assert.ok(stdout.replace("last\n", "") === Array.from({ length: 1e6 }, (_, at) => `${at + 1}\n`).join(""));
   assert.ok(stdout.includes("last\n"));
+});
+
+Deno.test("a full pipe that the parent left non-blocking gets each byte once", {
+  ignore: lacks("a non-blocking pipe", "python3"),
+}, async () => {
+  const text = Array.from({ length: 600 }, (_, at) => "x".repeat(at % 50 ? at : at * 20)).join("\n");
+  using project = new Project({ text });
+  const slow = `import os, subprocess, sys, time
+r, w = os.pipe(); os.set_blocking(w, False); child = subprocess.Popen(sys.argv[1:], stdout=w); os.close(w)
+for _ in range(2000):
+  chunk = os.read(r, 5000); sys.stdout.buffer.write(chunk); time.sleep(0.003 if chunk else 0)
+os.close(r)
+sys.exit(child.wait())`;
+  for (const args of [["fs", "read", "text"], ["shell", "cat text"]]) {
+    const { code, stdout } = await project.run(["-c", slow, HANZO, ...args], {}, "python3");
+    assert.deepEqual([code, stdout.length, stdout === text], [0, text.length, true]);
+  }
 });
