@@ -1,6 +1,6 @@
 import { canStartSelf, entryCommand } from "./self.ts";
 
-/** In each command's environment: its watchdog's id and its own number. */
+/** In a command's environment: its watchdog's id and its own number. */
 export const COMMAND_VARIABLE = "HANZO_COMMAND_ID";
 
 /** A `*.entry.ts` module to run once a command's tree has been ended, and its arguments. */

@@ -85,7 +85,9 @@ export class Processes {
     try {
       this.signal.throwIfAborted();
       const mark = lifetime !== "detached" && !options.trusted ? this.children.expect() : {};
-      child = new Child(spawn({ ...launch, env: { ...launch.env, ...mark } }), launch);
+      // Whoever passes on their own environment gets exactly that.
+      const env = this.scope.settings.inherit_environment ? launch.env : { ...launch.env, ...mark };
+      child = new Child(spawn({ ...launch, env }), launch);
     } catch (error) {
       await launch.ended?.();
       throw error;
