@@ -90,3 +90,14 @@ Deno.test("a sort with rests gives the order of a plain one", async () => {
   const compare = (a: number[], b: number[]) => a[1] - b[1];
   assert.deepEqual(await new Pace().sort(items, compare), items.toSorted(compare));
 });
+
+Deno.test("write tells of another's change to a file that was too large to read whole, and not of its own", async () => {
+  const large = `first\n${"line\n".repeat(2_000_000)}`;
+  using project = new Project({ theirs: large, own: large });
+  await using server = await connect(project);
+  for (const path of ["theirs", "own"]) await server.call("read", { path, limit: 1 });
+  Deno.writeTextFileSync(project.path("theirs"), "more\n", { append: true });
+  for (const path of ["theirs", "own"]) await server.call("edit", { path, old_text: "first", new_text: "one" });
+  assert.match((await server.call("write", { path: "theirs", content: "" })).text, /had changed since it was read/);
+  assert.match((await server.call("write", { path: "own", content: "" })).text, /^Changed[^\n]*$/);
+});

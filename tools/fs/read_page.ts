@@ -36,7 +36,7 @@ export async function readPage(context: ToolContext, input: ReadInput): Promise<
   if (input.encoding === undefined) await lines.detectAgainAt(start.position);
   if (caller.output) return await print(context, lines, start, input);
   const sha256 = lines.isWhole ? await context.files.sha256(head) : null;
-  if (sha256) SeenFiles.of(context.runtime).set(files.resolve(input.path), sha256);
+  SeenFiles.of(context.runtime).set(files.resolve(input.path), sha256 ?? info);
   return await page(context, lines, start, input, sha256);
 }
 

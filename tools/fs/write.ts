@@ -40,14 +40,14 @@ export const WriteTool = defineTool({
   },
   async call({ files, caller, runtime }, input) {
     const [seen, real] = [SeenFiles.of(runtime), files.resolve(input.path)];
-    const known = seen.get(real);
+    const [known, wasSeenAs] = [seen.has(real), seen.wasSeenAs(real)];
     const changed = streamsStdin(input) && caller.stdin
       ? await files.writeStream(input.path, caller.stdin(), input.expected_sha256)
       : await files.change([await writeOf(input)], { preview: input.preview, checkSyntax: true });
     const [file] = changed.files;
     if (input.preview) return changeResult(changed, PREVIEW_SUMMARY, { ...file, diff: changed.diff }, changed.diff);
     seen.set(real, file.sha256!);
-    if (known && file.operation === "overwritten" && file.previous_sha256 !== known && !input.expected_sha256) {
+    if (known && file.operation === "overwritten" && !wasSeenAs(file.previous_sha256) && !input.expected_sha256) {
       const remedy = changed.id ? ` To get it back, undo change ${changed.id}.` : "";
       changed.notes.unshift(`The file had changed since it was read, and that change is now overwritten.${remedy}`);
     }

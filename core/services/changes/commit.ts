@@ -206,7 +206,8 @@ function requireWritable(path: string): void {
   } catch (error) {
     if (disk.hasCode(error, "ETXTBSY")) return;
     if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
-    throw new ToolError("filesystem_error", `${path} is read-only. Make it writable first.`, { cause: error });
+    const remedy = /os error 1\)/.test(error.message) ? "Clear its immutable or append-only flag" : "Make it writable";
+    throw new ToolError("filesystem_error", `${path} is read-only. ${remedy} first.`, { cause: error });
   }
 }
 

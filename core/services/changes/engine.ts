@@ -269,15 +269,14 @@ async function carryOut(
   const about = { tool: files.context?.call.tool.name ?? "write", ...undoing };
   const losses: Losses = new Map();
   const commitTo = (journal: Journal): Promise<Entry> => commit(journal, steps, about, files.signal, losses);
+  const seen = SeenFiles.running(files.context?.runtime);
+  const stillSeen = steps.filter((step) => step.kind === "put").filter((it) => seen?.wasSeenAs(it.path)(it.before));
   const entry = await committing(
     files,
     () => commitTo(journal).catch((error) => commitUnrecorded(files, journal, commitTo, error)),
   );
   outcome.notes.push(...lossNotes(losses, files));
-  const seen = SeenFiles.running(files.context?.runtime);
-  for (const step of steps) {
-    if (step.kind === "put" && seen?.get(step.path) === step.before) seen.set(step.path, step.after);
-  }
+  for (const { path, after } of stillSeen) seen!.set(path, after);
   if (!entry) {
     outcome.notes.push(`${files.scope.home} is full, so this change is not in the journal and cannot be undone.`);
     return outcome;
