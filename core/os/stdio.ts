@@ -23,16 +23,22 @@ export function writeAll(writer: SyncWriter, content: Uint8Array | string): void
 }
 
 let trueStdout: Writer | undefined;
+let exactStdout: Writer | undefined;
+
+/** Deno's own writer, also after `divertStdout`. It must not be tried again after `WouldBlock`. */
+export function plainStdout(): Writer {
+  const { stdout } = Deno;
+  return trueStdout ??= { write: stdout.write.bind(stdout), writeSync: stdout.writeSync.bind(stdout) };
+}
 
 /** Where results and the protocol go, also after `divertStdout`. */
 export function resultStream(): Writer {
-  const { stdout } = Deno;
-  return trueStdout ??= exactWriter({ write: stdout.write.bind(stdout), writeSync: stdout.writeSync.bind(stdout) });
+  return exactStdout ??= exactWriter(plainStdout());
 }
 
 /** Sends to stderr whatever a library or a plugin prints from now on. */
 export function divertStdout(): void {
-  resultStream();
+  plainStdout();
   Deno.stdout.writeSync = (bytes) => Deno.stderr.writeSync(bytes);
   Deno.stdout.write = (bytes) => Deno.stderr.write(bytes);
   const methods = ["log", "info", "debug", "dir", "dirxml", "table", "group", "groupCollapsed", "count"] as const;

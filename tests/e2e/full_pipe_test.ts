@@ -68,12 +68,29 @@ Deno.test("a full pipe that the parent left non-blocking gets each byte once", {
   using project = new Project({ text });
   const slow = `import os, subprocess, sys, time
 r, w = os.pipe(); os.set_blocking(w, False); child = subprocess.Popen(sys.argv[1:], stdout=w); os.close(w)
+lines = 0
 for _ in range(2000):
   chunk = os.read(r, 5000); sys.stdout.buffer.write(chunk); time.sleep(0.003 if chunk else 0)
+  if (lines := lines + chunk.count(10)) >= 4: open("read", "w")
 os.close(r)
 sys.exit(child.wait())`;
   for (const args of [["fs", "read", "text"], ["shell", "cat text"]]) {
     const { code, stdout } = await project.run(["-c", slow, HANZO, ...args], {}, "python3");
     assert.deepEqual([code, stdout.length, stdout === text], [0, text.length, true]);
   }
+  const calls = [1, 2, 3].map((id) => ({
+    id,
+    method: "tools/call",
+    params: { name: "read", arguments: { path: "text" } },
+  }));
+  const start = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
+  project.write(
+    "requests",
+    [{ id: 0, method: "initialize", params: start }, ...calls].map((it) =>
+      `${JSON.stringify({ jsonrpc: "2.0", ...it })}\n`
+    ).join(""),
+  );
+  const serve = '{ cat requests; until [ -e read ]; do sleep 0.05; done; } | "$0" mcp';
+  const { stdout } = await project.run(["-c", slow, "sh", "-c", serve, HANZO], {}, "python3");
+  assert.deepEqual(stdout.trim().split("\n").map((line) => JSON.parse(line).id).sort(), [0, 1, 2, 3]);
 });
