@@ -13,7 +13,7 @@ import {
   StateFolder,
   statIfPresent,
 } from "../../../core/kit/system.ts";
-import { type Scope, ToolError, VERSION } from "../../../core/kit/tool.ts";
+import { Pace, type Scope, ToolError, VERSION } from "../../../core/kit/tool.ts";
 import { listOf } from "../plan.ts";
 import { followPath, relativePath } from "./names.ts";
 import type { TaskFileValue } from "./schema.ts";
@@ -136,8 +136,10 @@ class Reader {
 
   async readAll(): Promise<TaskFile[]> {
     const all = new Map([[this.top, await this.#read(this.top)]]);
+    const pace = new Pace();
     for (const file of all.values()) {
       for (const path of await this.#included(file)) {
+        if (pace.due) await pace.rest();
         if (all.size >= MAX_FILES) {
           throw await mistakeIn(file, ["include"], `At most ${MAX_FILES} files can be included.`);
         }
