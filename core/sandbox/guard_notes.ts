@@ -58,9 +58,7 @@ export function explainHiddenSources({ args }: Launch, { workspace }: Scope, pat
   if (!fresh.length) return "";
   for (const path of fresh) named.add(path);
   const names = listed(fresh.map((path) => relativeWithin(workspace, path)));
-  return `hanzo: the guard hides ${names}${
-    fresh.length > MAX_NAMED ? " and more" : ""
-  }, which git tracks. A build or ` +
+  return `hanzo: the guard hides ${names}, which git tracks. A build or ` +
     "a test runs without those values, and may not say so. The user can list them in sandbox_policy.allow_read.\n";
 }
 
