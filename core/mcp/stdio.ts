@@ -25,7 +25,7 @@ export async function serveOverStdio(runtime: Runtime, options: ServerOptions): 
   if (log.bytes) await settlesWithin(log.emptied(), LAST_LOG_MS);
 }
 
-/** A reply takes one write where that is safe: the second that `resultStream` needs costs a small call a quarter more. */
+/** A reply takes one write where that is safe: the second that `resultStream` needs slows every small call. */
 function replyWriter(): (bytes: Uint8Array) => Promise<number> {
   const flags = /^flags:\s*(\d+)/m.exec(readProc(`${Deno.pid}/fdinfo/1`))?.[1];
   if (!flags || parseInt(flags, 8) & O_NONBLOCK) return resultStream().write;

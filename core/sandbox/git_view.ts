@@ -128,14 +128,15 @@ export class GitView {
     const paths = fromTop(root, [...ignored, ...locked]);
     const edited = (await this.#git.changed(root, paths) ?? []).filter((path) => !behind.includes(path));
     // git treats the user's own changes as ever: it commits them, and refuses to overwrite them. It cannot reset them.
-    const except = this.#intent.cleans ? [] : edited.filter((path) => !isBelow(fromTop(root, ignored), path));
+    const except = this.#intent.cleans ? [] : edited.filter((path) => !isBelow(ignored, childOf(root, path)));
     if (this.#intent.cleans) this.#passedOver.push(...fromTop(root, perhapsTracked(repository, real(edited))));
     const theirs = await this.#marks.add(root, paths, { except, edited });
     // A file that the checkout drops stays there, untracked.
-    const untouched = locked.filter((path) => !real(except).some((it) => isWithin(path, it)));
+    const unmarked = real(except);
+    const untouched = locked.filter((path) => !unmarked.some((it) => isWithin(path, it)));
     this.#exclude(repository, excludeLines(root, [...ignored, ...untouched]));
     const negated = excludeLines(root, real([...paths, ...theirs])).replace(/^\//gm, "!/");
-    this.#substitute(patternsPath(root), `/*\n${negated}${excludeLines(root, real(except))}`);
+    this.#substitute(patternsPath(root), `/*\n${negated}${excludeLines(root, unmarked)}`);
     this.#configure(own, SPARSE);
   }
 

@@ -1,7 +1,7 @@
 // The `skip-worktree` marks that hanzo has set in a workspace's repositories, and the files that a checkout left behind.
 // All hanzo processes share the record, and the last command to end takes the marks away.
 import { sleep } from "../base/sleep.ts";
-import { childOf, ifPresent, lstatIfPresent } from "../os/paths.ts";
+import { childOf, ifPresent, isWithin, lstatIfPresent } from "../os/paths.ts";
 import { isMarkedFile } from "../os/placeholder_mark.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -38,7 +38,7 @@ export function patternsPath(root: string): string {
 }
 
 export function isBelow(paths: readonly string[], path: string): boolean {
-  return paths.some((it) => path === it || path.startsWith(`${it}/`));
+  return paths.some((it) => isWithin(it, path));
 }
 
 export class IndexMarks {
