@@ -31,6 +31,7 @@ const SYMBOLS = {
   inotify_rm_watch: { parameters: ["i32", "i32"], result: "i32" },
   statfs: { parameters: ["buffer", "buffer"], result: "i32" },
   read: { parameters: ["i32", "buffer", "usize"], result: "isize" },
+  poll: { parameters: ["buffer", "usize", "i32"], result: "i32", nonblocking: true },
   close: { parameters: ["i32"], result: "i32" },
 } as const;
 
@@ -78,6 +79,12 @@ export class Inotify {
   seesEveryWrite(folder: string): boolean {
     const fields = new Uint32Array(32);
     return this.libc.symbols.statfs(cString(folder), fields) === 0 && LOCAL_FILE_SYSTEMS.includes(fields[0]);
+  }
+
+  /** Resolves once the queue has an event, or the time is up. It must not be closed meanwhile. */
+  async wait(milliseconds: number): Promise<void> {
+    const POLLIN = 1;
+    await this.libc.symbols.poll(Int32Array.of(this.descriptor, POLLIN), 1n, Math.max(0, milliseconds));
   }
 
   /** Empties the queue. */

@@ -1,5 +1,6 @@
 import type { Launch } from "../os/child.ts";
 import type { Plan } from "./plan.ts";
+import type { Cover } from "./remount.ts";
 
 export type BackendName = "bubblewrap" | "landlock" | "seatbelt";
 
@@ -16,5 +17,7 @@ export interface Backend {
   readonly limits: readonly string[];
   /** Starts one of hanzo's own programs in a network namespace that `Plan.proxy` can name. */
   withoutNetwork?(launch: Launch): Launch;
+  /** What makes more mounts in the sandbox of a running process. */
+  remount?(pid: string, covers: readonly Cover[]): Launch;
   confine(launch: Launch, plan: Plan): Launch;
 }

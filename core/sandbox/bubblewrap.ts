@@ -2,6 +2,7 @@ import type { Backend } from "./backend.ts";
 import { type Kernel, kernelLimits, localFamilies, restrictionScript, SINCE } from "./landlock.ts";
 import { argumentOf, type Instruction, intactLauncher, Script } from "./launcher.ts";
 import { mounts } from "./mounts.ts";
+import { remountScript } from "./remount.ts";
 import { FAMILIES } from "./seccomp.ts";
 
 /** What the loader and libc would obey while bubblewrap itself starts, outside the sandbox. */
@@ -44,6 +45,15 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
       ...launch,
       program: bwrap,
       args: [...asUser, "--unshare-net", "--dev-bind", "/", "/", "--", launch.program, ...launch.args],
+    }),
+    remount: (pid, covers) => ({
+      program: intactLauncher(launcher),
+      args: [remountScript(pid, covers)],
+      cwd: "/",
+      env: {},
+      stdin: "null",
+      stdout: "null",
+      stderr: "null",
     }),
     confine(launch, plan) {
       const holder = plan.proxy?.holder;

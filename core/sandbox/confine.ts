@@ -60,14 +60,20 @@ export async function confine(
     ? await (await import("./through_gateway.ts")).proxied(given, scope, backend, visitor)
     : { launch: given, proxy: undefined };
   try {
-    return await confineWith(backend, launch, scope, { ...planFor(scope, options, launch.env), proxy });
+    return await confineWith(backend, launch, scope, { ...planFor(scope, options, launch.env), proxy }, visitor);
   } catch (error) {
     await launch.ended?.();
     throw error;
   }
 }
 
-async function confineWith(backend: Backend, launch: Launch, scope: Scope, plan: Plan): Promise<Launch> {
+async function confineWith(
+  backend: Backend,
+  launch: Launch,
+  scope: Scope,
+  plan: Plan,
+  visitor?: Visitor,
+): Promise<Launch> {
   // What does not exist cannot be mounted over, and a command could then make it.
   for (const folder of backend.protectsInsideRoots ? plan.hidden : []) {
     // If hanzo cannot make it, neither can a command.
@@ -78,7 +84,7 @@ async function confineWith(backend: Backend, launch: Launch, scope: Scope, plan:
   [launch, plan] = await withToolFolders(launch, plan, scope, backend);
   const { guard, sandbox_policy: { deny_read } } = scope.settings;
   if (!guard && !deny_read?.length) return backend.confine(launch, plan);
-  return await (await import("./guarded_launch.ts")).confineGuarded(launch, scope, plan, backend);
+  return await (await import("./guarded_launch.ts")).confineGuarded(launch, scope, plan, backend, visitor?.runtime);
 }
 
 function whyMissing({ rejected }: Probed): string {

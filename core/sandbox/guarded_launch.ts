@@ -1,20 +1,31 @@
 // Starts one command under `guard` or `deny_read`.
+import type { Services } from "../base/service.ts";
 import type { Launch } from "../os/child.ts";
 import { isWithin, parentOf, realEntryPath } from "../os/paths.ts";
 import type { CleanUp } from "../os/watchdog.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
+import { Enclosure } from "./enclosure.ts";
 import { withGitConfig } from "./git_files.ts";
 import { GitView } from "./git_view.ts";
 import { findingsIn, guardOf } from "./guard.ts";
 import { explainHiddenSources, explainPlaceholders, explainScaffold } from "./guard_notes.ts";
-import { expectAnything, watchNewcomers } from "./newcomers.ts";
+import { expectAnything, Newcomers } from "./newcomers.ts";
 import { holdPlaceholders } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
 import { secretValues } from "./secret_values.ts";
 import { storedText } from "./substitutes.ts";
+import { Upkeep } from "./upkeep.ts";
 
-export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, backend: Backend): Promise<Launch> {
+type Ending = NonNullable<Launch["ended"]>;
+
+export async function confineGuarded(
+  given: Launch,
+  scope: Scope,
+  plan: Plan,
+  backend: Backend,
+  runtime?: Services,
+): Promise<Launch> {
   const findings = findingsIn(scope);
   // A branch that starts from a remote one would record that in git's config, and fail.
   const env = withGitConfig(given.env, "branch.autoSetupMerge", "false");
@@ -30,34 +41,55 @@ export async function confineGuarded(given: Launch, scope: Scope, plan: Plan, ba
     isWritable(path) && (parentOf(path) === scope.workspace || realEntryPath(path, "/") === path);
   const substitutes = new Map(plan.substitutes);
   const readOnly = [...plan.readOnly, ...protect.filter(isWritable)];
-  const guarded = { ...plan, readOnly, unreadable, readable: [...plan.readable, ...readable], substitutes };
+  const marker = `/dev/.hanzo-${Deno.pid}-${Math.random().toString(36).slice(2)}`;
+  const guarded = { ...plan, readOnly, unreadable, readable: [...plan.readable, ...readable], substitutes, marker };
   const view = new GitView(launch, scope, guard, guarded, backend);
-  const endings: NonNullable<Launch["ended"]>[] = [];
-  const finish = async (): Promise<string> => {
-    let notes = "";
-    for (const ending of endings.splice(0).reverse()) notes += await ending() ?? "";
-    return notes;
-  };
+  const endings: Ending[] = [];
+  /** These are done again once the last process that the command left behind has ended. */
+  const lastEndings: Ending[] = [];
   try {
     if (backend.mounts) {
       for (const [path, text] of edited) substitutes.set(path, storedText(scope, text));
       const needed = new Map([...reserved].filter(([path]) => isOwn(path)));
       if (needed.size) {
-        endings.push(explainScaffold(launch, scope), holdPlaceholders(scope, needed, guard.repositories));
+        const explain = explainScaffold(launch, scope);
+        const clear = holdPlaceholders(scope, needed, guard.repositories);
+        endings.push(explain, clear);
+        lastEndings.push(clear);
       }
       endings.push(() => view.close(guard.repositories.some(({ own }) => isWritable(own))));
       if (!plan.ignoresGit) await view.open(isWritable);
       endings.push(() => explainHiddenSources(launch, scope, view.hiddenSources));
     }
+    const enclosure = backend.remount && runtime && new Enclosure(guarded, backend);
+    const upkeep = enclosure && runtime.service("upkeep", () => new Upkeep());
+    let isOver = true;
     if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {
-      endings.push(watchNewcomers(scope, guard, isWritable));
+      const newcomers = new Newcomers(scope, guard, isWritable, enclosure?.freed);
+      endings.push(() => newcomers.check(isOver));
+      lastEndings.push(() => newcomers.check(true));
     }
-    const ended = async (): Promise<string> => await finish() + (await launch.ended?.() ?? "");
+    if (upkeep) {
+      upkeep.attend(enclosure);
+      endings.push(() => {
+        isOver = !enclosure.isOccupied;
+        const leftover = { finish: () => notesOf(lastEndings), evicts: !!scope.settings.guard };
+        return upkeep.commandEnded(enclosure, isOver ? undefined : leftover);
+      });
+    }
+    const ended = async (): Promise<string> => await notesOf(endings) + (await launch.ended?.() ?? "");
     return { ...backend.confine({ ...launch, env: view.env }, guarded), ended, cleanUp: cleanUpOf(scope) };
   } catch (error) {
-    await finish();
+    await notesOf(endings);
     throw error;
   }
+}
+
+/** Runs each once, the last first. */
+async function notesOf(endings: Ending[]): Promise<string> {
+  let notes = "";
+  for (const ending of endings.splice(0).reverse()) notes += await ending() ?? "";
+  return notes;
 }
 
 function cleanUpOf({ home, workspace, settings: { guard, sandbox_policy } }: Scope): CleanUp {

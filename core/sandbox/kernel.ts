@@ -2,7 +2,10 @@
 
 const SHARED = {
   io_uring_setup: 425,
+  open_tree: 428,
+  move_mount: 429,
   openat2: 437,
+  mount_setattr: 442,
   landlock_create_ruleset: 444,
   landlock_add_rule: 445,
   landlock_restrict_self: 446,

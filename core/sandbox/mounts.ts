@@ -74,6 +74,7 @@ export function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): str
     ...[isRootWritable ? "--bind" : "--ro-bind", "/", "/", "--dev", "/dev"],
     // Others write there to make user namespaces. Root could also set up the kernel, so for root it stays read-only.
     ...capabilities && !isRootWritable ? [] : ["--proc", "/proc"],
+    ...plan.marker ? ["--tmpfs", plan.marker] : [],
     ...terminals ? ["--dev-bind", "/dev/pts", "/dev/pts"] : [],
     ...[...pins].sort().flatMap((path) => ["--bind", path, path]),
     ...options,

@@ -1,6 +1,6 @@
 // Mounts cover only names that are known when a command starts. What it creates elsewhere is dealt with at its end.
 import { messageOf, ToolError } from "../base/error.ts";
-import { childOf, ifPresent, isWithin, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
+import { ifPresent, isWithin, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
 import { isUnwritable } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { repositoryAt, workTreeOf } from "./git_files.ts";
@@ -12,14 +12,11 @@ import { isVacant } from "./placeholders.ts";
 /** Nothing records who made a file. The longer a command runs, the likelier that the user did, so it is only named. */
 const ATTRIBUTED_MS = 120_000;
 
-interface Watch {
-  known: ReadonlySet<string>;
-  /** Until when a new entry counts as the command's. */
-  until: number;
-}
-
-const watches = new Set<Watch>();
+/** One for each sandbox that has a process in it. */
+const watches = new Set<Newcomers>();
 const approved = new Set<string>();
+/** What counts as a command's, and is to be set aside once no other can be in the middle of making it. */
+const blamed = new Set<string>();
 let escalated = 0;
 
 /** A person has agreed to a change of these real paths. */
@@ -34,54 +31,89 @@ export function expectAnything(): () => void {
   return () => void escalated--;
 }
 
-/** Call the result once the command has ended. It sets aside what would later run unconfined, and says so. */
-export function watchNewcomers(
-  scope: Scope,
-  { protect, repositories }: Guarded,
-  isWritable: (path: string) => boolean,
-): () => Promise<string> {
-  const known = new Set([...protect, ...repositories.map(({ root }) => childOf(root, ".git"))]);
-  const watch = { known, until: escalated ? 0 : Date.now() + ATTRIBUTED_MS };
-  const links = protect.filter(isWritable).map((path) => [path, targetOf(path)] as const);
-  watches.add(watch);
+/** What appears while one sandbox lasts. */
+export class Newcomers {
+  /** Until when a new entry counts as the command's. */
+  until: number = escalated ? 0 : Date.now() + ATTRIBUTED_MS;
+  readonly #known: ReadonlySet<string>;
+  readonly #named = new Set<string>();
+  readonly #links: [path: string, target: string | undefined][];
+  #isRunning = true;
 
-  const handle = async (report: Report): Promise<void> => {
-    // No mount can hold a link in place.
-    for (const [path, target] of links) if (target && targetOf(path) !== target) report.putBack(path, target);
-    // A command that is still running may be in the middle of making it, and will come here too.
-    const running = [...watches].filter(({ until }) => until > Date.now());
-    const fresh = findingsIn(scope).filter(({ kind, path }) =>
-      kind !== "denied" && !known.has(path) && isWritable(path) && running.every((it) => it.known.has(path)) &&
-      ![...approved].some((it) => isWithin(it, path) || isWithin(path, it))
-    );
-    const isOwn = watch.until > Date.now();
-    for (const { path } of fresh.filter(({ kind }) => kind === "git")) {
-      const { whatRuns } = await import("./new_repository.ts");
-      for (const { path: file, harmless } of await whatRuns(parentOf(path), repositories, scope)) {
-        // The command may have pointed its `.git` at a repository of the user's.
-        if (!isWritable(file)) continue;
-        if (isOwn) report.setAside(file, harmless);
-        else report.name(file);
-      }
-    }
-    for (const { path } of fresh.filter(({ kind }) => kind === "protected")) {
-      // A hanzo that works in a subfolder has placeholders there.
-      if (isVacant(path)) continue;
-      if (isOwn && !belongsToSource(path, scope)) report.setAside(path);
-      else report.name(path);
-    }
-  };
-  return async () => {
-    watches.delete(watch);
-    const report = new Report(scope.workspace);
+  /** `freed` gains the paths that the user removes meanwhile. */
+  constructor(
+    readonly scope: Scope,
+    readonly guard: Guarded,
+    readonly isWritable: (path: string) => boolean,
+    readonly freed: ReadonlySet<string> = new Set(),
+  ) {
+    this.#known = new Set([...guard.protect, ...guard.repositories.map(({ root }) => root)]);
+    this.#links = guard.protect.filter(isWritable).map((path) => [path, targetOf(path)]);
+    watches.add(this);
+  }
+
+  /**
+   * Call this once the command has ended, and again after its last process. It sets aside what would later run
+   * unconfined, and says so. It looks for the workspace's other sandboxes too, which may last for hours.
+   */
+  async check(isOver: boolean): Promise<string> {
+    this.#isRunning = false;
+    const peers = new Set([...watches, this].filter(({ scope }) => scope.workspace === this.scope.workspace));
+    if (isOver) watches.delete(this);
+    const report = new Report(this.scope.workspace);
     try {
-      await handle(report);
+      await this.#check([...peers], report);
     } catch (error) {
       if (!(error instanceof ToolError || isUnwritable(error))) throw error;
       return `${report}hanzo: the guard could not check what the command created: ${messageOf(error)}\n`;
     }
     return `${report}`;
-  };
+  }
+
+  async #check(peers: readonly Newcomers[], report: Report): Promise<void> {
+    // No mount can hold a link in place.
+    for (const [path, target] of this.#links) {
+      if (target && targetOf(path) !== target) report.putBack(path, target);
+    }
+    const name = (path: string, suspects: readonly Newcomers[]): void => {
+      if (suspects.some((it) => !it.#named.has(path))) report.name(path);
+      for (const it of suspects) it.#named.add(path);
+    };
+    for (const peer of peers) {
+      const back = [...peer.freed].filter((path) => peer.#known.has(path) && peer.isWritable(path) && !isVacant(path));
+      for (const path of back) if (!isApproved(path)) name(path, [peer]);
+    }
+    const findings = findingsIn(this.scope).filter(({ kind, path }) => kind !== "denied" && !isApproved(path));
+    for (const { kind, path } of findings) {
+      const subject = kind === "protected" ? path : parentOf(path);
+      const suspects = peers.filter((it) => !it.#known.has(subject) && it.isWritable(path));
+      // A hanzo that works in a subfolder has placeholders there.
+      if (!suspects.length || isVacant(path)) continue;
+      if (suspects.some((it) => it.#isInTime && !it.#isRunning)) blamed.add(path);
+      if (suspects.some((it) => it.#isInTime && it.#isRunning)) continue;
+      const isOwn = blamed.delete(path);
+      if (kind === "protected") {
+        if (isOwn && !belongsToSource(path, this.scope)) report.setAside(path);
+        else name(path, suspects);
+        continue;
+      }
+      const { whatRuns } = await import("./new_repository.ts");
+      for (const { path: file, harmless } of await whatRuns(subject, suspects[0].guard.repositories, this.scope)) {
+        // The command may have pointed its `.git` at a repository of the user's.
+        if (!suspects[0].isWritable(file)) continue;
+        if (isOwn) report.setAside(file, harmless);
+        else name(file, suspects);
+      }
+    }
+  }
+
+  get #isInTime(): boolean {
+    return this.until > Date.now();
+  }
+}
+
+function isApproved(path: string): boolean {
+  return [...approved].some((it) => isWithin(it, path) || isWithin(path, it));
 }
 
 /** What a clone or a checkout brought would be committed as deleted, and Cargo checks the sums of what it vendors. */
@@ -136,6 +168,6 @@ class Report {
         `the guard lets no command create what later runs outside the sandbox, and has set aside %s, as NAME${this.#suffix}. ` +
           "The user can rename that back. `write` and `escalate` ask them first.",
       ) +
-      line(this.#left, "new since this command started, and can later run outside the sandbox: %s.");
+      line(this.#left, "new since a guarded command started, and can later run outside the sandbox: %s.");
   }
 }

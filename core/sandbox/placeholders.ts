@@ -2,11 +2,11 @@
 // show, holds each name that must not be created. Removing it would undo the mount, so it stays while any process has one.
 import { ifPresent, isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
 import { isMarkedFile, isMarkedFolder, markFile, markFolder } from "../os/placeholder_mark.ts";
-import { readProc } from "../os/proc.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { setExcluded } from "./git_exclude.ts";
 import { isInWorkTree, type Repository } from "./git_files.ts";
+import { occupants, processIds } from "./occupants.ts";
 
 /** Paths, each with a file's text, or else a folder. */
 type Reserved = ReadonlyMap<string, string | undefined>;
@@ -99,26 +99,7 @@ function isPlaceholder(path: string): boolean {
 /** Whether none is left. */
 function removeUnused(paths: readonly string[], older: ReadonlySet<string>): boolean {
   if (!paths.length) return true;
-  const mountPoints = paths.map((path) => ` ${path.replace(/[ \t\n\\]/g, octal)} `);
-  const holdsOne = (pid: string): boolean => {
-    const mounts = readProc(`${pid}/mountinfo`);
-    return mountPoints.some((it) => mounts.includes(it));
-  };
-  // A process that forks and exits may be gone before it is read, so the list is taken until it has nothing new.
-  for (let seen = new Set(older), round = 0;; round++) {
-    const fresh = processIds().filter((pid) => !seen.has(pid));
-    if (!fresh.length) break;
-    if (round > 20 || fresh.toReversed().some(holdsOne)) return false;
-    seen = new Set([...seen, ...fresh]);
-  }
+  if (!occupants(paths, older).next().done) return false;
   for (const path of paths) ifPresent(() => Deno.removeSync(path));
   return true;
-}
-
-function octal(character: string): string {
-  return `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
-}
-
-function processIds(): string[] {
-  return [...Deno.readDirSync("/proc")].map(({ name }) => name).filter((name) => name[0] <= "9");
 }

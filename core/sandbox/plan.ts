@@ -34,6 +34,8 @@ export interface Plan {
   /** The one of the writable folders that is for package managers. */
   packageCache?: string;
   ignoresGit?: boolean;
+  /** An empty folder to mount, by which the processes of this one sandbox can be found. */
+  marker?: string;
 }
 
 /** What a tool may ask for beyond the policy, for a program's own plumbing. */

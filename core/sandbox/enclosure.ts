@@ -1,0 +1,108 @@
+// One command's sandbox, for as long as any process is in it.
+import { sleep } from "../base/sleep.ts";
+import { signalProcess, spawn } from "../os/child.ts";
+import { lstatIfPresent } from "../os/paths.ts";
+import { readProc } from "../os/proc.ts";
+import type { Backend } from "./backend.ts";
+import { listed } from "./guard_notes.ts";
+import { mountsOf, occupants, processIds } from "./occupants.ts";
+import type { Plan } from "./plan.ts";
+import { type Cover, lostCovers } from "./remount.ts";
+import { unlessClosed } from "./tool_folders.ts";
+
+/** A file may be replaced again while it is being covered. */
+const TRIES = 5;
+const COVERS_AT_ONCE = 10;
+/** git leaves a process behind for a moment after each commit. Others get time to clean up. */
+const ENDING: [signal: Deno.Signal | undefined, waitMs: number][] = [[undefined, 100], ["SIGTERM", 1000], [
+  "SIGKILL",
+  200,
+]];
+const POLL_MS = 10;
+
+export class Enclosure {
+  /** The paths that it covers. */
+  readonly paths: readonly string[];
+  /** Those that were removed from outside at some time, which freed their names. */
+  readonly freed = new Set<string>();
+  /** What to tell the caller. */
+  note = "";
+  readonly #startedAt = Date.now();
+  readonly #identities = new Map<string, string | undefined>();
+  /** Those that have changed, and have not been looked for among the mounts. */
+  readonly #due = new Set<string>();
+  #others = new Set(processIds());
+  #lastSeen?: string;
+
+  /** Make it just before the command starts. The plan needs a marker. */
+  constructor(readonly plan: Plan, readonly backend: Backend) {
+    this.paths = [...new Set([...plan.readOnly, ...plan.unreadable])];
+  }
+
+  get isOccupied(): boolean {
+    const marker = this.plan.marker!;
+    if (this.#lastSeen && mountsOf(this.#lastSeen).some(({ point }) => point === marker)) return true;
+    const { done, value } = occupants([marker], this.#others).next();
+    this.#lastSeen = value;
+    return !done;
+  }
+
+  /** Covers again what has been replaced since the last look. If that fails, it ends every process. */
+  async repair(): Promise<void> {
+    for (const path of this.paths) if (this.#hasChanged(path)) this.#due.add(path);
+    // The sandbox may still be being set up.
+    if (!this.#due.size || !this.isOccupied) return;
+    const changed = [...this.#due].sort();
+    this.#due.clear();
+    for (let tries = 0;;) {
+      const lost = this.#lost(changed);
+      if (!lost) return;
+      const [pid, covers] = lost;
+      const { success } = await spawn(this.backend.remount!(pid, covers.slice(0, COVERS_AT_ONCE))).status;
+      if (success && !this.#lost([covers[0][1]], [pid]) || ++tries < TRIES) continue;
+      this.note += `hanzo: ${listed(covers.map(([, path]) => path))} was replaced while a command ran. The sandbox ` +
+        "could not cover it again, which needs Linux 5.12, and has ended the command.\n";
+      await this.evict(true);
+      return;
+    }
+  }
+
+  /** Ends every process in it, and gives the names of those that did not end by themselves. */
+  async evict(atOnce = false): Promise<string[]> {
+    const names = new Set<string>();
+    for (const [signal, waitMs] of ENDING.slice(atOnce ? -1 : 0)) {
+      for (const pid of signal ? this.#occupants() : []) {
+        names.add(readProc(`${pid}/comm`).trim());
+        signalProcess(Number(pid), signal!);
+      }
+      for (const until = Date.now() + waitMs; Date.now() < until; await sleep(POLL_MS)) {
+        if (!this.isOccupied) return [...names].filter(Boolean);
+      }
+    }
+    return [...names].filter(Boolean);
+  }
+
+  #occupants(): string[] {
+    // The number of a process that has ended may go to one in here.
+    this.#others = this.#others.intersection(new Set(processIds()));
+    return [...occupants([this.plan.marker!], this.#others)].filter((pid) => pid !== undefined);
+  }
+
+  /** Each process is looked at, since one may have made itself a copy of the mounts. */
+  #lost(paths: readonly string[], pids = this.#occupants()): [pid: string, Cover[]] | undefined {
+    for (const pid of pids) {
+      const covers = lostCovers(paths, this.plan, mountsOf(pid));
+      if (covers.length) return [pid, covers];
+    }
+  }
+
+  #hasChanged(path: string): boolean {
+    const info = unlessClosed(() => lstatIfPresent(path));
+    const identity = info && `${info.ino} ${info.birthtime?.getTime()} ${info.ctime?.getTime()}`;
+    const [isKnown, before] = [this.#identities.has(path), this.#identities.get(path)];
+    this.#identities.set(path, identity);
+    if (!info) this.freed.add(path);
+    // Most commands end before the first look, so none is taken at the start. A ctime comes in whole seconds.
+    return !!info && (isKnown ? identity !== before : info.ctime!.getTime() > this.#startedAt - 2000);
+  }
+}

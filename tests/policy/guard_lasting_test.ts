@@ -1,0 +1,77 @@
+// The guard around processes that last: jobs, and what a command leaves behind.
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { connect } from "../support/mcp.ts";
+import { lacksBackend } from "../support/sandbox.ts";
+import { UserProject, USERS } from "../support/user.ts";
+import { until } from "../support/wait.ts";
+
+const ignore = await lacksBackend("the guard around lasting processes", "bubblewrap");
+const COMMIT = "git init -q; git add -A; git commit -qm first";
+const waitFor = (name: string) => `until test -e ${name}; do sleep 0.02; done`;
+
+for (const uid of USERS) {
+  Deno.test(`uid ${uid}: what the user replaces is covered again for a running command`, { ignore }, async () => {
+    const files = { ".env": "A=1", ".secrets/key": "1", ".vscode/a": "1", "~/.netrc": "1", ".gitignore": "*" };
+    using project = new UserProject(files, uid);
+    await project.sh("git init -q");
+    // Each is tried until it fails, since the guard needs a moment.
+    const attempts = ["cat .env", "cat .secrets/key", "cat ~/.netrc", "touch .vscode/a", "touch .git/config"];
+    const round = (name: string) =>
+      `touch up.${name}; ${waitFor(name)}; ` +
+      attempts.map((it) => `while ${it} >/dev/null 2>&1; do sleep 0.02; done; `).join("");
+    // The second round comes once the guard waits for events.
+    const script = `${round("first")} sleep 1.3; ${round("second")} echo x > plain && git config a.b`;
+    const hanzo = project.spawn(["sandbox", "--guard", "--", "timeout", "20", "sh", "-c", script]);
+    for (const name of ["first", "second"]) {
+      await until("the command", () => existsSync(project.path(`up.${name}`)));
+      await project.sh(`git config a.b ${name}; sed -i s/1/1/ .env ~/.netrc
+        for it in .secrets .vscode; do cp -r $it copy; rm -r $it; mv copy $it; done; touch ${name}`);
+    }
+    await hanzo.stdin.close();
+    const { code, stdout, stderr } = await hanzo.output();
+    assert.deepEqual([code, new TextDecoder().decode(stdout)], [0, "second\n"], new TextDecoder().decode(stderr));
+  });
+
+  Deno.test(`uid ${uid}: a guarded daemon ends with hanzo, and what it made is set aside`, { ignore }, async () => {
+    using project = new UserProject({ "app/main.js": "" }, uid);
+    const daemon = "trap 'mkdir app/.vscode; exit' TERM; echo $$ > pid; while :; do sleep 0.05; done";
+    project.write("daemon", daemon);
+    const start = `setsid sh daemon >/dev/null 2>&1 & ${waitFor("pid")}`;
+    const { code, stderr } = await project.run(["shell", "--guard", start]);
+    assert.equal(code, 0);
+    assert.match(stderr, /set aside app\/\.vscode,[^]*guard has ended .*\bsh\b.*background job/);
+    assert.equal(await project.sh("cat /proc/$(cat pid)/mountinfo 2>/dev/null || true"), "");
+    assert.deepEqual(readdirSync(project.dir).sort(), ["app", "daemon", "pid"]);
+  });
+}
+
+Deno.test("what a process creates after its command has ended is set aside by the next", { ignore }, async () => {
+  using project = new UserProject({ "app/main.js": "" }, Deno.uid()!);
+  await using server = await connect(project, { args: ["--guard"] });
+  await server.call("shell", { command: `(${waitFor("go")}; touch app/.envrc; sleep 60) >/dev/null 2>&1 &` });
+  project.write("go", "");
+  await until("the file", () => existsSync(project.path("app/.envrc")));
+  assert.match((await server.call("shell", { command: "true" })).text, /set aside app\/\.envrc,/);
+  assert.ok(!existsSync(project.path("app/.envrc")));
+});
+
+Deno.test("the placeholders go when the last process that a command left has ended", { ignore }, async () => {
+  using project = new UserProject({}, Deno.uid()!);
+  await using server = await connect(project, { args: ["--guard"] });
+  await server.call("shell", { command: `(${waitFor("go")}) >/dev/null 2>&1 &` });
+  assert.ok(existsSync(project.path(".vscode")));
+  project.write("go", "");
+  await until("the clean-up", () => readdirSync(project.dir).length === 1);
+});
+
+Deno.test("a name that the user has freed is reported when it comes back", { ignore }, async () => {
+  using project = new UserProject({ "main.js": "" }, Deno.uid()!);
+  await project.sh(COMMIT);
+  await using server = await connect(project, { args: ["--guard", "--structured"] });
+  const command = "echo up; read line; sleep 0.3; echo x > .envrc";
+  const { data: { id } } = await server.call("shell", { command, ready: "up" });
+  await project.sh("git clean -fdq");
+  await server.call("ps", { id, input: "go" });
+  assert.match((await server.call("ps", { wait: id })).data.output, /can later run outside the sandbox: \.envrc\./);
+});
