@@ -20,6 +20,9 @@ const COMPLAINT = /denied|permitted|read-only|busy|no such file|is a directory|c
 /** Installers of git hooks pass this on to stdout, and succeed. */
 const RELAYED = /^error: could not write config file .*/m;
 
+/** A command, a kernel's cell, or the tool of another MCP server. */
+const PROGRAM_FAILED = ["command_failed", "cell_failed", "tool_failed"];
+
 interface Denial {
   line: string;
   /** The part of the sandbox and its setting, where the output tells. */
@@ -65,14 +68,15 @@ export async function runConfined(
     if (denial?.text) caller.log?.("warning", denial.text);
     return result;
   } catch (error) {
-    if (!(error instanceof ToolError) || error.code !== "command_failed") throw error;
+    if (!(error instanceof ToolError) || !PROGRAM_FAILED.includes(error.code)) throw error;
     failed = error;
   }
   const outputs = [stderrOf(failed.data), streamed.stderr, failed.text ?? "", streamed.stdout];
   const denial = await likelyDenial(request, outputs, true);
   if (!denial) throw failed;
   const amended = (note: string): ToolError => passedOn(failed, `${failed.message} ${note}`, failed);
-  if (scope.settings.approval_policy !== "on-failure") {
+  // A kernel or a server stays in the sandbox that it was started in.
+  if (scope.settings.approval_policy !== "on-failure" || failed.code !== "command_failed") {
     // A terminal shows no message for a single command, which has spoken for itself.
     if ((denial.text || needsSandbox(scope.settings)) && output && failed.data?.nodes === undefined) {
       caller.log?.("warning", explanation(request, denial));
@@ -105,6 +109,7 @@ function explanation({ scope, tool, caller }: Request, { text }: Denial): string
   const escalate = canEscalate
     ? "To ask the user to run it outside the sandbox, call again with `escalate` set to your reason."
     : "With approval_policy on-request and someone to ask, `escalate` asks for one run outside it.";
+  if (text && !tool.inputSchema.properties?.escalate) return text;
   if (text) return `${text} ${canEscalate ? escalate : "Or `escalate` asks them for one run outside the sandbox."}`;
   const { project, temporary } = writableRoots(scope);
   const roots = [...new Set([...project, ...temporary])].join(", ");

@@ -1,12 +1,12 @@
 // Which part of the sandbox a command ran into, as far as its words tell, and the setting that would allow it.
-import { commandEnvironment, userEnvironment, variable } from "../os/environment.ts";
-import { isWithin, nameOf, relativeWithin } from "../os/paths.ts";
+import { commandEnvironment, isToolchainName, userEnvironment, variable } from "../os/environment.ts";
+import { isWithin, linksOnTheWay, nameOf, realPath, relativeWithin } from "../os/paths.ts";
 import { needsSandbox } from "../config/settings.ts";
 import type { Scope } from "../policy/scope.ts";
 import { findingsIn, guardOf } from "../sandbox/guard.ts";
 import { planFor } from "../sandbox/plan.ts";
 import { dotenvVariables } from "../sandbox/secret_values.ts";
-import { canWrite } from "../sandbox/tool_folders.ts";
+import { canWrite, unlessClosed } from "../sandbox/tool_folders.ts";
 
 export interface Evidence {
   /** The text of its commands. */
@@ -49,6 +49,8 @@ const NO_ROUTE =
 const UNSET = /missing|not (set|defined|found)|must be set|unset|unbound|required|KeyError/i;
 const LACKING = /missing|not |n't |unset|unbound|required|undefined|invalid|empty|error/i;
 const NO_LOGIN = /unable to locate credentials|gh auth login|\b(ENEEDAUTH|E401)\b|could not read Username/i;
+const NOT_TRUSTED = /\bPKIX\b|certificate|\b40[137]\b|unauthorized|no matching distribution|could not transfer/i;
+const MAX_WORDS = 30;
 
 export async function causeOf(scope: Scope, evidence: Evidence): Promise<Cause | undefined> {
   return (needsSandbox(scope.settings) ? await guardCause(scope, evidence) : undefined) ?? knownCause(scope, evidence);
@@ -59,6 +61,7 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
   const passed = commandEnvironment(pass_env);
   const withheld = inherit_environment ? [] : Object.keys(userEnvironment()).filter((name) => !(name in passed));
   const proxies = withheld.filter((name) => /^https?_proxy$/i.test(name));
+  const settings = withheld.filter(isToolchainName);
   const lacksAgent = guard || withheld.includes("SSH_AUTH_SOCK");
   const agent = 'The user can let an SSH agent in with pass_env: ["SSH_AUTH_SOCK"].';
   const keys = guard ? "The guard hides SSH keys" : "The sandbox keeps commands from the user's SSH agent";
@@ -67,6 +70,12 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
     [
       proxies.length > 0 && !scope.settings.sandbox_policy.network_hosts && NO_ROUTE,
       `The sandbox withholds ${proxies.join(" and ")}, for the password in it. The user can name that in pass_env.`,
+    ],
+    [
+      failed && settings.length > 0 && NOT_TRUSTED,
+      `The sandbox withholds ${
+        settings.join(" and ")
+      }, for what looks like a password in it. The user can name that in pass_env.`,
     ],
     [lacksAgent && SSH_LOGIN, `${keys}, which is the likely cause. ${agent}`],
     [
@@ -148,7 +157,7 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
     if (guard && GIT_CONFIG.test(line)) return kept("git's config", line);
     const changed = UNWRITABLE.test(line) && namedIn(line, protect, scope);
     if (changed) return kept(shown(scope, changed), line);
-    const read = namedIn(line, unreadable, scope);
+    const read = namedIn(line, unreadable, scope) ?? linkedIn(line, unreadable, scope);
     if (read) return hidden(read, line);
   }
   if (!failed) return undefined;
@@ -178,6 +187,14 @@ function namedIn(text: string, paths: readonly string[], scope: Scope): string |
   if (/\/(package-cache|outputs)\//.test(text)) paths = paths.filter((it) => !isWithin(it, scope.home));
   return paths.find((path) => mentions(path) || mentions(shown(scope, path).replace(/^~\//, ""))) ??
     paths.find((path) => isWithin(scope.workspace, path) && nameOf(path).includes(".") && mentions(nameOf(path)));
+}
+
+/** The first of the paths that a word of the line leads to, through a link. */
+function linkedIn(line: string, paths: readonly string[], { workspace, home }: Scope): string | undefined {
+  const words = line.split(/[\s:'"`‘’]+/, MAX_WORDS).filter(Boolean);
+  const targets = words.filter((word) => unlessClosed(() => linksOnTheWay(word, workspace).length))
+    .flatMap((word) => unlessClosed(() => realPath(word, workspace)) ?? []);
+  return paths.find((path) => !isWithin(path, home) && targets.some((it) => isWithin(path, it)));
 }
 
 function shown({ workspace }: Scope, path: string): string {

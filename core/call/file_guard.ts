@@ -1,7 +1,7 @@
 // What the guard and `deny_read` mean for file tools.
 import { isWithin, realEntryPath, realPath, relativeWithin } from "../os/paths.ts";
 import type { Scope } from "../policy/scope.ts";
-import { guardOf, hiddenPaths } from "../sandbox/guard.ts";
+import { findingsIn, guardOf, type Hidden, hiddenPaths } from "../sandbox/guard.ts";
 import { isProtectedName, PACKAGE_FOLDERS } from "../sandbox/guarded_names.ts";
 import { expectChanges } from "../sandbox/newcomers.ts";
 import { secretValues } from "../sandbox/secret_values.ts";
@@ -21,7 +21,7 @@ export async function learnSecrets({ settings }: Scope): Promise<void> {
 
 /** The rules for one call. They look at the disk only once they are asked. */
 export class FileGuard {
-  #hidden?: ReturnType<typeof hiddenPaths>;
+  #hidden?: Hidden;
   #protected?: string[];
 
   constructor(readonly scope: Scope) {}
@@ -50,9 +50,16 @@ export class FileGuard {
     return [realEntryPath(path, this.scope.workspace), realPath(path, this.scope.workspace)];
   }
 
-  /** Deny patterns and hanzo's home are already kept from file tools. */
+  /** Deny patterns already keep their own names from file tools, but not what else leads to those files. */
+  #hiddenPaths(): Hidden {
+    const findings = findingsIn(this.scope);
+    const denied = new Set(findings.filter(({ kind }) => kind === "denied").map(({ path }) => path));
+    const hidden = hiddenPaths(this.scope, findings);
+    return { ...hidden, unreadable: hidden.unreadable.filter((path) => !denied.has(path)) };
+  }
+
   #isHidden(real: string): boolean {
-    const { unreadable, readable } = this.#hidden ??= hiddenPaths(this.scope, []);
+    const { unreadable, readable } = this.#hidden ??= this.#hiddenPaths();
     const deepest = (paths: readonly string[]): number =>
       Math.max(0, ...paths.filter((it) => isWithin(it, real)).map((it) => it.length));
     const depth = deepest(unreadable);

@@ -73,8 +73,13 @@ function isMinimal(name: string, value: string): boolean {
 function isToolchainSetting(name: string, value: string): boolean {
   if (SECRET_NAME.test(name) || /(^|_)(KEY|PASS|AUTH)(_|$)/i.test(name) || /\/\/[^\s/]*@/.test(value)) return false;
   if (value.startsWith("/") && PLACES.test(name)) return !NOT_PLACES.test(name);
-  // Options can hold a secret of their own, as in -Dhttps.proxyPassword=….
-  return TOOLCHAINS.test(name) && !SECRET_NAME.test(value);
+  // Options can hold a secret of their own, as in -Dhttps.proxyPassword=…. A trust store has only public certificates.
+  return isToolchainName(name) && !SECRET_NAME.test(value.replaceAll("trustStorePassword", ""));
+}
+
+/** Whether such a variable reaches commands unless it holds a secret. */
+export function isToolchainName(name: string): boolean {
+  return TOOLCHAINS.test(name);
 }
 
 /** `HANZO_HOME`, or `~/.hanzo`. */

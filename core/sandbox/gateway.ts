@@ -33,10 +33,17 @@ export class Visit {
   readonly allowed: string[] = [];
   /** Why each host was refused. */
   readonly refused = new Map<string, string>();
+  /** Why the user's own proxy failed. */
+  readonly failures = new Set<string>();
   readonly ended = new AbortController();
   questions = 0;
 
   constructor(readonly visitor: Visitor, readonly what: string, readonly mayAsk: boolean) {}
+
+  /** The lines to tell the caller. */
+  get notes(): string {
+    return [...this.refused.values(), ...this.failures].map((why) => `hanzo: ${why}\n`).join("");
+  }
 }
 
 export function gatewayFor({ settings, home }: Scope, { runtime }: Visitor): Gateway {
@@ -46,7 +53,9 @@ export function gatewayFor({ settings, home }: Scope, { runtime }: Visitor): Gat
 }
 
 export class Gateway implements Service {
-  readonly #proxy = new ProxyServer((target) => this.route(target));
+  readonly #proxy = new ProxyServer((target) => this.route(target), (why) => {
+    for (const { failures } of this.#visits) if (failures.size < MAX_REFUSALS) failures.add(why);
+  });
   readonly #visits = new Set<Visit>();
   #port?: Promise<number>;
   #namespace?: Promise<Namespace>;

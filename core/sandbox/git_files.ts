@@ -88,9 +88,8 @@ export function gitFolderOf(root: string): string {
  * The repository of the work tree at this real path. One without objects counts only with `evenBroken`: a command could
  * move them away to get at the hooks, but it also leaves a nested repository so when it tries to remove one.
  */
-export function repositoryAt(root: string, evenBroken = false): Repository | undefined {
+export function repositoryAt(root: string, evenBroken = false, own = gitFolderOf(root)): Repository | undefined {
   const pointer = childOf(root, ".git");
-  const own = gitFolderOf(root);
   const folder = nameOf(parentOf(own)) === "worktrees" ? parentOf(parentOf(own)) : own;
   const has = (name: string): boolean => !!lstatIfPresent(`${folder}/${name}`);
   if (!has("objects") && !(evenBroken && has("config"))) return undefined;
@@ -98,14 +97,13 @@ export function repositoryAt(root: string, evenBroken = false): Repository | und
   // `commondir` would send git to another folder for its config and hooks.
   const reserved = new Map([[`${folder}/hooks`, undefined], [`${folder}/config`, ""]]);
   reserved.set(`${folder}/commondir`, SAME_FOLDER);
-  const protect = [...own === pointer ? [] : [pointer], ...worktrees.map((it) => `${it}/commondir`)];
+  // git passes over these until a setting is on, which the user's first sparse checkout sets.
+  for (const it of [folder, ...worktrees]) reserved.set(`${it}/config.worktree`, "");
+  const protect = [...own === pointer || own === root ? [] : [pointer], ...worktrees.map((it) => `${it}/commondir`)];
   const configs = [`${folder}/config`, `${own}/config.worktree`, ...globalConfigs()];
   const hooks = [`${folder}/hooks`];
   for (const file of configs) {
     const text = smallFile(file) ?? "";
-    if (/^\s*worktreeConfig\b/im.test(text)) {
-      for (const it of [folder, ...worktrees]) reserved.set(`${it}/config.worktree`, "");
-    }
     hooks.push(...valuesOf(text, "core", "hooksPath").map((path) => realPath(path, root)));
     for (const included of valuesOf(text, "include(?:If)?", "path").map((path) => realPath(path, parentOf(file)))) {
       if (configs.length < MAX_INCLUDES && !configs.includes(included)) configs.push(included);
@@ -118,6 +116,21 @@ export function repositoryAt(root: string, evenBroken = false): Repository | und
     for (const { name, isSymlink } of entriesIn(path)) if (isSymlink) protect.push(`${path}/${name}`);
   }
   return { root, own, folder, reserved, protect: [...protect, ...globalConfigs()] };
+}
+
+/** A repository without a work tree. git obeys its config wherever it is run inside it. */
+export function bareRepositoryAt(folder: string): Repository | undefined {
+  return repositoryAt(folder, false, folder);
+}
+
+/** The repositories below a `.git` folder. git goes on using one that it finds there when it checks out a submodule. */
+export function submoduleFolders(gitFolder: string): string[] {
+  const below = (folder: string): string[] => {
+    const entries = entriesIn(folder);
+    if (entries.some(({ name }) => name === "HEAD")) return [folder, ...submoduleFolders(folder)];
+    return entries.filter(({ isDirectory }) => isDirectory).flatMap(({ name }) => below(`${folder}/${name}`));
+  };
+  return lstatIfPresent(`${gitFolder}/modules`)?.isDirectory ? below(`${gitFolder}/modules`) : [];
 }
 
 /** Whether a path lies among the repository's checked-out files. */

@@ -1,12 +1,6 @@
 // What a command's text says that its git will do. A script's use of git does not show.
-import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
-import { absolutePath, childOf, isWithin, relativeWithin } from "../os/paths.ts";
-import { aliasesOf, isInWorkTree, type Repository, smallFile } from "./git_files.ts";
-import { unlessClosed } from "./tool_folders.ts";
-
-const MAX_PATCH_BYTES = 16 * 1024 * 1024;
-const MAX_WORDS = 200;
+import { aliasesOf, type Repository } from "./git_files.ts";
 
 export interface GitIntent {
   usesGit: boolean;
@@ -35,25 +29,8 @@ export function intentOf({ program, args }: Launch, repositories: readonly Repos
     checksOut: (cleans || moves) && !/\bworktree\s+add\b/.test(text),
     cleans,
     commits: has("add commit"),
-    appliesPatch: /\bgit(\s+-\S+)*\s+(apply|am)\b/.test(text) &&
-      !/\s--(check|stat|numstat|cached|(ex|in)clude)\b/.test(text),
+    // Options that only look at a patch, or leave part of it out, count for their own call alone.
+    appliesPatch: [...text.matchAll(/\bgit(?:\s+(?:-C\s+\S+|-\S+))*\s+(?:apply|am)\b([^;&|\n]*)/g)]
+      .some(([, rest]) => !/\s--(check|stat|numstat|cached|(ex|in)clude)\b/.test(rest)),
   };
-}
-
-/** git removes every file of a patch before it writes any, so one that it cannot write would lose the others. */
-export function refusePatchOf(paths: readonly string[], { args, cwd }: Launch, repository: Repository): void {
-  const words = args.join(" ").split(/[\s;&|()<>'"]+/, MAX_WORDS).filter((word) => /^[^\0]{1,1000}$/.test(word));
-  const files = words.map((word) => absolutePath(word, cwd)).filter((file) => !/^\/(dev|proc)\//.test(file));
-  for (const text of [...args, ...files.map((file) => unlessClosed(() => smallFile(file, MAX_PATCH_BYTES)) ?? "")]) {
-    for (const [, name] of text.matchAll(/^(?:--- a\/|\+\+\+ b\/|rename (?:from|to) )([^\t\r\n]+)/gm)) {
-      const target = childOf(repository.root, name);
-      const path = paths.find((it) => isInWorkTree(repository, it) && isWithin(it, target));
-      if (!path) continue;
-      const message =
-        `The command was not started: its patch changes ${relativeWithin(repository.root, path)}, which the ` +
-        "guard covers, and git would delete the patch's other files before it failed. Leave that out with --exclude, " +
-        "use the patch tool, or `escalate`, which asks the user for one run outside the sandbox.";
-      throw new ToolError("permission_denied", message);
-    }
-  }
 }

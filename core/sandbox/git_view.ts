@@ -1,8 +1,10 @@
 // How a project looks to a guarded command's git. Left alone, git would take a hidden file for changed, a hidden folder
 // for deleted and a placeholder for content, and would stop halfway through a checkout at a file that it cannot write.
+import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
 import type { Environment } from "../os/environment.ts";
 import { childOf, isWithin, lstatIfPresent, parentOf, realPath, relativeWithin } from "../os/paths.ts";
+import { findProgram } from "../os/programs.ts";
 import { Scratch } from "../os/scratch.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -10,14 +12,15 @@ import type { Backend } from "./backend.ts";
 import { excludeLines, excludePath, excludeText } from "./git_exclude.ts";
 import { asConfig, globalExcludes, isInWorkTree, isSparse, type Repository, withGitConfig } from "./git_files.ts";
 import { Git, perhapsTracked } from "./git_index.ts";
-import { type GitIntent, intentOf, refusePatchOf } from "./git_intent.ts";
+import { type GitIntent, intentOf } from "./git_intent.ts";
+import { patchChecker, refusePatchOf } from "./git_patch.ts";
 import type { Guarded } from "./guard.ts";
 import { explainPassedOver } from "./guard_notes.ts";
 import { IndexMarks, isBelow, patternsPath } from "./index_marks.ts";
 import { createPlaceholder, isVacant } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
 import { NOTHING } from "./probe.ts";
-import { storedText } from "./substitutes.ts";
+import { storedProgram, storedText } from "./substitutes.ts";
 
 const SPARSE = "[core]\nsparseCheckout\nsparseCheckoutCone = false\n[sparse]\nexpectFilesOutsideOfPatterns\n";
 /** Marks blind the user's own git too, so a server does not keep them for hours where git would only complain. */
@@ -63,6 +66,7 @@ export class GitView {
     const { scope: { workspace }, guard: { repositories, unreadable, reserved } } = this;
     const vacant = [...reserved.keys()].filter((path) => isWritable(path) && isVacant(path));
     for (const repository of repositories) await this.#show(repository, vacant, isWritable);
+    if (this.#intent.appliesPatch) this.#checkPatches(isWritable);
     // The command may run `git init`.
     if (vacant.length && !repositories.some(({ root }) => isWithin(root, workspace))) {
       const paths = [...unreadable, ...vacant].filter((path) => path !== workspace && isWithin(workspace, path));
@@ -105,7 +109,20 @@ export class GitView {
     }
     const unseen = fromTop(root, tracked.filter((path) => ignored.includes(path)));
     if (!unseen.length) return;
-    await (isWritable(own) ? this.#marks.add(root, unseen) : this.#markCopy(repository, unseen));
+    if (isWritable(own) && await this.#marks.add(root, unseen)) return;
+    if (isWritable(own) && (checksOut || commits)) throw cannotMark(repository);
+    // Unmarked, a hidden file makes git fail, but a hidden folder would be committed as deleted.
+    const hasFolder = tracked.some((path) => hidden.includes(path) && lstatIfPresent(path)?.isDirectory);
+    if (!await this.#markCopy(repository, unseen) && hasFolder && isWritable(own)) throw cannotMark(repository);
+  }
+
+  #checkPatches(isWritable: (path: string) => boolean): void {
+    const paths = [...this.guard.unreadable, ...this.guard.protect].filter(isWritable);
+    const git = findProgram("git", this.launch.cwd, this.env.PATH);
+    if (!git || !paths.length) return;
+    const folder = parentOf(storedProgram(this.scope, "git", patchChecker(git, paths)));
+    this.plan.readable.push(folder);
+    this.env = { ...this.env, PATH: `${folder}:${this.env.PATH}` };
   }
 
   #exclude(repository: Repository, lines: string): void {
@@ -131,6 +148,7 @@ export class GitView {
     const except = this.#intent.cleans ? [] : edited.filter((path) => !isBelow(ignored, childOf(root, path)));
     if (this.#intent.cleans) this.#passedOver.push(...fromTop(root, perhapsTracked(repository, real(edited))));
     const theirs = await this.#marks.add(root, paths, { except, edited });
+    if (!theirs) throw cannotMark(repository);
     // A file that the checkout drops stays there, untracked.
     const unmarked = real(except);
     const untouched = locked.filter((path) => !unmarked.some((it) => isWithin(path, it)));
@@ -141,17 +159,19 @@ export class GitView {
   }
 
   /** Where the command cannot write the index, it sees a marked copy. */
-  async #markCopy({ root, own }: Repository, paths: readonly string[]): Promise<void> {
+  async #markCopy({ root, own }: Repository, paths: readonly string[]): Promise<boolean> {
     const index = `${own}/index`;
     const info = lstatIfPresent(index);
-    if (!info?.isFile) return;
+    if (!info?.isFile) return false;
     this.#copies ??= new Scratch(new StateFolder(this.scope.home).folder("scratch"));
     const copy = realPath(this.#copies.folder.pathOf(crypto.randomUUID()), "/");
     await Deno.copyFile(index, copy);
     // git compares it with the files' times, to know which it must read.
     Deno.utimeSync(copy, info.mtime!, info.mtime!);
-    const files = (await this.#git.entries(root, paths) ?? []).map(({ path }) => path);
-    if (await this.#git.mark(root, files, true, copy)) this.plan.substitutes.set(index, copy);
+    const files = (await this.#git.entries(root, paths))?.map(({ path }) => path);
+    if (!files || !await this.#git.mark(root, files, true, copy)) return false;
+    this.plan.substitutes.set(index, copy);
+    return true;
   }
 
   #substitute(path: string, text: string): void {
@@ -169,6 +189,15 @@ export class GitView {
     this.plan.readable.push(file);
     return file;
   }
+}
+
+function cannotMark({ own }: Repository): ToolError {
+  const cause = lstatIfPresent(`${own}/index.lock`)
+    ? `${own}/index.lock exists. Wait for the git that holds it, or else remove it in a command of its own.`
+    : `git cannot use ${own}/index, or is installed only where commands can write. The user can check that with \`git status\`.`;
+  const message =
+    `The command was not started: the guard must make git pass over the files that it covers, and ${cause}`;
+  return new ToolError("permission_denied", message);
 }
 
 function fromTop(root: string, paths: readonly string[]): string[] {

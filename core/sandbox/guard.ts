@@ -18,7 +18,16 @@ import {
 } from "../os/paths.ts";
 import { outputFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { type Repository, repositoryAt, smallFile, workTreeOf } from "./git_files.ts";
+import {
+  bareRepositoryAt,
+  isInWorkTree,
+  type Repository,
+  repositoryAt,
+  smallFile,
+  submoduleFolders,
+  workTreeOf,
+} from "./git_files.ts";
+import { perhapsTracked } from "./git_index.ts";
 import { credentialStores, PUBLIC_SSH_FILES, reservedNames } from "./guarded_names.ts";
 import { writableRoots } from "./roots.ts";
 import { deniedAbove, type Finding, hardLinksTo, scanTree } from "./tree_scan.ts";
@@ -54,7 +63,7 @@ export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(
   const names = scope.hasWorkspace ? [...reservedNames()] : [];
   const reserved = new Map(names.map(([name, text]) => [childOf(scope.workspace, name), text]));
   const protect = findings.filter(({ kind }) => kind === "protected").map(({ path }) => path);
-  for (const repository of repositories) {
+  for (const repository of [...repositories, ...bareRepositories(findings, repositories)]) {
     protect.push(...repository.protect);
     for (const [path, text] of repository.reserved) reserved.set(path, text);
   }
@@ -68,6 +77,18 @@ export function guardOf(scope: Scope, findings: readonly Finding[] = findingsIn(
   throw new ToolError("permission_denied", message);
 }
 
+/** Those that git tracks are fixtures of tests, and may be hundreds. */
+function bareRepositories(findings: readonly Finding[], others: readonly Repository[]): Repository[] {
+  const heads = findings.filter(({ kind, path }) =>
+    kind === "head" && !others.some(({ own }) => own === parentOf(path))
+  )
+    .map(({ path }) => path);
+  const tracked = new Set(others.flatMap((it) => perhapsTracked(it, heads.filter((path) => isInWorkTree(it, path)))));
+  return heads.filter((path) => !tracked.has(path)).flatMap((path) =>
+    ifOpen(() => bareRepositoryAt(parentOf(path))) ?? []
+  );
+}
+
 /** The entries in the project that the guard covers. */
 export function findingsIn(scope: Scope): Finding[] {
   const { settings, permissions, workspace } = scope;
@@ -76,7 +97,11 @@ export function findingsIn(scope: Scope): Finding[] {
   const { allowedPaths, denyPatterns } = permissions;
   const findings = [...new Set([...allowedPaths, ...more])].flatMap((root) => scanTree(root, denyPatterns));
   const tops = scope.hasWorkspace ? workTreeOf(workspace).filter((top) => top !== workspace) : [];
-  return [...findings, ...tops.flatMap((top) => deniedAround(scope, top))];
+  const heads = findings.filter(({ kind }) => kind === "git").flatMap(({ path }) =>
+    ifOpen(() => submoduleFolders(path)) ?? []
+  )
+    .map((folder): Finding => ({ path: `${folder}/HEAD`, kind: "head" }));
+  return [...findings, ...heads, ...tops.flatMap((top) => deniedAround(scope, top))];
 }
 
 /** Work often starts in one package of a monorepo, whose top and other packages have secrets too. */
@@ -134,15 +159,15 @@ function storesInHome(scope: Scope): Hidden {
   };
   const home = variable("HOME");
   if (!home?.startsWith("/")) return hidden;
-  const { always, mixed } = credentialStores(home);
-  const present = existing([...always, ...mixed, `${home}/.npmrc`]);
+  const { always, mixed, npmrcs } = credentialStores(home);
+  const present = existing([...always, ...mixed]);
   for (const store of present) {
     const [path] = resolved(store);
     if (!path || isWithin(path, scope.workspace)) continue;
     const text = always.includes(store) ? undefined : smallFile(path) ?? "";
     if (text !== undefined && !HOLDS_SECRET.test(text)) continue;
     hidden.unreadable.push(path);
-    if (text !== undefined && nameOf(store) === ".npmrc") hidden.edited.set(path, withoutLogins(text));
+    if (text !== undefined && npmrcs.includes(store)) hidden.edited.set(path, withoutLogins(text));
     // Managers of dotfiles fill a store with links.
     const entries = statIfPresent(path)?.isDirectory && ifOpen(() => [...Deno.readDirSync(path)]) || [];
     for (const { name, isSymlink } of entries.slice(0, MAX_STORE_ENTRIES)) {

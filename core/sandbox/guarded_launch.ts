@@ -65,7 +65,7 @@ export async function confineGuarded(
     const upkeep = enclosure && runtime.service("upkeep", () => new Upkeep());
     let isOver = true;
     if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {
-      const newcomers = new Newcomers(scope, guard, isWritable, enclosure?.freed);
+      const newcomers = new Newcomers(scope, guard, findings, isWritable, enclosure?.freed);
       endings.push(() => newcomers.check(isOver));
       lastEndings.push(() => newcomers.check(true));
     }

@@ -45,11 +45,13 @@ const IN_HOME = [
   ".pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .composer/auth.json .m2/settings-security.xml",
   ".claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .cache/huggingface/token",
   ".local/share/keyrings .local/share/kwalletd .local/share/opencode/auth.json .mozilla .bash_history .zsh_history",
-  "Library/Keychains Library/Cookies",
+  ".authinfo .boto .s3cfg .databrickscfg .kaggle .fly/config.yml .ivy2/.credentials .sbt/.credentials .hex/hex.config",
+  ".local/share/uv/credentials .local/share/com.vercel.cli Library/Keychains Library/Cookies",
 ].flatMap((line) => line.split(" "));
 const IN_CONFIG = [
   "gh glab-cli hub gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json composer/auth.json",
-  "pypoetry/auth.toml google-chrome chromium microsoft-edge BraveSoftware",
+  "pypoetry/auth.toml google-chrome chromium microsoft-edge BraveSoftware helm/registry/config.json netlify stripe",
+  ".wrangler/config configstore/firebase-tools.json",
 ].flatMap((line) => line.split(" "));
 /** Variables that move a store. */
 const MOVED_BY = [
@@ -57,21 +59,40 @@ const MOVED_BY = [
   "KUBECONFIG NETRC PASSWORD_STORE_DIR PGPASSFILE",
 ].flatMap((line) => line.split(" "));
 /** Settings that a build needs, and that hold a password only for some users. */
-const MIXED = ".yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties .config/pip/pip.conf"
-  .split(" ");
+const MIXED_IN_HOME = [
+  ".yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties .pip/pip.conf .condarc .bundle/config",
+  ".nuget/NuGet/NuGet.Config .cursor/mcp.json",
+].flatMap((line) => line.split(" "));
+const MIXED_IN_CONFIG = ["pip/pip.conf", "uv/uv.toml", "go/env", "helm/repositories.yaml"];
+
+export interface Stores {
+  always: string[];
+  /** Hidden if they hold a password. */
+  mixed: string[];
+  /** Those of them that have npm's format, from which the logins can be left out. */
+  npmrcs: string[];
+}
 
 /** Where the user's credentials may lie. Few of these exist. */
-export function credentialStores(home: string): { always: string[]; mixed: string[] } {
-  const configs = new Set([`${home}/.config`, variable("XDG_CONFIG_HOME") || `${home}/.config`]);
-  const cargo = variable("CARGO_HOME");
-  const moved = [
-    ...MOVED_BY.flatMap((name) => variable(name)?.split(":") ?? []),
-    ...cargo ? [`${cargo}/credentials`, `${cargo}/credentials.toml`] : [],
-    ...[...configs].flatMap((folder) => IN_CONFIG.map((name) => `${folder}/${name}`)),
+export function credentialStores(home: string): Stores {
+  const configs = [...new Set([`${home}/.config`, variable("XDG_CONFIG_HOME") || `${home}/.config`])];
+  const below = (folders: readonly string[], names: readonly string[]): string[] =>
+    folders.flatMap((folder) => names.map((name) => `${folder}/${name}`));
+  const named = (variables: readonly string[]): string[] =>
+    variables.flatMap((name) => variable(name)?.split(":") ?? []);
+  const usable = (paths: readonly string[]): string[] => paths.filter((path) => /^\/(?!dev\/)./.test(path));
+  const cargo = below(named(["CARGO_HOME"]), ["credentials", "credentials.toml"]);
+  const npmrcs = [
+    `${home}/.npmrc`,
+    ...usable([
+      ...below(configs, ["pnpm/rc", "pnpm/auth.ini"]),
+      ...named(["NPM_CONFIG_USERCONFIG", "npm_config_userconfig"]),
+    ]),
   ];
   return {
-    always: [...IN_HOME.map((name) => `${home}/${name}`), ...moved.filter((path) => /^\/(?!dev\/)./.test(path))],
-    mixed: MIXED.map((name) => `${home}/${name}`),
+    always: [...below([home], IN_HOME), ...usable([...named(MOVED_BY), ...cargo, ...below(configs, IN_CONFIG)])],
+    mixed: [...below([home], MIXED_IN_HOME), ...usable(below(configs, MIXED_IN_CONFIG)), ...npmrcs],
+    npmrcs,
   };
 }
 

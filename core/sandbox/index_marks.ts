@@ -66,14 +66,18 @@ export class IndexMarks {
     return marks.behind.map(([path]) => path);
   }
 
-  /** Marks the entries at or below these paths until `release`. It gives the user's own marks, all of them for a checkout. */
-  async add(root: string, paths: readonly string[], checkout?: Checkout): Promise<string[]> {
+  /**
+   * Marks the entries at or below these paths until `release`. It gives the user's own marks, all of them for a
+   * checkout, or `undefined` if git cannot read or write the index.
+   */
+  async add(root: string, paths: readonly string[], checkout?: Checkout): Promise<string[] | undefined> {
     using _turn = await this.#takeTurn();
     this.#inUse ??= this.#open("marks.lock");
     this.#inUse.lockSync(false);
     const record = this.#read();
     const marks = record[root] ??= { paths: [], theirs: [], behind: [] };
-    const entries = await this.git.entries(root, checkout ? [] : paths) ?? [];
+    const entries = await this.git.entries(root, checkout ? [] : paths);
+    if (!entries) return undefined;
     const found = entries.filter(({ path, skipped }) => skipped && !isBelow(marks.paths, path)).map(({ path }) => path);
     const wanted = entries.filter(({ path, skipped }) =>
       skipped || (isBelow(paths, path) && !checkout?.except.includes(path))
@@ -85,8 +89,8 @@ export class IndexMarks {
     }
     this.#edited.push(...[...checkout?.edited ?? [], ...marks.theirs].map((path) => childOf(root, path)));
     this.#write(record);
-    await this.git.mark(root, wanted.filter(({ skipped }) => !skipped).map(({ path }) => path), true);
-    return marks.theirs;
+    const unmarked = wanted.filter(({ skipped }) => !skipped).map(({ path }) => path);
+    return await this.git.mark(root, unmarked, true) ? marks.theirs : undefined;
   }
 
   /** Gives the lines to tell the caller. It also finishes for a hanzo that was killed. */

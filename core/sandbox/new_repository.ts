@@ -4,7 +4,7 @@ import { lstatIfPresent, realPath } from "../os/paths.ts";
 import { findProgram } from "../os/programs.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { asConfig, gitFolderOf, type Repository, repositoryAt, type Setting, smallFile } from "./git_files.ts";
+import { asConfig, bareRepositoryAt, type Repository, type Setting, smallFile } from "./git_files.ts";
 import { runGit } from "./run_git.ts";
 import { protectedPath } from "./roots.ts";
 
@@ -25,10 +25,9 @@ export interface Runnable {
   harmless?: string;
 }
 
-/** Those of the work tree at this real path. `known` has the repositories that the guard was protecting. */
-export async function whatRuns(root: string, known: readonly Repository[], scope: Scope): Promise<Runnable[]> {
-  const own = gitFolderOf(root);
-  const folder = repositoryAt(root)?.folder;
+/** Those of the repository in the real folder `own`. `known` has the repositories that the guard was protecting. */
+export async function whatRuns(own: string, known: readonly Repository[], scope: Scope): Promise<Runnable[]> {
+  const folder = bareRepositoryAt(own)?.folder;
   const found: Runnable[] = [];
   // It would send git to another folder for its config and hooks.
   const common = lstatIfPresent(`${own}/commondir`) && (smallFile(`${own}/commondir`) ?? "").trim();

@@ -1,13 +1,15 @@
 // Mounts cover only names that are known when a command starts. What it creates elsewhere is dealt with at its end.
 import { messageOf, ToolError } from "../base/error.ts";
-import { ifPresent, isWithin, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
+import { childOf, ifPresent, isWithin, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
 import { isUnwritable } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
-import { repositoryAt, workTreeOf } from "./git_files.ts";
+import { gitFolderOf, isInWorkTree, repositoryAt, workTreeOf } from "./git_files.ts";
 import { perhapsTracked } from "./git_index.ts";
 import { findingsIn, type Guarded } from "./guard.ts";
 import { listed } from "./guard_notes.ts";
+import type { Runnable } from "./new_repository.ts";
 import { isVacant } from "./placeholders.ts";
+import type { Finding } from "./tree_scan.ts";
 
 /** Nothing records who made a file. The longer a command runs, the likelier that the user did, so it is only named. */
 const ATTRIBUTED_MS = 120_000;
@@ -44,10 +46,12 @@ export class Newcomers {
   constructor(
     readonly scope: Scope,
     readonly guard: Guarded,
+    findings: readonly Finding[],
     readonly isWritable: (path: string) => boolean,
     readonly freed: ReadonlySet<string> = new Set(),
   ) {
-    this.#known = new Set([...guard.protect, ...guard.repositories.map(({ root }) => root)]);
+    const heads = findings.filter(({ kind }) => kind === "head").map(({ path }) => path);
+    this.#known = new Set([...guard.protect, ...heads, ...guard.repositories.map(({ root }) => childOf(root, ".git"))]);
     this.#links = guard.protect.filter(isWritable).map((path) => [path, targetOf(path)]);
     watches.add(this);
   }
@@ -85,23 +89,21 @@ export class Newcomers {
     }
     const findings = findingsIn(this.scope).filter(({ kind, path }) => kind !== "denied" && !isApproved(path));
     for (const { kind, path } of findings) {
-      const subject = kind === "protected" ? path : parentOf(path);
-      const suspects = peers.filter((it) => !it.#known.has(subject) && it.isWritable(path));
+      const suspects = peers.filter((it) => !it.#known.has(path) && it.isWritable(path));
       // A hanzo that works in a subfolder has placeholders there.
       if (!suspects.length || isVacant(path)) continue;
       if (suspects.some((it) => it.#isInTime && !it.#isRunning)) blamed.add(path);
       if (suspects.some((it) => it.#isInTime && it.#isRunning)) continue;
       const isOwn = blamed.delete(path);
-      if (kind === "protected") {
-        if (isOwn && !belongsToSource(path, this.scope)) report.setAside(path);
-        else name(path, suspects);
-        continue;
-      }
-      const { whatRuns } = await import("./new_repository.ts");
-      for (const { path: file, harmless } of await whatRuns(subject, suspects[0].guard.repositories, this.scope)) {
-        // The command may have pointed its `.git` at a repository of the user's.
-        if (!suspects[0].isWritable(file)) continue;
-        if (isOwn) report.setAside(file, harmless);
+      const own = kind === "git" ? gitFolderOf(parentOf(path)) : parentOf(path);
+      const runnables = kind === "protected"
+        ? [{ path }]
+        : await (await import("./new_repository.ts")).whatRuns(own, suspects[0].guard.repositories, this.scope);
+      // A folder may have had a `config` or `hooks` of its own before the command made it a repository.
+      const culprits: Runnable[] = kind === "head" && runnables.length ? [{ path }] : runnables;
+      // The command may have pointed its `.git` at a repository of the user's.
+      for (const { path: file, harmless } of culprits.filter(({ path }) => suspects[0].isWritable(path))) {
+        if (isOwn && (kind === "git" || !belongsToSource(file, this.scope))) report.setAside(file, harmless);
         else name(file, suspects);
       }
     }
@@ -120,7 +122,7 @@ function isApproved(path: string): boolean {
 function belongsToSource(path: string, { workspace }: Scope): boolean {
   if (isWithin(workspace, path) && relativeWithin(workspace, path).split("/").includes("vendor")) return true;
   const repositories = workTreeOf(parentOf(path)).flatMap((root) => repositoryAt(root) ?? []);
-  return repositories.some((repository) => perhapsTracked(repository, [path]).length);
+  return repositories.some((repository) => isInWorkTree(repository, path) && perhapsTracked(repository, [path]).length);
 }
 
 function targetOf(path: string): string | undefined {

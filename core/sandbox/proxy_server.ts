@@ -23,7 +23,8 @@ export class ProxyServer {
   readonly #servers: Server[] = [];
   readonly #sockets = new Set<Duplex>();
 
-  constructor(readonly route: Router) {}
+  /** `failed` hears why the user's own proxy gave no tunnel, since clients show only a status. */
+  constructor(readonly route: Router, readonly failed: (why: string) => void) {}
 
   /** Serves at a Unix socket, or else at a free port of the loopback, which it returns. */
   async listen(path?: string): Promise<number> {
@@ -52,8 +53,9 @@ export class ProxyServer {
     try {
       const target = targetOf(`https://${asked.url}`);
       const route = await this.route(target);
-      const socket = this.#keep(await dial(route, target));
-      if ("upstream" in route) await askForTunnel(socket, route.upstream, target);
+      const socket = "upstream" in route
+        ? await this.#tunnelVia(route.upstream, target)
+        : this.#keep(await dial(route, target));
       client.write("HTTP/1.1 200 Connection established\r\n\r\n");
       if (head.length) socket.write(head);
       const broken = (error: unknown): void => void (error && [client, socket].map((it) => it.destroy()));
@@ -63,6 +65,17 @@ export class ProxyServer {
       const [status, reason, body] = answerTo(error);
       const length = new TextEncoder().encode(body).length;
       client.end(`HTTP/1.1 ${status} ${reason}\r\nContent-Length: ${length}\r\nConnection: close\r\n\r\n${body}`);
+    }
+  }
+
+  async #tunnelVia(upstream: URL, target: URL): Promise<Socket> {
+    try {
+      const socket = this.#keep(await dial({ upstream }, target));
+      await askForTunnel(socket, upstream, target);
+      return socket;
+    } catch (error) {
+      this.failed(`The user's own proxy gave no way to ${target.host}. ${messageOf(error)}`);
+      throw error;
     }
   }
 
@@ -154,5 +167,6 @@ async function askForTunnel(socket: Socket, proxy: URL, target: URL): Promise<vo
   const [{ statusCode }, , head] = await once(sent, "connect");
   if (statusCode === 200) return void (head.length && socket.unshift(head));
   socket.destroy();
-  throw new ToolError("network_error", `The proxy ${proxy.host} answered ${statusCode} for ${path}.`);
+  const hint = [401, 407].includes(statusCode) ? " Check the login in HTTPS_PROXY." : "";
+  throw new ToolError("network_error", `${proxy.host} answered ${statusCode}.${hint}`);
 }

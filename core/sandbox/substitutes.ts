@@ -13,6 +13,13 @@ export function storedText({ home, workspace }: Scope, text: string): string {
   return realPath(folder.pathOf(name), "/");
 }
 
+/** The same for a script, alone in its folder. */
+export function storedProgram({ home, workspace }: Scope, name: string, text: string): string {
+  const folder = new StateFolder(home).folder("sandbox").forWorkspace(workspace).folder(`${fingerprint(text)}.bin`);
+  if (!folder.stat(name)) folder.write(name, text, 0o700);
+  return realPath(folder.pathOf(name), "/");
+}
+
 const SSH_CONFIG = "/etc/ssh/ssh_config";
 const MAX_INCLUDED = 32;
 let sshIncludes: [path: string, text: string][] | undefined;

@@ -1,6 +1,7 @@
 // Sends a command's traffic, or one request of hanzo's own, through the gateway.
-import { messageOf, ToolError } from "../base/error.ts";
+import { messageOf, passedOn, ToolError } from "../base/error.ts";
 import { isLoopback, parseHostRule } from "../base/hosts.ts";
+import type { ToolResult } from "../base/result.ts";
 import type { Launch } from "../os/child.ts";
 import type { Environment } from "../os/environment.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -36,9 +37,25 @@ export async function proxied(
   const visit = gateway.begin(visitOf(scope, visitor, "A command"));
   const ended = async (): Promise<string> => {
     gateway.end(visit);
-    return [...visit.refused.values()].map((why) => `hanzo: ${why}\n`).join("") + (await launch.ended?.() ?? "");
+    return visit.notes + (await launch.ended?.() ?? "");
   };
   return { launch: { ...launch, env, ended }, proxy: { port, holder } };
+}
+
+/** Runs a call that a lasting program serves. Meanwhile a person can allow a host, and the result names those refused. */
+export async function visiting(scope: Scope, visitor: Visitor, work: () => Promise<ToolResult>): Promise<ToolResult> {
+  const gateway = gatewayFor(scope, visitor);
+  const visit = gateway.begin(visitOf(scope, visitor, `The tool ${visitor.tool}`));
+  const withNotes = (text: string | undefined): string => [text, visit.notes.trimEnd()].filter(Boolean).join("\n");
+  try {
+    const result = await work();
+    return { ...result, text: withNotes(result.text) };
+  } catch (error) {
+    if (!(error instanceof ToolError) || !visit.notes) throw error;
+    throw passedOn(error, error.message, { text: withNotes(error.text), data: error.data });
+  } finally {
+    gateway.end(visit);
+  }
 }
 
 function proxyVariables(env: Environment, port: number, direct: string[]): Environment {
@@ -78,6 +95,8 @@ export async function admitted<T>(
     signal.throwIfAborted();
     // A browser that was redirected knows only that its proxy failed.
     const [why] = visit.refused.values();
+    const failure = [...visit.failures].find((it) => it.includes(url.host));
+    if (failure) throw new ToolError("network_error", failure);
     throw why && /ERR_TUNNEL/.test(messageOf(error)) ? new ToolError("permission_denied", why) : error;
   } finally {
     signal.removeEventListener("abort", end);

@@ -5,10 +5,10 @@ import { childOf, isMissing, lstatIfPresent, parentOf } from "../os/paths.ts";
 import { DenyPatterns } from "../policy/deny_patterns.ts";
 import { isProtectedName, PACKAGE_FOLDERS } from "./guarded_names.ts";
 
-/** An entry that a deny pattern names, that later runs unconfined, or that is a `.git`. */
+/** An entry that a deny pattern names, that later runs unconfined, that is a `.git`, or the `HEAD` of another repository. */
 export interface Finding {
   path: string;
-  kind: "denied" | "protected" | "git";
+  kind: "denied" | "protected" | "git" | "head";
 }
 
 interface Folder {
@@ -134,6 +134,10 @@ class TreeScan {
     // A command could close a folder to this search with chmod, and open it again later.
     if (!entries) folder.findings.push({ path, kind: "denied" });
     for (const entry of entries ?? []) this.#sort(childOf(path, entry.name), entry, folder);
+    const has = (wanted: string): boolean => !!entries?.some(({ name }) => name === wanted);
+    if (has("HEAD") && (has("commondir") || (has("objects") && has("refs")))) {
+      folder.findings.push({ path: childOf(path, "HEAD"), kind: "head" });
+    }
     this.#folders.set(path, folder);
     if (folder.watch === undefined || !entries) this.#unwatched.add(path);
     else this.#unwatched.delete(path);

@@ -1,5 +1,7 @@
 import { ToolError } from "../base/error.ts";
+import type { ToolResult } from "../base/result.ts";
 import { block, nextTurn, settlesWithin } from "../base/sleep.ts";
+import { listsHosts } from "../config/settings.ts";
 import { Child, type Children, type Launch, spawn } from "../os/child.ts";
 import { commandEnvironment, type Environment, minimalEnvironment, userEnvironment } from "../os/environment.ts";
 import { findProgram } from "../os/programs.ts";
@@ -126,6 +128,12 @@ export class Processes {
     // Leaving the sandbox does not turn masking off.
     if (!this.scope.settings.guard) return launch;
     return await (await import("../sandbox/guarded_launch.ts")).masked(launch, this.scope);
+  }
+
+  /** Runs a call that a lasting program serves, such as a kernel, so that `network_hosts` can ask and explain. */
+  async servedByProgram(work: () => Promise<ToolResult>): Promise<ToolResult> {
+    if (!this.visitor || !listsHosts(this.scope.settings)) return await work();
+    return await (await import("../sandbox/through_gateway.ts")).visiting(this.scope, this.visitor, work);
   }
 
   /** Runs a helper program to its end. A non-zero exit is for the caller to judge. */

@@ -212,6 +212,14 @@ Deno.test("git does not lose or hide the user's own changes to guarded files", {
     git switch -q main; git diff main team > ../all.diff; git config alias.co checkout; echo mine >> .vscode/a`);
   const said = async (command: string) => (await project.run(["shell", "--guard", command])).stderr;
   assert.match(await said("git apply ../all.diff"), /not started: its patch changes \.env\.test/);
+  await project.sh("echo unsaved > app/own; git add app/own; git commit -qm own app/own; echo more >> app/own");
+  for (const piped of ["git diff | git apply -R", "git diff > p && git apply -R p", "git apply <(git diff -R)"]) {
+    const { code, stderr } = await project.run(["sandbox", "--guard", "--", "bash", "-c", piped]);
+    assert.deepEqual([code, /not run: the patch changes \.vscode\/a,/.test(stderr)], [1, true], stderr);
+  }
+  assert.equal(project.read("app/own"), "unsaved\nmore\n");
+  assert.equal(await said("rm p; git diff app | git -C app apply -R"), "");
+  assert.equal(await project.sh("cat app/own; git reset -q HEAD~; rm app/own"), "unsaved\n");
   assert.match(await said("git merge team"), /local changes.*\s+\.vscode\/a/);
   assert.match(await said("git reset --hard"), /made git pass over \.vscode\/a\./);
   assert.equal(await said("git commit -qam mine && git reset -q HEAD~ && git commit -qam again"), "");
@@ -236,3 +244,37 @@ Deno.test(
     }
   },
 );
+
+Deno.test("with git's index locked, no commit takes a hidden folder for deleted", { ignore }, async () => {
+  using project = new UserProject({ ...TRACKED, "../release": "rm .git/index.lock; git commit -qam second" });
+  await project.sh(`${COMMIT}; echo 1 > app/main.js; touch .git/index.lock`);
+  const refused = await project.run(["shell", "--guard", "rm .git/index.lock; git commit -qam second"]);
+  assert.match(refused.stderr, /not started.*index\.lock exists/);
+  await project.run(["shell", "--guard", "sh ../release"]);
+  assert.equal(await project.sh("git ls-tree -r --name-only HEAD .secrets"), ".secrets/key\n");
+});
+
+Deno.test("no repository is left where the user's git would later obey it", { ignore }, async () => {
+  using project = new UserProject({ "hooks/use.js": "", "lib/a": "", "../theirs/a": "" });
+  await project.sh(`${COMMIT}; git clone -q --bare . origin.git; git clone -q --bare . .git/modules/old`);
+  const attempts = {
+    "git config -f .git/config.worktree core.fsmonitor x": false,
+    "touch origin.git/hooks/post-receive": false,
+    "touch .git/modules/old/hooks/post-checkout": false,
+    "git push -q origin.git main:side": true,
+  };
+  assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts)), attempts);
+  const { stderr } = await project.run([
+    "shell",
+    "--guard",
+    `set -e; git init -q --bare plain.git
+    for it in lib .git/modules/new; do git init -q --bare $it; git -C $it config core.fsmonitor x; done
+    cp -r .git/HEAD .git/objects .git/refs .`,
+  ]);
+  const refused = [".git/modules/new/HEAD", "HEAD", "lib/HEAD"];
+  assert.deepEqual(/set aside (.*), as NAME/.exec(stderr)?.[1].split(", ").sort(), refused);
+  assert.equal(
+    await project.sh("git -C lib config core.fsmonitor || ls hooks plain.git/HEAD"),
+    "plain.git/HEAD\n\nhooks:\nuse.js\n",
+  );
+});

@@ -21,6 +21,7 @@ const FILES = {
   "~/.ssh/known_hosts": "",
   "~/.aws/credentials": SECRET,
   "~/.npmrc": `registry=http://registry.example/\n//registry.example/:_authToken=${SECRET}\n`,
+  "~/.config/pnpm/rc": `//registry.example/:_authToken=${SECRET}\n`,
   "~/notes.txt": "",
 };
 const COMMIT = "git init -q; git add api/main.js .env.example .vscode; git commit -qm first";
@@ -174,6 +175,14 @@ Deno.test("a command that the guard stops is told why, and file tools ask", { ig
   assert.match(await said("echo {} > .mcp.json"), /guard keeps commands from changing \.mcp\.json/);
   await project.sh("git branch before; git add -f .env; git commit -qm secret");
   assert.match(await said("git switch before"), /guard hides \.env/);
+  await project.sh("ln -s .env soft; ln -s ~/.aws cloud; ln .env hard; echo x > real; ln -s real .env.local");
+  assert.match(await said("cat soft"), /guard hides \.env/);
+  assert.match(await said("cat cloud/credentials"), /guard hides ~\/\.aws/);
+  for (const path of ["hard", "real"]) assert.match((await server.call("read", { path })).text, /hidden by the guard/);
+  assert.doesNotMatch((await server.call("search", { pattern: "made-up-v" })).text, /API_TOKEN/);
+  project.write("template/.envrc", "");
+  const copied = await server.call("copy", { path: "template", destination: "app" });
+  assert.match(copied.text, /app\/\.envrc later runs outside the sandbox/);
   assert.doesNotMatch(await said("cat missing.txt .env.example"), /guard/);
   // A secret that appears while the server runs is covered from the next command on.
   project.write("new/deep/.env", "X=1");

@@ -132,6 +132,10 @@ Deno.test("npm, pip, git and curl work through it, behind a company's proxy", { 
   assert.match((await project.run(["curl", secure.url], { env })).stdout, /hello/);
   assert.match((await project.run(["curl", plain.url], { env: { ...env, NO_PROXY: "127.0.0.1" } })).stdout, /hello/);
   assert.deepEqual(plain.seen, ["/"]);
+  const wrong = { env: { HTTPS_PROXY: proxy.url.replace("me:", "you:") } };
+  for (const args of [["curl", secure.url], ["sandbox", "--", "curl", "-s", secure.url]]) {
+    assert.match((await project.run(args, wrong)).stderr, /own proxy gave no way.* answered 407\. Check the login/);
+  }
 });
 
 Deno.test("names and wildcards work, and an address is not its name", {

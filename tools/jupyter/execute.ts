@@ -1,6 +1,14 @@
 import * as z from "zod";
 import type { Rewrite } from "../../core/kit/files.ts";
-import { counted, defineTool, passedOn, type ToolContext, ToolError, toToolError } from "../../core/kit/tool.ts";
+import {
+  counted,
+  defineTool,
+  passedOn,
+  type ToolContext,
+  ToolError,
+  type ToolResult,
+  toToolError,
+} from "../../core/kit/tool.ts";
 import { notebookJobs, readNotebook } from "./jobs.ts";
 import type { KernelClient } from "./kernel_client.ts";
 import { Kernels } from "./kernels.ts";
@@ -58,46 +66,48 @@ export const JupyterExecuteTool = defineTool({
     commands: [["jupyter", "execute", ...path ? [path] : []]],
     preview: code === undefined ? undefined : () => Promise.resolve(code),
   }),
-  async call(context, input) {
-    const { path, code, kernel: wanted } = input;
-    const notebook = path ? await readNotebook(context, path) : undefined;
-    const steps = stepsOf(notebook, input);
-    const kernels = Kernels.of(context);
-    const key = path ? context.files.resolve(path) : "";
-    const kernel = await kernels[input.restart ? "restart" : "use"](
-      context,
-      key,
-      wanted,
-      notebook?.metadata?.kernelspec?.name,
-    );
-    const ran: Ran[] = [];
-    const failure = await runSteps(context, kernel, steps, input, ran).then(() => undefined, toToolError);
-    if (kernel.death && kernels.running.get(key) === kernel) await kernels.stop(key);
-    const saving = input.save && code === undefined && ran.length > 0;
-    const saved = saving ? await save(context, path!, ran).catch(toToolError) : [];
-
-    const renderer = new Renderer(saving && steps.length > 1 ? MAX_OUTPUT_LENGTH : Infinity);
-    const shown = ran.filter(({ results }) => results.outputs.length).flatMap(({ cell, index, results }) => [
-      ...steps.length > 1 ? [heading({ ...cell, execution_count: results.executionCount }, index!)] : [],
-      renderer.outputs(results.outputs),
-    ]);
-    const cells = ran.map(({ cell, index, results, status }) => ({
-      number: index === undefined ? undefined : index + 1,
-      id: cell.id,
-      status,
-      execution_count: results.executionCount,
-      outputs: results.outputs,
-    }));
-    const data = { kernel: kernel.spec.name, cells, saved: saving && Array.isArray(saved) };
-    const lines = [...shown, ...Array.isArray(saved) ? saved : [`The outputs were not saved: ${saved.message}`]];
-    const error = failure ?? (Array.isArray(saved) ? undefined : saved);
-    if (error) throw passedOn(error, error.message, { data, text: lines.join("\n") });
-    if (code === undefined) {
-      lines.push(`Ran ${counted(ran.length, "cell")}${saving ? ` and saved ${path}` : ""}.`);
-    }
-    return { text: lines.join("\n") || "(no output)", data, images: renderer.images };
-  },
+  call: (context, input) => context.processes.servedByProgram(() => execute(context, input)),
 });
+
+async function execute(context: ToolContext, input: Input): Promise<ToolResult> {
+  const { path, code, kernel: wanted } = input;
+  const notebook = path ? await readNotebook(context, path) : undefined;
+  const steps = stepsOf(notebook, input);
+  const kernels = Kernels.of(context);
+  const key = path ? context.files.resolve(path) : "";
+  const kernel = await kernels[input.restart ? "restart" : "use"](
+    context,
+    key,
+    wanted,
+    notebook?.metadata?.kernelspec?.name,
+  );
+  const ran: Ran[] = [];
+  const failure = await runSteps(context, kernel, steps, input, ran).then(() => undefined, toToolError);
+  if (kernel.death && kernels.running.get(key) === kernel) await kernels.stop(key);
+  const saving = input.save && code === undefined && ran.length > 0;
+  const saved = saving ? await save(context, path!, ran).catch(toToolError) : [];
+
+  const renderer = new Renderer(saving && steps.length > 1 ? MAX_OUTPUT_LENGTH : Infinity);
+  const shown = ran.filter(({ results }) => results.outputs.length).flatMap(({ cell, index, results }) => [
+    ...steps.length > 1 ? [heading({ ...cell, execution_count: results.executionCount }, index!)] : [],
+    renderer.outputs(results.outputs),
+  ]);
+  const cells = ran.map(({ cell, index, results, status }) => ({
+    number: index === undefined ? undefined : index + 1,
+    id: cell.id,
+    status,
+    execution_count: results.executionCount,
+    outputs: results.outputs,
+  }));
+  const data = { kernel: kernel.spec.name, cells, saved: saving && Array.isArray(saved) };
+  const lines = [...shown, ...Array.isArray(saved) ? saved : [`The outputs were not saved: ${saved.message}`]];
+  const error = failure ?? (Array.isArray(saved) ? undefined : saved);
+  if (error) throw passedOn(error, error.message, { data, text: lines.join("\n") });
+  if (code === undefined) {
+    lines.push(`Ran ${counted(ran.length, "cell")}${saving ? ` and saved ${path}` : ""}.`);
+  }
+  return { text: lines.join("\n") || "(no output)", data, images: renderer.images };
+}
 
 function stepsOf(notebook: Notebook | undefined, { cell, code }: Input): CellRun[] {
   if (code !== undefined && cell === undefined) return [{ cell: { cell_type: "code", source: code } }];

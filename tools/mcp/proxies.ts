@@ -99,7 +99,9 @@ function callRemote(context: ToolContext, server: Server, name: string, input: D
       throw new ToolError("unknown_tool", `The server ${server.name} has no tool "${wanted}"${hint}. See mcp_list.`);
     }
     const coerced = coerce(input, declarationOf(server.name, tool).inputSchema) as Data;
-    return resultOf(await connection.call(context, tool, coerced), name);
+    return await context.processes.servedByProgram(async () =>
+      resultOf(await connection.call(context, tool, coerced), name)
+    );
   });
 }
 

@@ -1,5 +1,6 @@
 import { passedOn, ToolError } from "../../base/error.ts";
 import { childOf, isWithin, lstatIfPresent, nameOf, parentOf } from "../../os/paths.ts";
+import type { PathUse, PermissionManager } from "../../policy/permission_manager.ts";
 import type { Files } from "../files.ts";
 import { type Content, lineage, pathsOf, type PlannedAction } from "./action.ts";
 import {
@@ -163,20 +164,20 @@ export class Plan {
     for await (const entry of walkTree(content, this.files.signal)) {
       entries.push(entry);
       if (entry.below === "") continue;
-      for (const top of read) this.#checkBelow(top, () => permissions.checkReal(top + entry.below, "read"));
-      for (const top of written) {
-        this.#checkBelow(top, () => permissions.checkReal(top + entry.below, this.preview ? "read" : "write"));
-      }
+      for (const top of read) this.#checkBelow(permissions, top, entry.below, "read");
+      for (const top of written) this.#checkBelow(permissions, top, entry.below, this.preview ? "read" : "write");
     }
     return sizeOf(entries);
   }
 
   /** The error leaves the path's name out, since a denied path appears nowhere. */
-  #checkBelow(top: string, check: () => void): void {
+  #checkBelow(permissions: PermissionManager, top: string, below: string, use: PathUse): void {
     try {
-      check();
+      permissions.checkReal(top + below, use);
     } catch (error) {
       if (!(error instanceof ToolError) || error.code !== "permission_denied") throw error;
+      // What the guard protects is listed, so its own words can stand.
+      if (!permissions.isDenied(top + below)) throw error;
       const cause = `That would touch a denied path inside ${this.files.display(top)}, so nothing was changed.`;
       const hint = "Listings hide such paths, which by default are git's own folder and dotenv files.";
       throw passedOn(error, `${cause} ${hint} The user can change deny_patterns.`);
