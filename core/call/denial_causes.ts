@@ -33,12 +33,16 @@ const NESTED_GIT = /cannot remove '.*[^.]\/\.git\//;
 const HELD_IN_PLACE = "The guard holds a folder in place while it has a hidden or protected file, such as an .env, a " +
   ".vscode or a repository's hooks. The user can move or remove it themselves.";
 const NESTED_IN_PLACE = "The guard held that repository's hooks and config in place. A second `rm -r` removes them.";
+const NOT_CLEANED = /^warning: failed to remove .*resource busy/i;
+const CLEANED_AROUND =
+  "The guard holds its placeholders, and hidden and protected files, in place. git has removed the rest.";
 const GIT_OVERWRITE = /local changes to the following files would be overwritten/;
 const SSH_LOGIN =
   /permission denied \(publickey|could not open a connection to your authentication agent|error connecting to agent/i;
 const SSH_SIGNING = /couldn't (get agent socket|find key in agent|load public key)|no private key found|^Load key /i;
 const GPG = /gpg failed to sign|can't connect to the (gpg-)?agent|no gpg-agent running/i;
 const SIGNAL = /\bp?kill(all)?\b.*not permitted/i;
+const WRONG_OWNER = /another account can change|bad owner|owned by (uid )?(65534|nobody)|must be owned by/i;
 const PNPM_STORE = /ERR_PNPM_UNEXPECTED_STORE/;
 const READ_ONLY = /read-only file system|\bEROFS\b/i;
 /** Node's recursive `mkdir` reports a read-only file system so. */
@@ -91,6 +95,11 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
       "started, use ps with `kill`, or a command that begins with `kill PID`.",
     ],
     [
+      failed && Deno.uid() !== 0 && scope.settings.sandbox_backend !== "landlock" && WRONG_OWNER,
+      "In bubblewrap's sandbox, root's and other users' files seem to be nobody's. The user can set sandbox_backend " +
+      'to "landlock", which cannot enforce the guard.',
+    ],
+    [
       PNPM_STORE,
       "The sandbox gives pnpm a store of its own. The user can add theirs to sandbox_policy.writable_roots.",
     ],
@@ -121,8 +130,15 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
 /** A tool's own folder that the line says could not be written. */
 function folderInHome(line: string, { settings, home: own }: Scope): string | undefined {
   const home = variable("HOME");
-  if (!home || settings.sandbox_policy.mode === "read-only" || line.includes(own) || !READ_ONLY.test(line)) return;
-  const name = new RegExp(`${RegExp.escape(home)}/((?:\\.(?:cache|config|local/\\w+)/|\\.)[\\w.-]+)/`).exec(line)?.[1];
+  if (!home || settings.sandbox_policy.mode === "read-only" || !READ_ONLY.test(line)) return;
+  // The workspace's cache has links to what the user has installed.
+  const resolved = line.replace(
+    /\/[^\s'":]*\/package-cache\/[^\s'":]*/g,
+    (it) => unlessClosed(() => realPath(it, "/")) ?? it,
+  );
+  if (resolved.includes(own)) return;
+  const name = new RegExp(`${RegExp.escape(home)}/((?:\\.(?:cache|config|local/\\w+)/|\\.)[\\w.-]+)/`).exec(resolved)
+    ?.[1];
   return name && `~/${name}`;
 }
 
@@ -151,6 +167,8 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
     text: `The guard keeps commands from changing ${what}, since that later runs outside the sandbox. ` +
       "The user can make the change themselves.",
   });
+  const uncleaned = lines.find((it) => NOT_CLEANED.test(it));
+  if (uncleaned) return { line: uncleaned, text: CLEANED_AROUND };
   const nested = suspects.find((it) => BUSY.test(it) && NESTED_GIT.test(it));
   if (nested) return { line: nested, text: NESTED_IN_PLACE };
   for (const line of suspects) {
@@ -183,10 +201,15 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
 function namedIn(text: string, paths: readonly string[], scope: Scope): string | undefined {
   const mentions = (name: string): boolean =>
     text.includes(name) && new RegExp(`(?<![\\w.-])${RegExp.escape(name)}(?![\\w-]|\\.\\w)`).test(text);
+  // From another folder, the text has only the end of the path.
+  const mentionsEnd = (path: string): boolean =>
+    mentions(nameOf(path)) &&
+    [...text.matchAll(new RegExp(`([^\\s'"‘\`(=]*/)?${RegExp.escape(nameOf(path))}`, "g"))]
+      .some(([found]) => path.endsWith(`/${found.replace(/^(\.*\/)+/, "")}`));
   // Package caches and saved output lie in hanzo's home, and errors name those for other reasons.
   if (/\/(package-cache|outputs)\//.test(text)) paths = paths.filter((it) => !isWithin(it, scope.home));
   return paths.find((path) => mentions(path) || mentions(shown(scope, path).replace(/^~\//, ""))) ??
-    paths.find((path) => isWithin(scope.workspace, path) && nameOf(path).includes(".") && mentions(nameOf(path)));
+    paths.find((path) => isWithin(scope.workspace, path) && nameOf(path).includes(".") && mentionsEnd(path));
 }
 
 /** The first of the paths that a word of the line leads to, through a link. */

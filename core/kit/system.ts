@@ -1,5 +1,6 @@
 // Real paths, the environment, streams of bytes, and hanzo's own folder.
 export { type Environment, userEnvironment, variable } from "../os/environment.ts";
+export { acquireLock } from "../os/file_lock.ts";
 export { logCall } from "../os/log.ts";
 export {
   childOf,

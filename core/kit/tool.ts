@@ -21,6 +21,7 @@ export type { Service } from "../base/service.ts";
 export { abortable, LONGEST_TIMER_MS, Pace, runToEnd, settlesWithin, sleep } from "../base/sleep.ts";
 export { byteLength, characterStart, isUtf8 } from "../base/utf8.ts";
 export { VERSION } from "../base/version.ts";
+export { listed } from "../base/words.ts";
 export { type Config, mergeConfig, needsSandbox, type Settings } from "../config/settings.ts";
 export { drivenByModel, isConfined, linesThatFit, type Scope } from "../policy/scope.ts";
 export type { Access } from "../protocol/access.ts";

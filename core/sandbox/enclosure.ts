@@ -1,10 +1,10 @@
 // One command's sandbox, for as long as any process is in it.
 import { sleep } from "../base/sleep.ts";
+import { listed } from "../base/words.ts";
 import { signalProcess, spawn } from "../os/child.ts";
 import { lstatIfPresent } from "../os/paths.ts";
 import { readProc } from "../os/proc.ts";
 import type { Backend } from "./backend.ts";
-import { listed } from "./guard_notes.ts";
 import { mountsOf, occupants, processIds } from "./occupants.ts";
 import type { Plan } from "./plan.ts";
 import { type Cover, lostCovers } from "./remount.ts";

@@ -1,6 +1,7 @@
 // Where git keeps a repository, and which of its files make git run a program.
 import { type Environment, variable } from "../os/environment.ts";
 import {
+  absolutePath,
   childOf,
   ifPresent,
   isWithin,
@@ -77,6 +78,9 @@ export interface Repository {
   reserved: Map<string, string | undefined>;
   /** What must not change, if it exists. */
   protect: string[];
+  hasHooks: boolean;
+  /** The tops of its linked work trees. */
+  worktrees: string[];
 }
 
 /** The real folder that a work tree's `.git` is or names. */
@@ -93,13 +97,24 @@ export function repositoryAt(root: string, evenBroken = false, own = gitFolderOf
   const folder = nameOf(parentOf(own)) === "worktrees" ? parentOf(parentOf(own)) : own;
   const has = (name: string): boolean => !!lstatIfPresent(`${folder}/${name}`);
   if (!has("objects") && !(evenBroken && has("config"))) return undefined;
-  const worktrees = namesIn(`${folder}/worktrees`).map((name) => `${folder}/worktrees/${name}`);
+  // What is left of one whose files have gone is for `git worktree prune` to remove.
+  const linked = new Map(
+    namesIn(`${folder}/worktrees`).flatMap((name) => {
+      const [data, named] = [`${folder}/worktrees/${name}`, smallFile(`${folder}/worktrees/${name}/gitdir`)?.trim()];
+      const file = named && !named.includes("\0") ? absolutePath(named, data) : undefined;
+      return !file || data === own || smallFile(file) !== undefined ? [[data, file && parentOf(file)] as const] : [];
+    }),
+  );
+  const worktrees = [...linked.keys()];
   // `commondir` would send git to another folder for its config and hooks.
   const reserved = new Map([[`${folder}/hooks`, undefined], [`${folder}/config`, ""]]);
   reserved.set(`${folder}/commondir`, SAME_FOLDER);
   // git passes over these until a setting is on, which the user's first sparse checkout sets.
   for (const it of [folder, ...worktrees]) reserved.set(`${it}/config.worktree`, "");
-  const protect = [...own === pointer || own === root ? [] : [pointer], ...worktrees.map((it) => `${it}/commondir`)];
+  const protect = [
+    ...own === pointer || own === root ? [] : [pointer],
+    ...worktrees.flatMap((it) => [`${it}/commondir`, `${it}/gitdir`]),
+  ];
   const configs = [`${folder}/config`, `${own}/config.worktree`, ...globalConfigs()];
   const hooks = [`${folder}/hooks`];
   for (const file of configs) {
@@ -110,12 +125,17 @@ export function repositoryAt(root: string, evenBroken = false, own = gitFolderOf
       reserved.set(included, "");
     }
   }
+  let hasHooks = false;
   for (const path of hooks.filter((it) => it !== root)) {
     reserved.set(path, undefined);
     // A hook is often a link to a script in the project.
-    for (const { name, isSymlink } of entriesIn(path)) if (isSymlink) protect.push(`${path}/${name}`);
+    for (const { name, isSymlink } of entriesIn(path)) {
+      if (isSymlink) protect.push(`${path}/${name}`);
+      hasHooks ||= !name.endsWith(".sample");
+    }
   }
-  return { root, own, folder, reserved, protect: [...protect, ...globalConfigs()] };
+  const tops = [...linked.values()].filter((it) => it !== undefined);
+  return { root, own, folder, reserved, protect: [...protect, ...globalConfigs()], hasHooks, worktrees: tops };
 }
 
 /** A repository without a work tree. git obeys its config wherever it is run inside it. */

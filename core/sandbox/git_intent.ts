@@ -1,5 +1,6 @@
 // What a command's text says that its git will do. A script's use of git does not show.
 import type { Launch } from "../os/child.ts";
+import { nameOf } from "../os/paths.ts";
 import { aliasesOf, type Repository } from "./git_files.ts";
 
 export interface GitIntent {
@@ -10,9 +11,15 @@ export interface GitIntent {
   cleans: boolean;
   commits: boolean;
   appliesPatch: boolean;
+  runsHooks: boolean;
+  /** It names a manager of hooks. Those put unstaged changes away while they work. */
+  runsManager: boolean;
+  stagesAll: boolean;
+  /** The last part of each work tree that it removes or moves. */
+  movedWorktrees: string[];
 }
 
-export function intentOf({ program, args }: Launch, repositories: readonly Repository[]): GitIntent {
+export function intentOf({ program, args, cwd }: Launch, repositories: readonly Repository[]): GitIntent {
   const text = [program, ...args].join(" ");
   const start = text.search(/\bgit\b/);
   const words = new Set(start < 0 ? [] : text.slice(start).split(/[\s;&|()'"]+/));
@@ -29,6 +36,12 @@ export function intentOf({ program, args }: Launch, repositories: readonly Repos
     checksOut: (cleans || moves) && !/\bworktree\s+add\b/.test(text),
     cleans,
     commits: has("add commit"),
+    runsHooks: has("commit push"),
+    runsManager: /\b(pre[-_]?commit|prek|lint-staged|lefthook)(?![\w-])/.test(text),
+    stagesAll: /\bcommit\s+(-\S+\s+)*(-[a-z]*a[a-z]*|--all)\s|\badd\s+(-A|-u|--all)\s*($|[;&])/.test(`${text} `) ||
+      (/\badd\s+(-A\s+)?\.\s*($|[;&])/.test(text) && repositories.some(({ root }) => root === cwd)),
+    movedWorktrees: [...text.matchAll(/\bworktree\s+(?:remove|move)\s+(?:-\S+\s+)*["']?([^\s;&|"']+)/g)]
+      .map(([, path]) => nameOf(path.replace(/\/+$/, ""))),
     // Options that only look at a patch, or leave part of it out, count for their own call alone.
     appliesPatch: [...text.matchAll(/\bgit(?:\s+(?:-C\s+\S+|-\S+))*\s+(?:apply|am)\b([^;&|\n]*)/g)]
       .some(([, rest]) => !/\s--(check|stat|numstat|cached|(ex|in)clude)\b/.test(rest)),

@@ -3,12 +3,22 @@
 import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
 import type { Environment } from "../os/environment.ts";
-import { childOf, isWithin, lstatIfPresent, parentOf, realPath, relativeWithin } from "../os/paths.ts";
+import {
+  absolutePath,
+  childOf,
+  isWithin,
+  lstatIfPresent,
+  nameOf,
+  parentOf,
+  realPath,
+  relativeWithin,
+} from "../os/paths.ts";
 import { findProgram } from "../os/programs.ts";
 import { Scratch } from "../os/scratch.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
+import { editedFiles } from "./git_edits.ts";
 import { excludeLines, excludePath, excludeText } from "./git_exclude.ts";
 import { asConfig, globalExcludes, isInWorkTree, isSparse, type Repository, withGitConfig } from "./git_files.ts";
 import { Git, perhapsTracked } from "./git_index.ts";
@@ -73,7 +83,7 @@ export class GitView {
       const file = this.#readable(`${globalExcludes()}\n${excludeLines(workspace, paths)}`);
       this.#configure(childOf(workspace, ".git"), asConfig(["core.excludesFile", file]));
     }
-    if (this.#isNeededToTheEnd || !this.hiddenSources.length) return;
+    if (this.#isNeededToTheEnd || !this.#marks.isHeld) return;
     this.#timer = setTimeout(() => this.#early = this.#marks.release().catch(() => ""), COURTESY_MS);
     Deno.unrefTimer(this.#timer);
   }
@@ -83,7 +93,7 @@ export class GitView {
     clearTimeout(this.#timer);
     this.#copies?.remove();
     const released = (await this.#early ?? "") + (canWrite ? await this.#marks.release() : "");
-    return released + explainPassedOver(this.#passedOver);
+    return released + explainPassedOver([...new Set(this.#passedOver)]);
   }
 
   async #show(repository: Repository, vacant: string[], isWritable: (path: string) => boolean): Promise<void> {
@@ -94,6 +104,8 @@ export class GitView {
     if (appliesPatch && isWritable(root) && isWithin(root, this.launch.cwd)) {
       refusePatchOf([...hidden, ...this.guard.protect], this.launch, repository);
     }
+    const moved = repository.worktrees.find((it) => this.#intent.movedWorktrees.includes(nameOf(it)));
+    if (moved && isWritable(own)) throw heldInPlace(moved);
     const behind = await this.#marks.behind(root);
     if (commits) this.#passedOver.push(...behind);
     // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
@@ -103,17 +115,38 @@ export class GitView {
     const tracked = perhapsTracked(repository, [...ignored, ...locked]);
     this.hiddenSources.push(...tracked.filter((path) => hidden.includes(path)));
     this.#isNeededToTheEnd ||= tracked.some((path) => !hidden.includes(path) || lstatIfPresent(path)?.isDirectory);
+    const shielded = isWritable(own) ? await this.#atRiskFromHooks(repository) : [];
     const isAtRisk = locked.length > 0 && (held.length > 0 || tracked.length > 0);
     if (isAtRisk && !isSparse(repository) && this.#holdPatterns(root, isWritable)) {
-      return await this.#checkOutAround(repository, ignored, locked, behind);
+      return await this.#checkOutAround(repository, ignored, locked, behind, shielded);
     }
-    const unseen = fromTop(root, tracked.filter((path) => ignored.includes(path)));
+    const unseen = [...fromTop(root, tracked.filter((path) => ignored.includes(path))), ...shielded];
     if (!unseen.length) return;
-    if (isWritable(own) && await this.#marks.add(root, unseen)) return;
+    const theirs = isWritable(own) && await this.#marks.add(root, unseen);
+    if (theirs && this.#intent.usesGit) this.#passedOver.push(...shielded.filter((path) => !theirs.includes(path)));
+    if (theirs) return;
     if (isWritable(own) && (checksOut || commits)) throw cannotMark(repository);
     // Unmarked, a hidden file makes git fail, but a hidden folder would be committed as deleted.
     const hasFolder = tracked.some((path) => hidden.includes(path) && lstatIfPresent(path)?.isDirectory);
     if (!await this.#markCopy(repository, unseen) && hasFolder && isWritable(own)) throw cannotMark(repository);
+  }
+
+  /**
+   * pre-commit saves unstaged changes as a patch, checks the files out, and gives up at one that it cannot write. It
+   * would never put the others back, so it is not to see the user's edits of protected files.
+   */
+  async #atRiskFromHooks(repository: Repository): Promise<string[]> {
+    const { usesGit, runsHooks, runsManager, stagesAll } = this.#intent;
+    const protect = this.guard.protect.filter((path) => isInWorkTree(repository, path));
+    // A script may run it too.
+    const isConfigured = protect.includes(childOf(repository.root, ".pre-commit-config.yaml"));
+    if (stagesAll || !(runsManager || (usesGit ? runsHooks && repository.hasHooks : isConfigured))) return [];
+    const tracked = fromTop(repository.root, perhapsTracked(repository, protect));
+    const edited = tracked.length ? await editedFiles(this.#git, repository, tracked) : [];
+    const staged = this.launch.args.join(" ").match(/\bgit\s+add\s[^;&|\n]*/g)?.join(" ").split(/[\s"']+/) ?? [];
+    return edited.filter((path) =>
+      !staged.some((it) => it && isWithin(absolutePath(it, this.launch.cwd), childOf(repository.root, path)))
+    );
   }
 
   #checkPatches(isWritable: (path: string) => boolean): void {
@@ -139,14 +172,23 @@ export class GitView {
   }
 
   /** In a sparse checkout git moves these paths on in the index alone. */
-  async #checkOutAround(repository: Repository, ignored: string[], locked: string[], behind: string[]): Promise<void> {
+  async #checkOutAround(
+    repository: Repository,
+    ignored: string[],
+    locked: string[],
+    behind: string[],
+    shielded: string[],
+  ): Promise<void> {
     const { root, own } = repository;
     const real = (paths: readonly string[]): string[] => paths.map((path) => childOf(root, path));
     const paths = fromTop(root, [...ignored, ...locked]);
     const edited = (await this.#git.changed(root, paths) ?? []).filter((path) => !behind.includes(path));
     // git treats the user's own changes as ever: it commits them, and refuses to overwrite them. It cannot reset them.
-    const except = this.#intent.cleans ? [] : edited.filter((path) => !isBelow(ignored, childOf(root, path)));
+    const except = this.#intent.cleans
+      ? []
+      : edited.filter((path) => !isBelow(ignored, childOf(root, path)) && !shielded.includes(path));
     if (this.#intent.cleans) this.#passedOver.push(...fromTop(root, perhapsTracked(repository, real(edited))));
+    else this.#passedOver.push(...edited.filter((path) => shielded.includes(path)));
     const theirs = await this.#marks.add(root, paths, { except, edited });
     if (!theirs) throw cannotMark(repository);
     // A file that the checkout drops stays there, untracked.
@@ -189,6 +231,14 @@ export class GitView {
     this.plan.readable.push(file);
     return file;
   }
+}
+
+function heldInPlace(worktree: string): ToolError {
+  const message =
+    `The command was not started: the guard holds the links between ${worktree} and its repository in place, ` +
+    "and git would delete its files before it failed. The user can do that themselves, or `escalate` asks them for one run " +
+    "outside the sandbox.";
+  return new ToolError("permission_denied", message);
 }
 
 function cannotMark({ own }: Repository): ToolError {

@@ -1,4 +1,5 @@
 // What the guard says where a program may report success although the guard has changed its result.
+import { listed } from "../base/words.ts";
 import type { Launch } from "../os/child.ts";
 import { childOf, isWithin, lstatIfPresent, relativeWithin } from "../os/paths.ts";
 import { StateFolder } from "../os/state.ts";
@@ -7,14 +8,8 @@ import { reservedNames } from "./guarded_names.ts";
 import { isVacant } from "./placeholders.ts";
 
 const SCAFFOLDS = /\b(clone|create|degit|new)\b|\b(npm|pnpm|yarn|bun) init\b/;
-const MAX_NAMED = 10;
 /** The files that have been named in this process. */
 const named = new Set<string>();
-
-export function listed(names: readonly string[]): string {
-  return names.slice(0, MAX_NAMED).join(", ") +
-    (names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "");
-}
 
 /** After a checkout that moved these paths on in the index alone. */
 export function explainBehind(root: string, paths: readonly string[], edited: readonly string[]): string {

@@ -1,6 +1,6 @@
 // The `skip-worktree` marks that hanzo has set in a workspace's repositories, and the files that a checkout left behind.
 // All hanzo processes share the record, and the last command to end takes the marks away.
-import { sleep } from "../base/sleep.ts";
+import { acquireLock } from "../os/file_lock.ts";
 import { childOf, ifPresent, isWithin, lstatIfPresent } from "../os/paths.ts";
 import { isMarkedFile } from "../os/placeholder_mark.ts";
 import { StateFolder } from "../os/state.ts";
@@ -11,7 +11,6 @@ import { explainBehind } from "./guard_notes.ts";
 import { isVacant } from "./placeholders.ts";
 
 const [RECORD, RECORD_VERSION] = ["marks.json", 1];
-const POLL_MS = 20;
 const [NO_BLOB, EDITED] = ["", "edited"];
 
 /** Each path starts at the top of the work tree. */
@@ -49,6 +48,10 @@ export class IndexMarks {
 
   constructor({ home, workspace }: Scope, readonly git: Git) {
     this.#state = new StateFolder(home).folder("sandbox").forWorkspace(workspace);
+  }
+
+  get isHeld(): boolean {
+    return !!this.#inUse;
   }
 
   /** The files that lack a change of the index, until the user has restored or committed them. */
@@ -147,7 +150,7 @@ export class IndexMarks {
 
   async #takeTurn(): Promise<Deno.FsFile> {
     const turn = this.#open("marking.lock");
-    while (!turn.tryLockSync(true)) await sleep(POLL_MS);
+    await acquireLock(turn, true);
     return turn;
   }
 }

@@ -1,12 +1,12 @@
 // Mounts cover only names that are known when a command starts. What it creates elsewhere is dealt with at its end.
 import { messageOf, ToolError } from "../base/error.ts";
+import { listed } from "../base/words.ts";
 import { childOf, ifPresent, isWithin, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
 import { isUnwritable } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { gitFolderOf, isInWorkTree, repositoryAt, workTreeOf } from "./git_files.ts";
 import { perhapsTracked } from "./git_index.ts";
 import { findingsIn, type Guarded } from "./guard.ts";
-import { listed } from "./guard_notes.ts";
 import type { Runnable } from "./new_repository.ts";
 import { isVacant } from "./placeholders.ts";
 import type { Finding } from "./tree_scan.ts";

@@ -1,5 +1,6 @@
 // Tools keep caches in the home, which a confined command cannot write. So each workspace has its own, and a command
 // can spoil neither the user's caches nor another project's.
+import { listed } from "../base/words.ts";
 import type { Launch } from "../os/child.ts";
 import { holds } from "../os/deno_permissions.ts";
 import type { Environment } from "../os/environment.ts";
@@ -17,7 +18,11 @@ const COMPUTED = {
   CLANG_MODULE_CACHE_PATH: "clang",
   GOCACHE: "go-build",
   GRADLE_USER_HOME: "gradle",
+  PIPX_BIN_DIR: "bin",
+  PIPX_HOME: "pipx",
+  PIPX_MAN_DIR: "man",
   UV_CACHE_DIR: "uv",
+  UV_TOOL_BIN_DIR: "bin",
   UV_TOOL_DIR: "uv-tools",
   npm_config_cache: "npm",
 };
@@ -34,10 +39,14 @@ const DOWNLOADED = {
   YARN_CACHE_FOLDER: "yarn",
   YARN_GLOBAL_FOLDER: "yarn-berry",
 };
-/** Under `read-only`. The linters would write their caches into the project. */
-const TEMPORARY = { TMPDIR: ".", TMPPREFIX: "zsh", MYPY_CACHE_DIR: "mypy", RUFF_CACHE_DIR: "ruff" };
+/** Under `read-only`. The linters would write their caches into the project, and so would pytest outside of tox. */
+const TEMPORARY = { TMPDIR: ".", TMPPREFIX: "zsh", MYPY_CACHE_DIR: "mypy", RUFF_CACHE_DIR: "ruff", TOX_ENV_DIR: "tox" };
 /** Entries of the user's cache that were installed on purpose, and that no tool fetches again by itself. */
-const INSTALLED = "Cypress hanzo huggingface ms-playwright pypoetry/virtualenvs torch whisper".split(" ");
+const INSTALLED = "Cypress hanzo ms-playwright torch whisper".split(" ");
+/** Folders of such entries, to which a command may add its own. */
+const COLLECTIONS = ["huggingface/hub", "huggingface", "pypoetry/virtualenvs"];
+/** Where Go, Cargo, pipx and uv put the programs that they install. */
+const PROGRAMS = ["go/bin", "cargo/bin", "bin"];
 /** Those that a tool would fetch again, if it had the network. */
 const FETCHED = "bazelisk composer deno node node-gyp pip pre-commit prisma selenium yarn".split(" ");
 
@@ -60,18 +69,15 @@ export async function withToolFolders(
   const cache = plan.packageCache;
   if (!cache) return [launch, plan];
   const isOnline = plan.network || !!plan.proxy;
-  const { HOME = "/", XDG_CACHE_HOME, GRADLE_USER_HOME = `${HOME}/.gradle`, CARGO_HOME = `${HOME}/.cargo` } =
-    launch.env;
-  const usual = {
-    XDG_CACHE_HOME: XDG_CACHE_HOME || `${HOME}/.cache`,
-    GRADLE_USER_HOME,
-    MAVEN_USER_HOME: `${HOME}/.m2`,
-  };
+  const usual = usualFolders(launch.env);
+  const { CARGO_HOME, GRADLE_USER_HOME } = usual;
   const xdg = isOnline ? "xdg" : "xdg-offline";
   linkOnce(cache, [
     ...[...INSTALLED, ...isOnline ? [] : FETCHED].map((
       name,
     ): Link => [`${usual.XDG_CACHE_HOME}/${name}`, `${xdg}/${name}`]),
+    ...COLLECTIONS.map((name): Link => [`${usual.XDG_CACHE_HOME}/${name}/`, `${xdg}/${name}`]),
+    [`${usual.PIPX_HOME}/venvs/`, "pipx/venvs"],
     // These keep their settings, such as a mirror, in the same folder as their downloads.
     [`${CARGO_HOME}/config.toml`, "cargo/config.toml"],
     ...["gradle.properties", "init.d", "init.gradle"].map((
@@ -80,7 +86,7 @@ export async function withToolFolders(
   ]);
   const folders = { XDG_CACHE_HOME: xdg, ...COMPUTED, ...isOnline ? DOWNLOADED : neverFilled(launch.env) };
   const env = {
-    ...pointedAt(cache, folders, { ...usual, ...launch.env }, plan),
+    ...pointedAt(cache, folders, usual, plan),
     // zsh keeps its here-documents in /tmp whatever TMPDIR says.
     ...canWrite(plan, "/tmp") ? {} : { TMPPREFIX: `${cache}/zsh` },
     ...!isOnline && hasEntry(GRADLE_USER_HOME, "caches/modules-2") &&
@@ -91,7 +97,7 @@ export async function withToolFolders(
   };
   // hanzo's own children keep the folder in which they were unpacked and compiled.
   if (launch.program === runningProgram()) return [launch, plan];
-  const redirected: [Launch, Plan] = [{ ...launch, env: { ...launch.env, ...env } }, plan];
+  const redirected: [Launch, Plan] = [notingInstalls({ ...launch, env: { ...launch.env, ...env } }, cache), plan];
   const concerns = (word: RegExp, ...files: string[]): boolean =>
     [launch.program, ...launch.args].some((it) => word.test(it)) ||
     files.some((name) => [...new Set([launch.cwd, scope.workspace])].some((it) => hasEntry(it, name)));
@@ -100,6 +106,42 @@ export async function withToolFolders(
   const { withMavenRepository, withPnpmStore } = await import("./package_stores.ts");
   const next = isMaven ? withMavenRepository(redirected[0], plan) : redirected[0];
   return isPnpm ? withPnpmStore(next, plan, scope, backend) : [next, plan];
+}
+
+/** Where tools keep their files outside the sandbox. */
+function usualFolders(env: Environment): Environment {
+  const { HOME = "/", XDG_CACHE_HOME, XDG_DATA_HOME = `${HOME}/.local/share`, GOPATH = `${HOME}/go` } = env;
+  const defaults = {
+    CARGO_HOME: `${HOME}/.cargo`,
+    GOMODCACHE: `${GOPATH.split(":")[0]}/pkg/mod`,
+    GOPATH,
+    GRADLE_USER_HOME: `${HOME}/.gradle`,
+    MAVEN_USER_HOME: `${HOME}/.m2`,
+    PIPX_BIN_DIR: `${HOME}/.local/bin`,
+    PIPX_HOME: `${XDG_DATA_HOME}/pipx`,
+    UV_TOOL_BIN_DIR: `${HOME}/.local/bin`,
+    UV_TOOL_DIR: `${XDG_DATA_HOME}/uv/tools`,
+    npm_config_cache: `${HOME}/.npm`,
+  };
+  return { ...defaults, ...env, XDG_CACHE_HOME: XDG_CACHE_HOME || `${HOME}/.cache` };
+}
+
+/** `go install` says nothing of where a program went, and the user would look for it in their home. */
+function notingInstalls(launch: Launch, cache: string): Launch {
+  if (!launch.args.some((it) => /\binstall\b/.test(it))) return launch;
+  const programs = (): [path: string, madeAt: number | undefined][] =>
+    PROGRAMS.map((it) => `${cache}/${it}`).flatMap((folder) =>
+      unlessClosed(() => new StateFolder(folder).list().map((name) => `${folder}/${name}`)) ?? []
+    ).map((path) => [path, lstatIfPresent(path)?.mtime?.getTime()]);
+  const before = new Map(programs());
+  const ended = async (): Promise<string> => {
+    const fresh = programs().filter(([path, madeAt]) => before.get(path) !== madeAt).map(([path]) => path);
+    const note =
+      `hanzo: the sandbox keeps the home read-only, so this was installed for the workspace alone: ${listed(fresh)}. ` +
+      "Run it by that path. To install it for the user, `escalate` asks them.\n";
+    return (fresh.length ? note : "") + (await launch.ended?.() ?? "");
+  };
+  return { ...launch, ended };
 }
 
 /** Where the user has no cache of their own, the workspace's may hold what an earlier command downloaded. */
@@ -161,6 +203,7 @@ function hasEntry(folder: string, name: string): boolean {
   return !!unlessClosed(() => lstatIfPresent(`${folder}/${name}`));
 }
 
+/** A target that ends in a slash stands for each of its entries. */
 type Link = [target: string, name: string];
 const linked = new Set<string>();
 
@@ -171,14 +214,26 @@ function linkOnce(cache: string, links: Link[]): void {
   linked.add(key);
   new StateFolder(cache).create();
   for (const [target, name] of links) {
-    const path = `${cache}/${name}`;
-    unlessClosed(() => {
-      // A command may have put a link on the way, to lead hanzo elsewhere.
-      if (!statIfPresent(target) || lstatIfPresent(path) || realPath(path, "/") !== path) return;
-      new StateFolder(parentOf(path)).create();
-      Deno.symlinkSync(target, path);
-    });
+    unlessClosed(() =>
+      statIfPresent(target) && (target.endsWith("/") ? linkEntries : link)(target, `${cache}/${name}`)
+    );
   }
+}
+
+function link(target: string, path: string): void {
+  // A command may have put a link on the way, to lead hanzo elsewhere.
+  if (lstatIfPresent(path) || realPath(path, "/") !== path) return;
+  new StateFolder(parentOf(path)).create();
+  Deno.symlinkSync(target, path);
+}
+
+function linkEntries(folder: string, path: string): void {
+  if (realPath(path, "/") !== path) return;
+  // Names with a dot in front are the tools' locks.
+  const names = new StateFolder(folder).list().filter((name) => !name.startsWith("."));
+  const own = new StateFolder(path).create();
+  for (const name of own.list()) if (!statIfPresent(own.pathOf(name))) Deno.removeSync(own.pathOf(name));
+  for (const name of names) link(folder + name, `${path}/${name}`);
 }
 
 /** What a command or the user has closed off is done without. */

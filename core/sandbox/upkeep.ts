@@ -1,10 +1,10 @@
 // Attends to a runtime's guarded sandboxes while they last, which may be long after their commands have returned.
 import { messageOf } from "../base/error.ts";
 import type { Service } from "../base/service.ts";
+import { listed } from "../base/words.ts";
 import { IN, Inotify } from "../os/inotify.ts";
 import { nameOf, parentOf } from "../os/paths.ts";
 import type { Enclosure } from "./enclosure.ts";
-import { listed } from "./guard_notes.ts";
 
 const POLL_MS = 50;
 /** Closing an inotify instance takes longer than a short command. */

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { connectAsking } from "../support/asking.ts";
 import { connect } from "../support/mcp.ts";
+import { lacks } from "../support/needs.ts";
 import { lacksBackend } from "../support/sandbox.ts";
 import { UserProject, USERS } from "../support/user.ts";
 import { until } from "../support/wait.ts";
@@ -218,8 +219,8 @@ Deno.test("git does not lose or hide the user's own changes to guarded files", {
     assert.deepEqual([code, /not run: the patch changes \.vscode\/a,/.test(stderr)], [1, true], stderr);
   }
   assert.equal(project.read("app/own"), "unsaved\nmore\n");
-  assert.equal(await said("rm p; git diff app | git -C app apply -R"), "");
-  assert.equal(await project.sh("cat app/own; git reset -q HEAD~; rm app/own"), "unsaved\n");
+  assert.equal(await said("git diff app | git -C app apply -R"), "");
+  assert.equal(await project.sh("cat app/own; git reset -q HEAD~; rm p app/own"), "unsaved\n");
   assert.match(await said("git merge team"), /local changes.*\s+\.vscode\/a/);
   assert.match(await said("git reset --hard"), /made git pass over \.vscode\/a\./);
   assert.equal(await said("git commit -qam mine && git reset -q HEAD~ && git commit -qam again"), "");
@@ -277,4 +278,38 @@ Deno.test("no repository is left where the user's git would later obey it", { ig
     await project.sh("git -C lib config core.fsmonitor || ls hooks plain.git/HEAD"),
     "plain.git/HEAD\n\nhooks:\nuse.js\n",
   );
+});
+
+Deno.test("pre-commit puts the user's unstaged work back, beside an edit of a protected file", {
+  ignore: ignore || lacks("pre-commit", "pre-commit"),
+}, async () => {
+  const hooks = [{ id: "clean", name: "clean", entry: "grep -qx 1 notes", language: "system", pass_filenames: false }];
+  using project = new UserProject({
+    ".pre-commit-config.yaml": JSON.stringify({ repos: [{ repo: "local", hooks }] }),
+    ".vscode/a": "1\n",
+    "notes": "1\n",
+    "../lint": "pre-commit run",
+  });
+  await project.sh(`${COMMIT}; pre-commit install; echo mine | tee -a notes .vscode/a`);
+  const commands = ["git commit -qm a", "git checkout -qb side && git commit -qm b", "pre-commit run", "sh ../lint"];
+  for (const [index, command] of commands.entries()) {
+    await project.sh(`touch new${index}; git add new*`);
+    const { code, stderr } = await project.run(["shell", "--guard", command]);
+    assert.equal(code, 0, stderr);
+    assert.equal(await project.sh("git diff --name-only"), ".vscode/a\nnotes\n", command);
+  }
+  assert.equal((await project.run(["shell", "--guard", "git add .vscode && git commit -qm c"])).code, 0);
+  assert.equal(await project.sh("git status -s"), " M notes\n");
+});
+
+Deno.test("git's other work trees stay whole, and a failure names the right cause", { ignore }, async () => {
+  using project = new UserProject({ "a": "" });
+  await project.sh(`${COMMIT}; git worktree add -q trees/one; git worktree add -q gone; rm -r gone`);
+  const said = async (command: string) => (await project.run(["shell", "--guard", command])).stderr;
+  assert.match(await said("git worktree remove trees/one/"), /not started: the guard holds the links/);
+  assert.match(await said("git worktree add ../../outside"), /writable_roots/);
+  assert.match(await said("git clean -fdx"), /git has removed the rest/);
+  assert.match(await said("echo /nowhere > .git/worktrees/one/gitdir"), /guard keeps commands from changing/);
+  assert.equal(await said("git worktree prune"), "");
+  assert.equal(await project.sh("ls .git/worktrees; git -C trees/one ls-files"), "one\na\n");
 });

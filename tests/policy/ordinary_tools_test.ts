@@ -23,7 +23,11 @@ for (const backend of ["bubblewrap", "landlock"]) {
     `${backend}: shells have temporary files, and tools a cache that is not the user's`,
     { ignore },
     async () => {
-      using project = new UserProject({ "~/.cache/ms-playwright/browser": "", "~/.cache/pre-commit/db": "" });
+      using project = new UserProject({
+        "~/.cache/ms-playwright/browser": "",
+        "~/.cache/pre-commit/db": "",
+        "~/.cache/pypoetry/virtualenvs/theirs/a": "",
+      });
       project.configure({ sandbox_backend: backend });
       const before = await project.sh(LISTING);
       // ksh insists on /dev/shm, which only bubblewrap can make private.
@@ -38,6 +42,7 @@ for (const backend of ["bubblewrap", "landlock"]) {
       await allWork(project, [], [
         'mkdir -p "$XDG_CACHE_HOME/any" && touch "$XDG_CACHE_HOME/any/kept"',
         'cat "$XDG_CACHE_HOME/ms-playwright/browser" && ! touch "$XDG_CACHE_HOME/ms-playwright/new"',
+        'cd "$XDG_CACHE_HOME/pypoetry/virtualenvs" && mkdir own && cat theirs/a && ! (echo >> theirs/a)',
       ]);
       await allWork(project, ["--no-network"], ['cat "$XDG_CACHE_HOME/pre-commit/db"']);
       await allWork(project, [], ['cat "$XDG_CACHE_HOME/any/kept"']);
@@ -103,6 +108,21 @@ Deno.test("with the network off or under read-only, Go has what an earlier comma
   }
 });
 
+Deno.test("a program that is installed in the sandbox is said to be the workspace's", {
+  ignore: ignore || lacks("go install", "go"),
+}, async () => {
+  using project = new UserProject(
+    { "go.mod": "module app\n", "main.go": "package main\nfunc main() {}\n" },
+    Deno.uid()!,
+  );
+  const { stderr } = await project.run(["sandbox", "--", "go", "install", "."]);
+  assert.equal(await project.sh(/workspace alone: (\S+)\. Run/.exec(stderr)![1]), "");
+  project.write("~/go/bin/other", "");
+  project.configure({ sandbox_policy: { writable_roots: ["~/go"] } });
+  assert.equal((await project.run(["sandbox", "--", "go", "install", "."])).stderr, "");
+  assert.ok(existsSync(project.path("~/go/bin/app")));
+});
+
 Deno.test(
   "ssh accepts the system's config",
   { ignore: ignore || Deno.uid() !== 0 || lacks("ssh", "ssh") },
@@ -151,9 +171,21 @@ Deno.test(
   async () => {
     using project = new UserProject({}, Deno.uid()!);
     const places = ["REQUESTS_CA_BUNDLE", "JAVA_HOME", "VIRTUAL_ENV", "RUSTUP_HOME"].map((name) => [name, "/opt/x"]);
-    const kept = { HTTPS_PROXY: "http://proxy.example:1", no_proxy: "a", APP_MODE: "a", ...Object.fromEntries(places) };
-    const dropped = { HTTP_PROXY: "http://me:made-up@proxy.example", NPM_TOKEN: "made-up", OTHER_MODE: "b" };
+    const kept = {
+      HTTPS_PROXY: "http://proxy.example:1",
+      no_proxy: "a",
+      APP_MODE: "a",
+      MAVEN_OPTS: "-Djavax.net.ssl.trustStorePassword=changeit",
+      ...Object.fromEntries(places),
+    };
+    const dropped = {
+      HTTP_PROXY: "http://me:made-up@proxy.example",
+      NPM_TOKEN: "made-up",
+      OTHER_MODE: "b",
+      GRADLE_OPTS: "-Dhttps.proxyPassword=made-up",
+    };
     project.write("~/.tool/old", "");
+    project.write("~/.cache/torch/old", "");
     project.configure({ pass_env: ["APP_*"] });
     await using server = await connect(project, { env: { ...kept, ...dropped } });
     const said = async (command: string) => (await server.call("shell", { command })).text;
@@ -161,6 +193,8 @@ Deno.test(
     assert.deepEqual(Object.keys({ ...kept, ...dropped }).filter((it) => names.includes(it)), Object.keys(kept));
     assert.match(await said("set -u; echo $OTHER_MODE"), /withholds the variable OTHER_MODE.*pass_env/);
     assert.match(await said("touch ~/.tool/new"), /~\/\.tool read-only.*writable_roots/);
+    assert.match(await said('touch "$XDG_CACHE_HOME/torch/new"'), /~\/\.cache\/torch read-only.*writable_roots/);
+    assert.match(await said("echo PKIX path building failed; exit 1"), /withholds GRADLE_OPTS.*pass_env/);
     assert.match(await said("npm install -g --offline --prefix ~/global ."), /making ~\/global.*writable_roots/);
   },
 );

@@ -1,9 +1,9 @@
-import { abortable, Pace, sleep } from "../../base/sleep.ts";
+import { abortable, Pace } from "../../base/sleep.ts";
+import { acquireLock } from "../../os/file_lock.ts";
 import { parentOf } from "../../os/paths.ts";
 import { hasCode, nearestFolder } from "./disk.ts";
 import type { Journal } from "./journal.ts";
 
-const LONGEST_PAUSE_MS = 40;
 /** Each lock holds a descriptor, and a process may have as few as 256. */
 const LOCKED_FOLDERS = 32;
 
@@ -19,7 +19,7 @@ export async function withJournalLock<T>(journal: Journal, signal: AbortSignal, 
   try {
     await abortable(earlier, signal);
     using file = journal.openLock();
-    await acquire(file, signal);
+    await acquireLock(file, true, signal);
     return await work();
   } finally {
     release();
@@ -44,18 +44,11 @@ export async function lockFolders(paths: readonly string[], signal: AbortSignal)
     try {
       const file = held.use(Deno.openSync(folder));
       const { dev, ino } = file.statSync();
-      if (seen.size < seen.add(`${dev}:${ino}`).size) await acquire(file, signal);
+      if (seen.size < seen.add(`${dev}:${ino}`).size) await acquireLock(file, true, signal);
     } catch (error) {
       // NFS cannot lock a folder. The journal's lock and the check before each rename still hold.
       if (!hasCode(error, "EBADF", "ENOLCK", "ENOTSUP", "EOPNOTSUPP", "EACCES", "ENOENT")) throw error;
     }
   }
   return held.move();
-}
-
-/** Polls, since a blocking lock could not be cancelled. */
-async function acquire(file: Deno.FsFile, signal: AbortSignal): Promise<void> {
-  for (let pause = 2; !file.tryLockSync(true); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    await sleep(pause, signal);
-  }
 }

@@ -1,5 +1,5 @@
 import { ToolError } from "../../base/error.ts";
-import { sleep } from "../../base/sleep.ts";
+import { acquireLock } from "../../os/file_lock.ts";
 import { nameOf } from "../../os/paths.ts";
 import { differences, type Entry, walk } from "../../os/snapshot/entry.ts";
 import { hashBytes } from "../../os/snapshot/hash.ts";
@@ -21,7 +21,6 @@ const TOO_LARGE = "checkpoints.too-large";
 const TOO_LARGE_MS = 3600_000;
 /** Old contents are dropped once this much has been added. */
 const SLACK_BYTES = 64 * 1024 * 1024;
-const POLL_MS = 20;
 
 interface Opened {
   contents: Contents;
@@ -118,7 +117,7 @@ export class Tracker implements ChangeWatcher {
     const turn = this.#queue.then(async () => {
       try {
         const opened = this.#opened ??= await this.#open();
-        while (!opened.use.tryLockSync(false)) await sleep(POLL_MS, this.#closing.signal);
+        await acquireLock(opened.use, false, this.#closing.signal);
         return await work(opened);
       } catch (error) {
         // The snapshot may name contents that were never stored.

@@ -162,3 +162,15 @@ Deno.test("the notebook examples of docs/data.md work", { ignore }, async () => 
     await project.run(["keeper", "stop"]);
   }
 });
+
+Deno.test("a cell that the guard or network_hosts stops is told why", { ignore: lacksBubblewrap }, async () => {
+  using project = projectWith([]);
+  project.write(".env", "A=1");
+  await using server = await connect(project, { args: ["--tools", "jupyter", "--guard", "--network-host", "a.test"] });
+  const said = async (code: string) => (await server.call("jupyter_execute", { path: "a.ipynb", code })).text;
+  assert.match(await said("open('.env')"), /guard hides \.env.*allow_read/);
+  assert.match(
+    await said("import urllib.request as it; it.urlopen('https://b.test')"),
+    /b\.test:443 cannot be reached/,
+  );
+});

@@ -1,6 +1,6 @@
 import type { Runtime } from "../../../core/kit/runtime.ts";
-import { realPath, StateFolder } from "../../../core/kit/system.ts";
-import { type Scope, sleep, ToolError } from "../../../core/kit/tool.ts";
+import { acquireLock, realPath, StateFolder } from "../../../core/kit/system.ts";
+import { type Scope, ToolError } from "../../../core/kit/tool.ts";
 import type { AgentSnapshot } from "../backend.ts";
 import type { Work } from "./assignment.ts";
 import { Git } from "./git.ts";
@@ -22,7 +22,6 @@ interface Start {
 const BRANCH = /^hanzo\/(agent-[\da-f]{8})$/;
 const MAX_DIFF_BYTES = 8 * 1024 * 1024;
 const COMMIT_MS = 600_000;
-const LOCK_POLL_MS = 20;
 
 /** An agent's own git worktree and branch, below hanzo's home. */
 export class Worktree implements Disposable {
@@ -142,7 +141,7 @@ export class Worktree implements Disposable {
   async #turn(signal: AbortSignal): Promise<Disposable> {
     using held = new DisposableStack();
     const file = held.use(this.#folder.open("list.lock", { write: true, create: true }));
-    while (!file.tryLockSync(true)) await sleep(LOCK_POLL_MS, signal);
+    await acquireLock(file, true, signal);
     return held.move();
   }
 }

@@ -1,6 +1,6 @@
 // Saying what made a step run.
 import { fingerprint, realEntryPath } from "../../../core/kit/system.ts";
-import type { ToolContext } from "../../../core/kit/tool.ts";
+import { listed, type ToolContext } from "../../../core/kit/tool.ts";
 import type { FileSet } from "./file_set.ts";
 import { listingOf, type Records, type StepRecord } from "./records.ts";
 
@@ -22,15 +22,10 @@ export function whyOf(
       : [];
     return files.length ? files : [`${name} ${verb(before, after)}`];
   });
-  if (reasons.length) return listed([...new Set(reasons)]);
+  if (reasons.length) return listed([...new Set(reasons)], MAX_NAMED);
   if (last.written) return "its inputs were written while it last ran";
   if (!last.key) return "it did not succeed last time";
   return last.outputs === now.outputs ? "the cache no longer has its result" : "its outputs changed";
-}
-
-export function listed(items: readonly string[]): string {
-  const more = items.length > MAX_NAMED ? [`and ${items.length - MAX_NAMED} more`] : [];
-  return [...items.slice(0, MAX_NAMED), ...more].join(", ");
 }
 
 function changedFiles(
