@@ -1,6 +1,6 @@
 import type { Launch } from "../os/child.ts";
 import type { Plan } from "./plan.ts";
-import type { Cover } from "./remount.ts";
+import type { Cover } from "./covers.ts";
 
 export type BackendName = "bubblewrap" | "landlock" | "seatbelt";
 

@@ -2,7 +2,7 @@ import type { Backend } from "./backend.ts";
 import { type Kernel, kernelLimits, localFamilies, restrictionScript, SINCE } from "./landlock.ts";
 import { argumentOf, type Instruction, intactLauncher, Script } from "./launcher.ts";
 import { mounts } from "./mounts.ts";
-import { remountScript } from "./remount.ts";
+import { coverScript, remountScript } from "./covers.ts";
 import { FAMILIES } from "./seccomp.ts";
 
 /** What the loader and libc would obey while bubblewrap itself starts, outside the sandbox. */
@@ -69,15 +69,19 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
           : [FAMILIES.inet, FAMILIES.inet6, FAMILIES.netlink, ...localFamilies(plan, abi)],
       });
       const variables = Object.groupBy(Object.entries(launch.env), ([name]) => STEERS_LOADER.test(name) ? "in" : "out");
+      const { options: mounting, covers } = mounts(plan, { ...kernel, abi });
+      const covering = covers.length ? [launcher, coverScript(covers, launch.cwd)] : [];
       const options = [
         ...asUser,
         "--unshare-ipc",
         ...plan.network || holder ? [] : ["--unshare-net"],
-        ...mounts(plan, { ...kernel, abi }),
+        ...mounting,
+        // The launcher gives it up again before the command starts.
+        ...covers.length && Deno.uid() !== 0 ? ["--cap-add", "CAP_SYS_ADMIN"] : [],
         ...(variables.in ?? []).flatMap((variable) => ["--setenv", ...variable]),
         ...["--chdir", launch.cwd],
       ];
-      const args = [outer, bwrap, ...options, "--", launcher, inner, launch.program, ...launch.args];
+      const args = [outer, bwrap, ...options, "--", ...covering, launcher, inner, launch.program, ...launch.args];
       return { ...launch, program: intactLauncher(launcher), args, env: Object.fromEntries(variables.out ?? []) };
     },
   };

@@ -7,12 +7,11 @@ import { readProc } from "../os/proc.ts";
 import type { Backend } from "./backend.ts";
 import { mountsOf, occupants, processIds } from "./occupants.ts";
 import type { Plan } from "./plan.ts";
-import { type Cover, lostCovers } from "./remount.ts";
+import { type Cover, fitting, lostCovers } from "./covers.ts";
 import { unlessClosed } from "./tool_folders.ts";
 
 /** A file may be replaced again while it is being covered. */
 const TRIES = 5;
-const COVERS_AT_ONCE = 10;
 /** git leaves a process behind for a moment after each commit. Others get time to clean up. */
 const ENDING: [signal: Deno.Signal | undefined, waitMs: number][] = [[undefined, 100], ["SIGTERM", 1000], [
   "SIGKILL",
@@ -58,7 +57,7 @@ export class Enclosure {
       const lost = this.#lost(changed);
       if (!lost) return;
       const [pid, covers] = lost;
-      const { success } = await spawn(this.backend.remount!(pid, covers.slice(0, COVERS_AT_ONCE))).status;
+      const { success } = await spawn(this.backend.remount!(pid, fitting(covers))).status;
       if (success && !this.#lost([covers[0][1]], [pid]) || ++tries < TRIES) continue;
       this.note += `hanzo: ${listed(covers.map(([, path]) => path))} was replaced while a command ran. The sandbox ` +
         "could not cover it again, which needs Linux 5.12, and has ended the command.\n";

@@ -1,5 +1,4 @@
 // Reads and marks a repository's index.
-import { Buffer } from "node:buffer";
 import { sleep } from "../base/sleep.ts";
 import type { Launch } from "../os/child.ts";
 import { variable } from "../os/environment.ts";
@@ -12,6 +11,7 @@ import { protectedPath } from "./roots.ts";
 import { runGit } from "./run_git.ts";
 
 const MAX_INDEX_BYTES = 64 * 1024 * 1024;
+const KEPT_SEARCHES = 64;
 /** Another git may have the index locked. */
 const [TRIES, RETRY_MS] = [8, 25];
 
@@ -31,25 +31,45 @@ export interface IndexEntry {
   skipped: boolean;
 }
 
+/** What was looked for in an index, by its repository's folder. */
+const searches = new Map<string, { identity: string; found: Map<string, boolean> }>();
+/** One character for each byte. Strings are searched natively, and bytes are not. */
+const byByte = new TextDecoder("latin1");
+
+/** Text that changes when one of these files does. */
+export function identityOf(files: readonly string[]): string {
+  return files.map(lstatIfPresent).map((it) => `${it?.ino} ${it?.size} ${it?.mtime?.getTime()}`).join("\n");
+}
+
 /** Those of these paths that the repository may track. Asking git would take longer than most commands. */
 export function perhapsTracked({ root, own }: Repository, paths: readonly string[]): string[] {
   if (!paths.length) return [];
-  const parts = new StateFolder(own).list().filter((name) => /^(index$|sharedindex\.)/.test(name));
-  const indexes = parts.map((name) => {
+  const identity = identityOf([`${own}/index`]);
+  if (searches.size > KEPT_SEARCHES) searches.clear();
+  if (searches.get(own)?.identity !== identity) searches.set(own, { identity, found: new Map() });
+  const { found } = searches.get(own)!;
+  const unknown = paths.filter((path) => !found.has(path));
+  const indexes = unknown.length ? indexesIn(own) : [];
+  for (const path of unknown) found.set(path, indexes.some((it) => !it || hasEntry(it, relativeWithin(root, path))));
+  return paths.filter((path) => found.get(path));
+}
+
+/** Each part of the index, or `undefined` for one that cannot be searched. */
+function indexesIn(own: string): (string | undefined)[] {
+  return new StateFolder(own).list().filter((name) => /^(index$|sharedindex\.)/.test(name)).map((name) => {
     const info = lstatIfPresent(`${own}/${name}`);
     const bytes = info?.isFile && info.size <= MAX_INDEX_BYTES && ifPresent(() => Deno.readFileSync(`${own}/${name}`));
     // Version 4 leaves out what a path shares with the one before.
-    return bytes && bytes[7] < 4 ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : undefined;
+    return bytes && bytes[7] < 4 ? byByte.decode(bytes) : undefined;
   });
-  return paths.filter((path) => indexes.some((index) => !index || hasEntry(index, relativeWithin(root, path))));
 }
 
-function hasEntry(index: Buffer, name: string): boolean {
-  const [SLASH, length] = [47, Buffer.byteLength(name)];
+function hasEntry(index: string, path: string): boolean {
+  const name = byByte.decode(new TextEncoder().encode(path));
   for (let at = index.indexOf(name); at >= 0; at = index.indexOf(name, at + 1)) {
     // Before a path stands the low byte of its length.
-    const isWhole = index[at - 1] !== SLASH || (index.indexOf(0, at) - at) % 256 === SLASH;
-    if (isWhole && [0, SLASH].includes(index[at + length])) return true;
+    const isWhole = index[at - 1] !== "/" || (index.indexOf("\0", at) - at) % 256 === "/".charCodeAt(0);
+    if (isWhole && ["\0", "/"].includes(index[at + name.length])) return true;
   }
   return false;
 }

@@ -31,6 +31,8 @@ export interface Kernel {
   abi: number;
   /** The capabilities that a command keeps, as a bit set. */
   capabilities: number;
+  /** Whether the launcher can make mounts inside bubblewrap. */
+  canCover?: boolean;
 }
 
 /** What the launcher enforces. */

@@ -1,12 +1,19 @@
 // A plan as bubblewrap's mounts. It reads the whole mount table again for each, which is most of what it costs.
 import { isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
+import { type Cover, EMPTY_FOLDER, fitting, hidingCover } from "./covers.ts";
 import { type Kernel, SINCE } from "./landlock.ts";
 import type { Plan } from "./plan.ts";
 
 /** How a path, and what lies below it, looks to the command. */
 type View = "writable" | "read-only" | "hidden";
 
-export function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): string[] {
+export interface Mounts {
+  options: string[];
+  /** Those that are left to the launcher. */
+  covers: Cover[];
+}
+
+export function mounts(plan: Plan, { launcher, abi, capabilities, canCover }: Kernel): Mounts {
   const terminals = plan.writable.some((path) => isWithin("/dev/pts", path));
   const isOpen = (path: string): boolean =>
     abi < SINCE.sockets || [...plan.writable, ...plan.sockets].some((it) => isWithin(it, path) || isWithin(path, it));
@@ -24,11 +31,12 @@ export function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): str
 
   const views = new Map<string, View>();
   const viewOf = (path: string): View => views.get(path) ?? (path === "/" ? "read-only" : viewOf(parentOf(path)));
-  const options: string[] = [];
+  const options = new Map<string, string[]>();
   const emptied: string[] = [];
+  const covers: Cover[] = [];
   const mount = (path: string, view: View, ...words: string[]): void => {
     views.set(path, view);
-    if (path !== "/") options.push(...words, path);
+    if (path !== "/") options.set(path, [...words, path]);
   };
   const missing: string[] = [];
   const lookUp = (path: string): Deno.FileInfo | undefined => {
@@ -44,19 +52,21 @@ export function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): str
     const substitute = plan.substitutes.get(path);
     if (substitute || hidden.has(path)) {
       const info = around === "hidden" ? undefined : lookUp(path);
+      if (info && !info.isSymlink && !substitute) covers.push(hidingCover(path, info));
       if (info?.isDirectory) {
         mount(path, "hidden", "--tmpfs");
-        emptied.push("--remount-ro", path);
+        emptied.push(path);
       } else if (info && !info.isSymlink) {
-        // Devices cannot be opened there, so reading fails, where an empty file would pass for the real one.
         mount(path, "hidden", "--ro-bind", substitute ?? "/dev/null");
       }
     } else if (readOnly.has(path) && (around === "writable" || writable.has(path))) {
-      if (lookUp(path)?.isSymlink === false) mount(path, "read-only", "--ro-bind", path);
+      if (lookUp(path)?.isSymlink !== false) continue;
+      mount(path, "read-only", "--ro-bind", path);
+      if (around === "writable") covers.push([path, path]);
     } else if (writable.has(path)) mount(path, "writable", "--bind", plan.standIns?.get(path) ?? path);
     else if (readable.has(path) && around === "hidden") {
       const info = lookUp(path);
-      if (info?.isSymlink) options.push("--symlink", Deno.readLinkSync(path), path);
+      if (info?.isSymlink) options.set(path, ["--symlink", Deno.readLinkSync(path), path]);
       else if (info) mount(path, "read-only", "--ro-bind", path);
     }
   }
@@ -70,14 +80,20 @@ export function mounts(plan: Plan, { launcher, abi, capabilities }: Kernel): str
     }
   }
   const isRootWritable = views.get("/") === "writable";
-  return [
+  // A cover comes last, so it must have no mount below it.
+  const parents = new Set<string>();
+  for (let path of options.keys()) while (path !== "/" && !parents.has(path = parentOf(path))) parents.add(path);
+  const left = canCover && plan.marker ? fitting(covers.filter(([, path]) => !parents.has(path))) : [];
+  for (const [, path] of left) options.delete(path);
+  const all = [
     ...[isRootWritable ? "--bind" : "--ro-bind", "/", "/", "--dev", "/dev"],
     // Others write there to make user namespaces. Root could also set up the kernel, so for root it stays read-only.
     ...capabilities && !isRootWritable ? [] : ["--proc", "/proc"],
-    ...plan.marker ? ["--tmpfs", plan.marker] : [],
+    ...plan.marker ? ["--tmpfs", plan.marker, "--dir", EMPTY_FOLDER] : [],
     ...terminals ? ["--dev-bind", "/dev/pts", "/dev/pts"] : [],
     ...[...pins].sort().flatMap((path) => ["--bind", path, path]),
-    ...options,
-    ...emptied,
+    ...[...options.values()].flat(),
+    ...emptied.filter((path) => options.has(path)).flatMap((path) => ["--remount-ro", path]),
   ];
+  return { options: all, covers: left };
 }

@@ -34,7 +34,7 @@ export interface Plan {
   /** The one of the writable folders that is for package managers. */
   packageCache?: string;
   ignoresGit?: boolean;
-  /** An empty folder to mount, by which the processes of this one sandbox can be found. */
+  /** A folder to mount, by which the processes of this one sandbox can be found. */
   marker?: string;
 }
 

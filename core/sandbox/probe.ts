@@ -42,10 +42,14 @@ export function probeBackends(scope: Scope): Promise<Probed> {
     throw new ToolError("unavailable", "hanzo runs without Deno's permission to start programs. Use the full build.");
   }
   const { sandbox_backend: chosen = "auto" } = scope.settings;
-  const key = `${chosen}\0${scope.workspace}`;
+  const key = `${chosen}\0${hidesFiles(scope)}\0${scope.workspace}`;
   const usual: BackendName[] = Deno.build.os === "darwin" ? ["seatbelt"] : ["bubblewrap", "landlock"];
   if (!probes.has(key)) probes.set(key, firstWorking(chosen === "auto" ? usual : [chosen], scope));
   return probes.get(key)!;
+}
+
+function hidesFiles({ settings }: Scope): boolean {
+  return !!(settings.guard || settings.sandbox_policy.deny_read?.length);
 }
 
 async function firstWorking(names: BackendName[], scope: Scope): Promise<Probed> {
@@ -65,8 +69,12 @@ const CANDIDATES: Record<BackendName, (scope: Scope) => Promise<Backend>> = {
     const bwrap = findBubblewrap(scope);
     const kernel = await probeKernel();
     // Without Landlock, which would hide a bubblewrap that confines nothing.
-    await attemptWrite(bubblewrap(bwrap, { ...kernel, abi: 0 }));
-    return bubblewrap(bwrap, kernel);
+    const attempt = (canCover: boolean, plan?: Plan): Promise<Backend> =>
+      attemptWrite(bubblewrap(bwrap, { ...kernel, abi: 0, canCover }), plan)
+        .then(() => bubblewrap(bwrap, { ...kernel, canCover }));
+    if (!hidesFiles(scope)) return await attempt(false);
+    // An old kernel, a set-user-ID bubblewrap or AppArmor may leave all mounts to bubblewrap.
+    return await attempt(true, { ...NOTHING, unreadable: [bwrap], marker: "/dev/.trial" }).catch(() => attempt(false));
   },
   async landlock() {
     const kernel = await probeKernel();
@@ -103,10 +111,10 @@ async function probeKernel(): Promise<Kernel> {
   return (await run({ program: launcher, args: [script, "/bin/sh", "-c", ":"] })).success ? keeping : kernel;
 }
 
-async function attemptWrite(backend: Backend): Promise<Backend> {
+async function attemptWrite(backend: Backend, plan = NOTHING): Promise<Backend> {
   const canary = Deno.makeTempFileSync({ prefix: "hanzo-probe-" });
   try {
-    await runTrial(backend, NOTHING, '(echo x >"$0") 2>/dev/null; echo ran', canary);
+    await runTrial(backend, plan, '(echo x >"$0") 2>/dev/null; echo ran', canary);
     if (Deno.statSync(canary).size) throw new Error("it did not stop a write");
     return backend;
   } finally {

@@ -1,6 +1,6 @@
 // What the guard costs on a tree of 10,000 files, and what it stops, beside sandbox-runtime.
+import { Runtime } from "../../core/call/runtime.ts";
 import { assetPath } from "../../core/os/assets.ts";
-import { Children } from "../../core/os/child.ts";
 import { findProgram } from "../../core/os/programs.ts";
 import { RIPGREP } from "../../core/os/ripgrep.ts";
 import { createScope } from "../../core/policy/scope.ts";
@@ -11,13 +11,16 @@ import { npmPeer, race, report } from "./measure.ts";
 await using site = await target(Deno.uid()!);
 const { project } = site;
 for (let at = 0; at < 10_000; at++) project.write(`src/p${at % 50}/m${at % 1000}/f${at}.js`, "");
+await project.sh("git add src; git commit -qm files");
 const peer = `${npmPeer("@anthropic-ai/sandbox-runtime", "0.0.83")}/dist/cli.js`;
 project.env.PATH += `:${assetPath(RIPGREP).replace(/\/[^/]+$/, "")}`;
 Deno.env.set("HOME", project.userHome);
 
+await using runtime = new Runtime({ tools: [], workspace: project.dir, home: project.home });
+
 function warm(config: object) {
   const scope = createScope({ workspace: project.dir, home: project.home, driver: "model", config });
-  const processes = new Processes(scope, new AbortController().signal, new Children());
+  const processes = new Processes(scope, new AbortController().signal, runtime.children, { runtime });
   return async () => {
     const child = await processes.start({ program: "/bin/sh", args: ["-c", "true"], stdout: "null", stderr: "null" });
     if (await child.exitCode) throw new Error("The command failed.");
