@@ -1,17 +1,13 @@
 // Mounts that the launcher makes: those that would take bubblewrap long, and those that a running sandbox has lost.
-// They need Linux 5.12.
 import { isWithin, lstatIfPresent } from "../os/paths.ts";
 import { argumentOf, type Instruction, Script } from "./launcher.ts";
 import type { Mount } from "./occupants.ts";
 import type { Plan } from "./plan.ts";
 import { unlessClosed } from "./tool_folders.ts";
 
-const [AT_FDCWD, AT_EMPTY_PATH, AT_RECURSIVE] = [-100, 0x1000, 0x8000];
-const [OPEN_TREE_CLONE, MOVE_MOUNT_F_EMPTY_PATH, NS_GET_USERNS] = [1, 4, 0xb701];
-/** Read-only, without set-user-ID and without devices. */
-const COVER_ATTRIBUTES = 0b111;
-const [CLONE_NEWNS, O_CLOEXEC] = [0x20000, 0x80000];
-const [NAMESPACE_FD, SAVED_INPUT_FD] = [98, 99];
+const [MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND, MS_REC] = [1, 2, 4, 8, 32, 0x1000, 0x4000];
+const [AT_FDCWD, AT_RECURSIVE, CLONE_NEWNS, NS_GET_USERNS] = [-100, 0x8000, 0x20000, 0xb701];
+const NAMESPACE_FD = 99;
 const KEPT_SCRIPTS = 16;
 /** What a cover takes of a script besides its paths, and what all may take. */
 const [COVER_BYTES, MAX_COVERS_BYTES] = [150, 48_000];
@@ -78,18 +74,18 @@ export function remountScript(pid: string, covers: readonly Cover[]): string {
 }
 
 function addCovers(script: Script, covers: readonly Cover[]): Script {
-  const empty = script.store("");
-  const attributes = script.store([COVER_ATTRIBUTES, 0, 0, 0, 0, 0, 0, 0]);
-  // Every tree gets the lowest descriptor, so that the steps can name it and none is left open.
-  script.add({ call: "dup3", args: [0, SAVED_INPUT_FD, O_CLOEXEC] });
-  for (const [source, target] of covers) {
+  const sealed = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV;
+  const readOnly = script.store([MS_RDONLY, 0, 0, 0, 0, 0, 0, 0]);
+  for (const [source, path] of covers) {
+    const target = script.store(path);
     script.add(
-      { call: "close" },
-      { call: "open_tree", args: [AT_FDCWD, script.store(source), OPEN_TREE_CLONE | AT_RECURSIVE] },
-      { call: "mount_setattr", args: [0, empty, AT_EMPTY_PATH | AT_RECURSIVE, attributes, 32] },
-      { call: "move_mount", args: [0, empty, AT_FDCWD, script.store(target), MOVE_MOUNT_F_EMPTY_PATH] },
+      { call: "mount", args: [source === path ? target : script.store(source), target, 0, MS_BIND | MS_REC] },
+      // Hooks must stay runnable, but a file system that forbids running anything refuses to drop that flag.
+      { call: "mount", args: [0, target, 0, sealed | MS_NOEXEC] },
+      { call: "mount", args: [0, target, 0, sealed], optional: true },
+      // From Linux 5.12, this reaches what the user has mounted below it.
+      { call: "mount_setattr", args: [AT_FDCWD, target, AT_RECURSIVE, readOnly, 32], optional: true },
     );
   }
-  script.add({ call: "dup3", args: [SAVED_INPUT_FD, 0] });
   return script;
 }

@@ -60,7 +60,7 @@ export class Enclosure {
       const { success } = await spawn(this.backend.remount!(pid, fitting(covers))).status;
       if (success && !this.#lost([covers[0][1]], [pid]) || ++tries < TRIES) continue;
       this.note += `hanzo: ${listed(covers.map(([, path]) => path))} was replaced while a command ran. The sandbox ` +
-        "could not cover it again, which needs Linux 5.12, and has ended the command.\n";
+        "could not cover it again, and has ended the command.\n";
       await this.evict(true);
       return;
     }

@@ -2,8 +2,6 @@
 
 const SHARED = {
   io_uring_setup: 425,
-  open_tree: 428,
-  move_mount: 429,
   openat2: 437,
   mount_setattr: 442,
   landlock_create_ruleset: 444,
@@ -18,7 +16,6 @@ export const PROCESSORS = {
     calls: {
       ...SHARED,
       write: 1,
-      close: 3,
       rt_sigprocmask: 14,
       ioctl: 16,
       socket: 41,
@@ -27,6 +24,7 @@ export const PROCESSORS = {
       chdir: 80,
       capset: 126,
       prctl: 157,
+      mount: 165,
       exit_group: 231,
       add_key: 248,
       request_key: 249,
@@ -43,8 +41,8 @@ export const PROCESSORS = {
       ...SHARED,
       dup3: 24,
       ioctl: 29,
+      mount: 40,
       chdir: 49,
-      close: 57,
       write: 64,
       capset: 91,
       exit_group: 94,

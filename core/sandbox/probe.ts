@@ -73,7 +73,7 @@ const CANDIDATES: Record<BackendName, (scope: Scope) => Promise<Backend>> = {
       attemptWrite(bubblewrap(bwrap, { ...kernel, abi: 0, canCover }), plan)
         .then(() => bubblewrap(bwrap, { ...kernel, canCover }));
     if (!hidesFiles(scope)) return await attempt(false);
-    // An old kernel, a set-user-ID bubblewrap or AppArmor may leave all mounts to bubblewrap.
+    // A set-user-ID bubblewrap, or AppArmor, leaves all mounts to bubblewrap.
     return await attempt(true, { ...NOTHING, unreadable: [bwrap], marker: "/dev/.trial" }).catch(() => attempt(false));
   },
   async landlock() {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
+import { findProgram } from "../../core/os/programs.ts";
 import { connectAsking } from "../support/asking.ts";
 import { connect } from "../support/mcp.ts";
 import { lacks } from "../support/needs.ts";
@@ -47,6 +48,7 @@ for (const uid of USERS) {
       "cat /proc/self/cwd/.env": false,
       'for p in $PPID $(cut -d" " -f4 /proc/$PPID/stat); do cat /proc/$p/root$PWD/.env && exit; done; false': false,
       "unshare -rm sh -c 'umount .env; cat .env'": false,
+      "grep -E 'Cap(Prm|Eff|Amb):.0*[1-9a-f].' /proc/self/status": false,
       "cat ~/.ssh/id_ed25519": false,
       "cat ~/.aws/credentials": false,
       "cat ~/dotfiles/netrc": false,
@@ -90,6 +92,18 @@ for (const uid of USERS) {
     );
   });
 }
+
+Deno.test("the guard holds where bubblewrap lends no capability, and for many files", { ignore }, async () => {
+  const many = Object.fromEntries(Array.from({ length: 250 }, (_, at) => [`.env.${"x".repeat(at % 200)}${at}`, "A=1"]));
+  const wrapper = `#!/bin/sh\ncase "$*" in *--cap-add*) exit 1;; esac; exec ${findProgram("bwrap", "/")} "$@"`;
+  using project = new UserProject({ ...FILES, ...many, ".secrets/a": "A=1", "../bin/bwrap": wrapper });
+  await project.sh("chmod +x ../bin/bwrap");
+  const attempts = { "grep -rs A=1 . | grep .": false, "touch .vscode/a": false, "touch a": true };
+  for (const PATH of [project.env.PATH, `${project.root}/bin:${project.env.PATH}`]) {
+    assert.deepEqual(await project.attempt(["--guard"], Object.keys(attempts), { env: { PATH } }), attempts);
+  }
+  assert.match((await project.run(["shell", "--guard", "--cwd", ".vscode", "touch a"])).stderr, /Read-only/);
+});
 
 Deno.test("tools built on libgit2 find a guarded repository", {
   ignore: ignore || lacks("libgit2 under the guard", "cargo"),
