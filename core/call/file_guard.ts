@@ -52,7 +52,8 @@ export class FileGuard {
 
   /** Deny patterns already keep their own names from file tools, but not what else leads to those files. */
   #hiddenPaths(): Hidden {
-    const findings = findingsIn(this.scope);
+    // A search of the whole project would cost each of a person's commands more than its work.
+    const findings = this.scope.driver === "model" ? findingsIn(this.scope) : [];
     const denied = new Set(findings.filter(({ kind }) => kind === "denied").map(({ path }) => path));
     const hidden = hiddenPaths(this.scope, findings);
     return { ...hidden, unreadable: hidden.unreadable.filter((path) => !denied.has(path)) };
