@@ -9,6 +9,8 @@ import { seekApproval } from "./approval.ts";
 import type { Request } from "./authorize.ts";
 
 const REFUSED = /read-only file system|permission denied|operation not permitted|\b(EROFS|EACCES|EPERM)\b/i;
+/** How tools put it in their own words. */
+const UNWRITABLE = /\b(not|any|no) writ(e-?)?able|check your permissions/i;
 const UNREACHABLE = new RegExp(
   "network is unreachable|could(n't| not) (resolve|connect)|failed to connect|connection refused|name resolution|" +
     "name or service not known|dns error|\\b(ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND)\\b",
@@ -34,7 +36,9 @@ async function likelyDenial(request: Request, outputs: string[], failed: boolean
   const { scope, access } = request;
   const lines = outputs.flatMap((output) => output.slice(-TAIL).split("\n"));
   const offline = !allowsNetwork(scope.settings) || !!scope.settings.sandbox_policy.network_hosts;
-  const line = lines.find((it) => REFUSED.test(it) || (offline && UNREACHABLE.test(it)));
+  const line = lines.find((it) =>
+    REFUSED.test(it) || (failed && UNWRITABLE.test(it)) || (offline && UNREACHABLE.test(it))
+  );
   if (failed || lines.some((it) => COMPLAINT.test(it))) {
     const command = (access?.commands ?? []).flat().join(" ");
     const cause = await (await import("./denial_causes.ts")).causeOf(scope, { command, lines, failed });
@@ -71,7 +75,12 @@ export async function runConfined(
     if (!(error instanceof ToolError) || !PROGRAM_FAILED.includes(error.code)) throw error;
     failed = error;
   }
-  const outputs = [stderrOf(failed.data), streamed.stderr, failed.text ?? "", streamed.stdout];
+  const steps = (failed.data?.nodes as Data[] | undefined)?.filter(({ status }) => status === "failed") ?? [];
+  const printed = steps.flatMap((step) => [stderrOf(step), typeof step.stdout === "string" ? step.stdout : ""]);
+  // In a graph, what the other steps printed is not why it failed.
+  const outputs = printed.some(Boolean)
+    ? printed
+    : [stderrOf(failed.data), streamed.stderr, failed.text ?? "", streamed.stdout];
   const denial = await likelyDenial(request, outputs, true);
   if (!denial) throw failed;
   const amended = (note: string): ToolError => passedOn(failed, `${failed.message} ${note}`, failed);

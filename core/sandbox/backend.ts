@@ -17,7 +17,7 @@ export interface Backend {
   readonly limits: readonly string[];
   /** Starts one of hanzo's own programs in a network namespace that `Plan.proxy` can name. */
   withoutNetwork?(launch: Launch): Launch;
-  /** What makes more mounts in the sandbox of a running process. */
-  remount?(pid: string, covers: readonly Cover[]): Launch;
+  /** Tries to make more mounts in the sandbox of a running process. */
+  remount?(pid: string, covers: readonly Cover[]): Promise<unknown>;
   confine(launch: Launch, plan: Plan): Launch;
 }

@@ -46,15 +46,15 @@ export function bubblewrap(bwrap: string, kernel: Kernel): Backend {
       program: bwrap,
       args: [...asUser, "--unshare-net", "--dev-bind", "/", "/", "--", launch.program, ...launch.args],
     }),
-    remount: (pid, covers) => ({
-      program: intactLauncher(launcher),
-      args: [remountScript(pid, covers)],
-      cwd: "/",
-      env: {},
-      stdin: "null",
-      stdout: "null",
-      stderr: "null",
-    }),
+    remount(pid, covers) {
+      // Without a process group of its own it needs no fork, which would take longer than the rest.
+      const streams = { stdin: "null", stdout: "null", stderr: "null" } as const;
+      return new Deno.Command(intactLauncher(launcher), {
+        args: [remountScript(pid, covers)],
+        clearEnv: true,
+        ...streams,
+      }).spawn().status;
+    },
     confine(launch, plan) {
       const holder = plan.proxy?.holder;
       const joined = [...asUser.length ? ["user"] : [], "net"].map((kind) => `/proc/${holder}/ns/${kind}`);

@@ -14,13 +14,17 @@ const [COVER_BYTES, MAX_COVERS_BYTES] = [150, 48_000];
 
 /** Every sandbox with covers has this folder, to put in the place of hidden ones. */
 export const EMPTY_FOLDER = "/dev/.empty";
+/**
+ * A device cannot be opened under a cover, so reading fails, where an empty file would pass for the real one.
+ * Whatever watches a hidden file hears of each write to the device, which rules out /dev/null.
+ */
+export const CLOSED_FILE = "/dev/full";
 
 /** A read-only mount to make. The source is a path in the sandbox too. */
 export type Cover = [source: string, target: string];
 
 export function hidingCover(path: string, { isDirectory }: Deno.FileInfo): Cover {
-  // Devices cannot be opened there, so reading fails, where an empty file would pass for the real one.
-  return [isDirectory ? EMPTY_FOLDER : "/dev/null", path];
+  return [isDirectory ? EMPTY_FOLDER : CLOSED_FILE, path];
 }
 
 /** The first of these, as many as one script has room for. */

@@ -1,7 +1,7 @@
 // One command's sandbox, for as long as any process is in it.
 import { sleep } from "../base/sleep.ts";
 import { listed } from "../base/words.ts";
-import { signalProcess, spawn } from "../os/child.ts";
+import { signalProcess } from "../os/child.ts";
 import { lstatIfPresent } from "../os/paths.ts";
 import { readProc } from "../os/proc.ts";
 import type { Backend } from "./backend.ts";
@@ -10,7 +10,6 @@ import type { Plan } from "./plan.ts";
 import { type Cover, fitting, lostCovers } from "./covers.ts";
 import { unlessClosed } from "./tool_folders.ts";
 
-/** A file may be replaced again while it is being covered. */
 const TRIES = 5;
 /** git leaves a process behind for a moment after each commit. Others get time to clean up. */
 const ENDING: [signal: Deno.Signal | undefined, waitMs: number][] = [[undefined, 100], ["SIGTERM", 1000], [
@@ -46,6 +45,12 @@ export class Enclosure {
     return !done;
   }
 
+  /** Whether its processes are all other programs than git. Not so while it has none. */
+  get isWithoutGit(): boolean {
+    const names = this.#occupants().map((pid) => readProc(`${pid}/comm`));
+    return names.length > 0 && !names.some((name) => /^git\b/.test(name));
+  }
+
   /** Covers again what has been replaced since the last look. If that fails, it ends every process. */
   async repair(): Promise<void> {
     for (const path of this.paths) if (this.#hasChanged(path)) this.#due.add(path);
@@ -54,11 +59,15 @@ export class Enclosure {
     const changed = [...this.#due].sort();
     this.#due.clear();
     for (let tries = 0;;) {
-      const lost = this.#lost(changed);
+      // A server that watches the file is racing for it, so the search for other processes comes afterwards.
+      const lost = this.#lost(changed, this.#lastSeen ? [this.#lastSeen] : []) ?? this.#lost(changed);
       if (!lost) return;
       const [pid, covers] = lost;
-      const { success } = await spawn(this.backend.remount!(pid, fitting(covers))).status;
-      if (success && !this.#lost([covers[0][1]], [pid]) || ++tries < TRIES) continue;
+      await this.backend.remount!(pid, fitting(covers));
+      // It is no failure if the file was replaced once more, or the process has ended.
+      const [[, path]] = covers;
+      tries = this.#lost([path], [pid]) && !this.#hasChanged(path) ? tries + 1 : 0;
+      if (tries < TRIES) continue;
       this.note += `hanzo: ${listed(covers.map(([, path]) => path))} was replaced while a command ran. The sandbox ` +
         "could not cover it again, and has ended the command.\n";
       await this.evict(true);

@@ -1,5 +1,5 @@
 // Which protected files the user has edited. Asking git takes longer than most commands, so the answer is kept.
-import { childOf } from "../os/paths.ts";
+import { childOf, lstatIfPresent } from "../os/paths.ts";
 import type { Repository } from "./git_files.ts";
 import { type Git, identityOf } from "./git_index.ts";
 
@@ -13,7 +13,7 @@ interface Answer {
 const KEPT_ANSWERS = 16;
 const answers = new Map<string, Answer>();
 
-/** The tracked files at or below these paths that differ from the index, or that are marked so that git cannot tell. */
+/** The tracked files at or below these paths that differ from the index. */
 export async function editedFiles(git: Git, { root, own }: Repository, paths: readonly string[]): Promise<string[]> {
   const key = JSON.stringify([root, paths]);
   const kept = answers.get(key);
@@ -24,7 +24,11 @@ export async function editedFiles(git: Git, { root, own }: Repository, paths: re
   const files = entries.map(({ path }) => childOf(root, path));
   const identity = `${before}\n${identityOf(files)}`;
   const changed = await git.changed(root, paths) ?? [];
-  const edited = entries.filter(({ path, skipped }) => skipped || changed.includes(path)).map(({ path }) => path);
+  // git does not compare what another command has marked.
+  const marked = entries.filter(({ path, skipped }) => skipped && lstatIfPresent(childOf(root, path))?.isFile);
+  const blobs = marked.length ? await git.blobsOf(root, marked.map(({ path }) => path)) : [];
+  changed.push(...marked.filter(({ blob }, at) => blob !== blobs?.[at]).map(({ path }) => path));
+  const edited = entries.map(({ path }) => path).filter((path) => changed.includes(path));
   if (answers.size >= KEPT_ANSWERS) answers.clear();
   answers.set(key, { files: [index, ...files], identity, edited });
   return edited;

@@ -93,6 +93,11 @@ export class Git {
     return listed?.split("\0").slice(0, -1);
   }
 
+  /** What git would store for each of these files. */
+  async blobsOf(root: string, files: readonly string[]): Promise<string[] | undefined> {
+    return (await this.#run(root, ["hash-object", "--", ...files]))?.split("\n");
+  }
+
   /** Sets or clears `skip-worktree`, in the index or in a copy of it. */
   async mark(root: string, files: readonly string[], skipped: boolean, copy?: string): Promise<boolean> {
     const args = ["update-index", skipped ? "--skip-worktree" : "--no-skip-worktree", "-z", "--stdin"];

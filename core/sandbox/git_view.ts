@@ -31,10 +31,12 @@ import { createPlaceholder, isVacant } from "./placeholders.ts";
 import type { Plan } from "./plan.ts";
 import { NOTHING } from "./probe.ts";
 import { storedProgram, storedText } from "./substitutes.ts";
+import { unlessClosed } from "./tool_folders.ts";
 
 const SPARSE = "[core]\nsparseCheckout\nsparseCheckoutCone = false\n[sparse]\nexpectFilesOutsideOfPatterns\n";
 /** Marks blind the user's own git too, so a server does not keep them for hours where git would only complain. */
 const COURTESY_MS = 120_000;
+const POLL_MS = 500;
 
 /** A plan that is still being made. */
 export type OpenPlan = Plan & { substitutes: Map<string, string>; readable: string[] };
@@ -42,6 +44,7 @@ export type OpenPlan = Plan & { substitutes: Map<string, string>; readable: stri
 export class GitView {
   /** The command's environment, with the settings that its git needs. */
   env: Environment;
+  program: string;
   /** The hidden paths that git tracks. */
   readonly hiddenSources: string[] = [];
   readonly #intent: GitIntent;
@@ -49,7 +52,9 @@ export class GitView {
   readonly #passedOver: string[] = [];
   readonly #git: Git;
   readonly #marks: IndexMarks;
-  #copies?: Scratch;
+  #scratch?: Scratch;
+  /** The file of settings that turns the sparse checkout on. */
+  #sparse?: string;
   #isNeededToTheEnd: boolean;
   #timer?: ReturnType<typeof setTimeout>;
   #early?: Promise<string>;
@@ -62,8 +67,9 @@ export class GitView {
     backend: Backend,
   ) {
     this.env = launch.env;
+    this.program = launch.program;
     this.#intent = intentOf(launch, guard.repositories);
-    this.#isNeededToTheEnd = this.#intent.usesGit;
+    this.#isNeededToTheEnd = !this.#intent.goesOn;
     this.#git = new Git(scope, {
       reading: (it) => backend.confine(it, NOTHING),
       writing: (it, more) => backend.confine(it, { ...plan, writable: [...plan.writable, ...more] }),
@@ -71,7 +77,7 @@ export class GitView {
     this.#marks = new IndexMarks(scope, this.#git);
   }
 
-  /** Adds to the plan and to `env`. The placeholders must stand. */
+  /** Changes the plan, `env` and `program`. The placeholders must stand. */
   async open(isWritable: (path: string) => boolean): Promise<void> {
     const { scope: { workspace }, guard: { repositories, unreadable, reserved } } = this;
     const vacant = [...reserved.keys()].filter((path) => isWritable(path) && isVacant(path));
@@ -81,17 +87,31 @@ export class GitView {
     if (vacant.length && !repositories.some(({ root }) => isWithin(root, workspace))) {
       const paths = [...unreadable, ...vacant].filter((path) => path !== workspace && isWithin(workspace, path));
       const file = this.#readable(`${globalExcludes()}\n${excludeLines(workspace, paths)}`);
-      this.#configure(childOf(workspace, ".git"), asConfig(["core.excludesFile", file]));
+      this.#include(childOf(workspace, ".git"), this.#readable(asConfig(["core.excludesFile", file])));
     }
+  }
+
+  /** Takes the marks away while the command still runs, once its git has probably ended. */
+  releaseEarly(isWithoutGit: () => boolean): void {
     if (this.#isNeededToTheEnd || !this.#marks.isHeld) return;
-    this.#timer = setTimeout(() => this.#early = this.#marks.release().catch(() => ""), COURTESY_MS);
-    Deno.unrefTimer(this.#timer);
+    // Twice, since a look may fall between two calls of git.
+    const look = (delay: number, wasWithout: boolean): void => {
+      this.#timer = setTimeout(() => {
+        const isWithout = isWithoutGit();
+        if (!isWithout || !wasWithout) return look(POLL_MS, isWithout);
+        // Left on, a sparse checkout would have a later git set marks that nobody takes away.
+        if (this.#sparse) unlessClosed(() => Deno.truncateSync(this.#sparse!));
+        this.#early = this.#marks.release().catch(() => "");
+      }, delay);
+      Deno.unrefTimer(this.#timer);
+    };
+    look(this.#intent.beginsWithGit ? POLL_MS : COURTESY_MS, false);
   }
 
   /** Call this once the command has ended. It gives the lines to tell the caller. */
   async close(canWrite: boolean): Promise<string> {
     clearTimeout(this.#timer);
-    this.#copies?.remove();
+    this.#scratch?.remove();
     const released = (await this.#early ?? "") + (canWrite ? await this.#marks.release() : "");
     return released + explainPassedOver([...new Set(this.#passedOver)]);
   }
@@ -100,8 +120,8 @@ export class GitView {
     const { root, own } = repository;
     const inTree = (paths: readonly string[]): string[] => paths.filter((path) => isInWorkTree(repository, path));
     const [hidden, held] = [inTree(this.guard.unreadable), inTree(vacant)];
-    const { checksOut, commits, appliesPatch } = this.#intent;
-    if (appliesPatch && isWritable(root) && isWithin(root, this.launch.cwd)) {
+    const { checksOut, commits, appliesUnseen } = this.#intent;
+    if (appliesUnseen && isWritable(root) && isWithin(root, this.launch.cwd)) {
       refusePatchOf([...hidden, ...this.guard.protect], this.launch, repository);
     }
     const moved = repository.worktrees.find((it) => this.#intent.movedWorktrees.includes(nameOf(it)));
@@ -114,7 +134,9 @@ export class GitView {
     const locked = checksOut && isWritable(own) ? inTree(this.guard.protect) : [];
     const tracked = perhapsTracked(repository, [...ignored, ...locked]);
     this.hiddenSources.push(...tracked.filter((path) => hidden.includes(path)));
-    this.#isNeededToTheEnd ||= tracked.some((path) => !hidden.includes(path) || lstatIfPresent(path)?.isDirectory);
+    this.#isNeededToTheEnd ||= tracked.some((path) =>
+      ignored.includes(path) && (!hidden.includes(path) || lstatIfPresent(path)?.isDirectory)
+    );
     const shielded = isWritable(own) ? await this.#atRiskFromHooks(repository) : [];
     const isAtRisk = locked.length > 0 && (held.length > 0 || tracked.length > 0);
     if (isAtRisk && !isSparse(repository) && this.#holdPatterns(root, isWritable)) {
@@ -153,7 +175,9 @@ export class GitView {
     const paths = [...this.guard.unreadable, ...this.guard.protect].filter(isWritable);
     const git = findProgram("git", this.launch.cwd, this.env.PATH);
     if (!git || !paths.length) return;
-    const folder = parentOf(storedProgram(this.scope, "git", patchChecker(git, paths)));
+    const checker = storedProgram(this.scope, "git", patchChecker(git, paths));
+    const folder = parentOf(checker);
+    if (this.program === git) this.program = checker;
     this.plan.readable.push(folder);
     this.env = { ...this.env, PATH: `${folder}:${this.env.PATH}` };
   }
@@ -197,7 +221,11 @@ export class GitView {
     this.#exclude(repository, excludeLines(root, [...ignored, ...untouched]));
     const negated = excludeLines(root, real([...paths, ...theirs])).replace(/^\//gm, "!/");
     this.#substitute(patternsPath(root), `/*\n${negated}${excludeLines(root, unmarked)}`);
-    this.#configure(own, SPARSE);
+    if (!this.#sparse) {
+      Deno.writeTextFileSync(this.#sparse = this.#scratchPath(), SPARSE);
+      this.plan.readable.push(this.#sparse);
+    }
+    this.#include(own, this.#sparse);
   }
 
   /** Where the command cannot write the index, it sees a marked copy. */
@@ -205,8 +233,7 @@ export class GitView {
     const index = `${own}/index`;
     const info = lstatIfPresent(index);
     if (!info?.isFile) return false;
-    this.#copies ??= new Scratch(new StateFolder(this.scope.home).folder("scratch"));
-    const copy = realPath(this.#copies.folder.pathOf(crypto.randomUUID()), "/");
+    const copy = this.#scratchPath();
     await Deno.copyFile(index, copy);
     // git compares it with the files' times, to know which it must read.
     Deno.utimeSync(copy, info.mtime!, info.mtime!);
@@ -216,14 +243,19 @@ export class GitView {
     return true;
   }
 
+  #scratchPath(): string {
+    this.#scratch ??= new Scratch(new StateFolder(this.scope.home).folder("scratch"));
+    return realPath(this.#scratch.folder.pathOf(crypto.randomUUID()), "/");
+  }
+
   #substitute(path: string, text: string): void {
     this.plan.substitutes.set(path, storedText(this.scope, text));
   }
 
-  /** Adds settings for the one repository that git keeps in this folder. */
-  #configure(folder: string, config: string): void {
+  /** Adds a file of settings for the one repository that git keeps in this folder. */
+  #include(folder: string, file: string): void {
     const key = `includeIf.gitdir:${folder.replace(/[\\*?[]/g, "\\$&")}.path`;
-    if (!key.includes("\n")) this.env = withGitConfig(this.env, key, this.#readable(config));
+    if (!key.includes("\n")) this.env = withGitConfig(this.env, key, file);
   }
 
   #readable(text: string): string {

@@ -63,9 +63,10 @@ export async function confineGuarded(
     }
     const enclosure = backend.remount && runtime && new Enclosure(guarded, backend);
     const upkeep = enclosure && runtime.service("upkeep", () => new Upkeep());
+    view.releaseEarly(() => enclosure?.isWithoutGit ?? true);
     let isOver = true;
     if (scope.settings.guard && scope.settings.sandbox_policy.mode !== "read-only") {
-      const newcomers = new Newcomers(scope, guard, findings, isWritable, enclosure?.freed);
+      const newcomers = new Newcomers(scope, guard, findings, isWritable, enclosure);
       endings.push(() => newcomers.check(isOver));
       lastEndings.push(() => newcomers.check(true));
     }
@@ -78,7 +79,11 @@ export async function confineGuarded(
       });
     }
     const ended = async (): Promise<string> => await notesOf(endings) + (await launch.ended?.() ?? "");
-    return { ...backend.confine({ ...launch, env: view.env }, guarded), ended, cleanUp: cleanUpOf(scope) };
+    return {
+      ...backend.confine({ ...launch, env: view.env, program: view.program }, guarded),
+      ended,
+      cleanUp: cleanUpOf(scope),
+    };
   } catch (error) {
     await notesOf(endings);
     throw error;

@@ -1,6 +1,6 @@
 // A plan as bubblewrap's mounts. It reads the whole mount table again for each, which is most of what it costs.
 import { isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
-import { type Cover, EMPTY_FOLDER, fitting, hidingCover } from "./covers.ts";
+import { CLOSED_FILE, type Cover, EMPTY_FOLDER, fitting, hidingCover } from "./covers.ts";
 import { type Kernel, SINCE } from "./landlock.ts";
 import type { Plan } from "./plan.ts";
 
@@ -57,7 +57,7 @@ export function mounts(plan: Plan, { launcher, abi, capabilities, canCover }: Ke
         mount(path, "hidden", "--tmpfs");
         emptied.push(path);
       } else if (info && !info.isSymlink) {
-        mount(path, "hidden", "--ro-bind", substitute ?? "/dev/null");
+        mount(path, "hidden", "--ro-bind", substitute ?? CLOSED_FILE);
       }
     } else if (readOnly.has(path) && (around === "writable" || writable.has(path))) {
       if (lookUp(path)?.isSymlink !== false) continue;

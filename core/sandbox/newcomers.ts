@@ -4,6 +4,7 @@ import { listed } from "../base/words.ts";
 import { childOf, ifPresent, isWithin, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
 import { isUnwritable } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
+import type { Enclosure } from "./enclosure.ts";
 import { gitFolderOf, isInWorkTree, repositoryAt, workTreeOf } from "./git_files.ts";
 import { perhapsTracked } from "./git_index.ts";
 import { findingsIn, type Guarded } from "./guard.ts";
@@ -20,6 +21,7 @@ const approved = new Set<string>();
 /** What counts as a command's, and is to be set aside once no other can be in the middle of making it. */
 const blamed = new Set<string>();
 let escalated = 0;
+let latestCheck = Promise.resolve();
 
 /** A person has agreed to a change of these real paths. */
 export function expectChanges(paths: readonly string[]): void {
@@ -42,13 +44,12 @@ export class Newcomers {
   readonly #links: [path: string, target: string | undefined][];
   #isRunning = true;
 
-  /** `freed` gains the paths that the user removes meanwhile. */
   constructor(
     readonly scope: Scope,
     readonly guard: Guarded,
     findings: readonly Finding[],
     readonly isWritable: (path: string) => boolean,
-    readonly freed: ReadonlySet<string> = new Set(),
+    readonly enclosure?: Enclosure,
   ) {
     const heads = findings.filter(({ kind }) => kind === "head").map(({ path }) => path);
     this.#known = new Set([...guard.protect, ...heads, ...guard.repositories.map(({ root }) => childOf(root, ".git"))]);
@@ -66,7 +67,8 @@ export class Newcomers {
     if (isOver) watches.delete(this);
     const report = new Report(this.scope.workspace);
     try {
-      await this.#check([...peers], report);
+      // One at a time, or two would set the same file aside.
+      await (latestCheck = latestCheck.catch(() => {}).then(() => this.#check([...peers], report)));
     } catch (error) {
       if (!(error instanceof ToolError || isUnwritable(error))) throw error;
       return `${report}hanzo: the guard could not check what the command created: ${messageOf(error)}\n`;
@@ -75,34 +77,42 @@ export class Newcomers {
   }
 
   async #check(peers: readonly Newcomers[], report: Report): Promise<void> {
-    // No mount can hold a link in place.
-    for (const [path, target] of this.#links) {
-      if (target && targetOf(path) !== target) report.putBack(path, target);
-    }
     const name = (path: string, suspects: readonly Newcomers[]): void => {
       if (suspects.some((it) => !it.#named.has(path))) report.name(path);
       for (const it of suspects) it.#named.add(path);
     };
+    // No mount can hold a link in place.
+    for (const [path, target] of this.#links) {
+      if (!target || targetOf(path) === target || isApproved(path)) continue;
+      if (this.#isInTime) report.putBack(path, target);
+      else name(path, [this]);
+    }
     for (const peer of peers) {
-      const back = [...peer.freed].filter((path) => peer.#known.has(path) && peer.isWritable(path) && !isVacant(path));
+      const back = [...peer.enclosure?.freed ?? []].filter((path) =>
+        peer.#known.has(path) && peer.isWritable(path) && !isVacant(path)
+      );
       for (const path of back) if (!isApproved(path)) name(path, [peer]);
     }
     const findings = findingsIn(this.scope).filter(({ kind, path }) => kind !== "denied" && !isApproved(path));
+    for (const path of blamed) if (!lstatIfPresent(path)) blamed.delete(path);
     for (const { kind, path } of findings) {
       const suspects = peers.filter((it) => !it.#known.has(path) && it.isWritable(path));
       // A hanzo that works in a subfolder has placeholders there.
       if (!suspects.length || isVacant(path)) continue;
       if (suspects.some((it) => it.#isInTime && !it.#isRunning)) blamed.add(path);
-      if (suspects.some((it) => it.#isInTime && it.#isRunning)) continue;
+      // A command that is still running will come here too, and its git may be in the middle of a clone.
+      const running = suspects.filter((it) => it.#isInTime && it.#isRunning);
+      if (running.some((it) => !blamed.has(path) || !it.enclosure?.isWithoutGit)) continue;
       const isOwn = blamed.delete(path);
       const own = kind === "git" ? gitFolderOf(parentOf(path)) : parentOf(path);
-      const runnables = kind === "protected"
+      const [{ isWritable, guard: { protect, repositories } }] = suspects;
+      const found: Runnable[] = kind === "protected"
         ? [{ path }]
-        : await (await import("./new_repository.ts")).whatRuns(own, suspects[0].guard.repositories, this.scope);
-      // A folder may have had a `config` or `hooks` of its own before the command made it a repository.
-      const culprits: Runnable[] = kind === "head" && runnables.length ? [{ path }] : runnables;
+        : await (await import("./new_repository.ts")).whatRuns(own, repositories, this.scope);
       // The command may have pointed its `.git` at a repository of the user's.
-      for (const { path: file, harmless } of culprits.filter(({ path }) => suspects[0].isWritable(path))) {
+      const runnables = found.filter(({ path }) => isWritable(path) && !protect.some((it) => isWithin(it, path)));
+      // A folder may have had a `config` or `hooks` of its own before the command made it a repository.
+      for (const { path: file, harmless } of kind === "head" && runnables.length ? [{ path }] : runnables) {
         if (isOwn && (kind === "git" || !belongsToSource(file, this.scope))) report.setAside(file, harmless);
         else name(file, suspects);
       }

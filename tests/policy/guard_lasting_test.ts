@@ -75,3 +75,37 @@ Deno.test("a name that the user has freed is reported when it comes back", { ign
   await server.call("ps", { id, input: "go" });
   assert.match((await server.call("ps", { wait: id })).data.output, /can later run outside the sandbox: \.envrc\./);
 });
+
+Deno.test("a burst of replacements does not end a command", { ignore }, async () => {
+  using project = new UserProject({}, Deno.uid()!);
+  await project.sh("git init -q");
+  const hanzo = project.run(["shell", "--guard", `sleep 1.2; touch up; ${waitFor("done")}`]);
+  await project.sh(`${waitFor("up")}; for it in $(seq 200); do git config a.b $it; done; touch done`);
+  assert.equal((await hanzo).code, 0);
+});
+
+Deno.test(
+  "a job that began with git neither blinds the user's git nor shelters another command",
+  { ignore },
+  async () => {
+    using project = new UserProject({ ".env.test": "A=1", ".vscode/a": "1" }, Deno.uid()!);
+    await project.sh(COMMIT);
+    await using server = await connect(project, { args: ["--guard"] });
+    await server.call("shell", { command: "cd . && git checkout -qb side && echo up; sleep 60", ready: "up" });
+    await until("the marks to go", async () => !/^S/m.test(await project.sh("git ls-files -t")));
+    const changed = await project.sh(
+      "echo 2 | tee .env.test > .vscode/a; git commit -qam mine; git show --format= --name-only",
+    );
+    assert.equal(changed, ".env.test\n.vscode/a\n");
+    const { text } = await server.call("shell", { command: "git init -q new; touch new/.git/hooks/pre-commit" });
+    assert.match(text, /set aside new\/\.git\/hooks\/pre-commit,/);
+  },
+);
+
+Deno.test("a program that watches a hidden file hears nothing of writes to /dev/null", { ignore }, async () => {
+  using project = new UserProject({ ".env": "A=1" });
+  assert.deepEqual(Object.values(await project.attempt(["--guard"], ["test .env -ef /dev/null", "cat .env"])), [
+    false,
+    false,
+  ]);
+});

@@ -1,6 +1,7 @@
 // What the guard does to a project: placeholders, marks in git's index, and what it sets aside.
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
+import { findProgram } from "../../core/os/programs.ts";
 import { connectAsking } from "../support/asking.ts";
 import { connect } from "../support/mcp.ts";
 import { lacks } from "../support/needs.ts";
@@ -212,15 +213,6 @@ Deno.test("git does not lose or hide the user's own changes to guarded files", {
   await project.sh(`${COMMIT}; git switch -qc team; echo 2 | tee .vscode/a .env.test app/main.js; git commit -qam team
     git switch -q main; git diff main team > ../all.diff; git config alias.co checkout; echo mine >> .vscode/a`);
   const said = async (command: string) => (await project.run(["shell", "--guard", command])).stderr;
-  assert.match(await said("git apply ../all.diff"), /not started: its patch changes \.env\.test/);
-  await project.sh("echo unsaved > app/own; git add app/own; git commit -qm own app/own; echo more >> app/own");
-  for (const piped of ["git diff | git apply -R", "git diff > p && git apply -R p", "git apply <(git diff -R)"]) {
-    const { code, stderr } = await project.run(["sandbox", "--guard", "--", "bash", "-c", piped]);
-    assert.deepEqual([code, /not run: the patch changes \.vscode\/a,/.test(stderr)], [1, true], stderr);
-  }
-  assert.equal(project.read("app/own"), "unsaved\nmore\n");
-  assert.equal(await said("git diff app | git -C app apply -R"), "");
-  assert.equal(await project.sh("cat app/own; git reset -q HEAD~; rm p app/own"), "unsaved\n");
   assert.match(await said("git merge team"), /local changes.*\s+\.vscode\/a/);
   assert.match(await said("git reset --hard"), /made git pass over \.vscode\/a\./);
   assert.equal(await said("git commit -qam mine && git reset -q HEAD~ && git commit -qam again"), "");
@@ -312,4 +304,47 @@ Deno.test("git's other work trees stay whole, and a failure names the right caus
   assert.match(await said("echo /nowhere > .git/worktrees/one/gitdir"), /guard keeps commands from changing/);
   assert.equal(await said("git worktree prune"), "");
   assert.equal(await project.sh("ls .git/worktrees; git -C trees/one ls-files"), "one\na\n");
+});
+
+Deno.test("a patch that changes a guarded file is refused whole, however it reaches git", { ignore }, async () => {
+  using project = new UserProject({ ".vscode/a": "1\n", "my app/one": "1\n", "two": "1\n" });
+  await project.sh(
+    `${COMMIT}; for it in .vscode/a "my app/one" two; do echo 2 >> "$it"; done; git diff -R > ../back.diff
+    git commit -qam second; git format-patch -q -1 -o ../mail; git reset -q HEAD~`,
+  );
+  const guarded = (...command: string[]) => project.run(["sandbox", "--guard", "--", ...command]);
+  const refused = [
+    ["git", "apply", "../back.diff"],
+    ["git", "am", "../mail/0001-second.patch"],
+    ...[
+      "git diff | git apply -R",
+      "git diff | git apply --stat --apply -R -",
+      "git apply <(git diff -R two) <(git diff -R .vscode)",
+      "git apply --exclude=.vscode ../back.diff",
+      `git -C "my app" -C .. -c core.autocrlf=false apply -p 1 ../back.diff`,
+      `${findProgram("git", "/")} apply ../back.diff`,
+    ].map((script) => ["bash", "-c", script]),
+  ];
+  for (const command of refused) {
+    const { code, stderr } = await guarded(...command);
+    assert.ok(code && /patch changes \.vscode.*which the guard covers/.test(stderr), `${command}: ${stderr}`);
+    assert.equal(await project.sh("git diff --name-status"), "M\t.vscode/a\nM\tmy app/one\nM\ttwo\n");
+  }
+  const { code, stderr } = await guarded(
+    "bash",
+    "-ec",
+    `git apply --check ../back.diff
+    git apply --exclude '.vscode/*' ../back.diff; test "$(git diff --name-only)" = .vscode/a
+    git apply <(git diff HEAD HEAD@{1} two) <(git diff HEAD HEAD@{1} "my app")`,
+  );
+  assert.equal(code, 0, stderr);
+  assert.equal(await project.sh(`cat two "my app/one"`), "1\n2\n1\n2\n");
+});
+
+Deno.test("a work tree of the user's bare clone leaves its hooks and config alone", { ignore }, async () => {
+  using project = new UserProject({ "../theirs/a": "" });
+  await project.sh(`(cd ../theirs; ${COMMIT}); git clone -q --bare ../theirs r.git; touch r.git/hooks/pre-push
+    git -C r.git config core.editor vi`);
+  const { code, stderr } = await project.run(["shell", "--guard", "git -C r.git worktree add -q -b side ../side"]);
+  assert.deepEqual([code, stderr], [0, ""]);
 });

@@ -197,6 +197,12 @@ Deno.test("a command that the guard stops is told why, and file tools ask", { ig
   project.write("template/.envrc", "");
   const copied = await server.call("copy", { path: "template", destination: "app" });
   assert.match(copied.text, /app\/\.envrc later runs outside the sandbox/);
+  const commands = [{ id: "a", run: "git config a.b c; true" }, {
+    id: "b",
+    run: "echo wrong >&2; false",
+    after: ["a"],
+  }];
+  assert.doesNotMatch((await server.call("dag", { commands })).text, /guard keeps/);
   assert.doesNotMatch(await said("cat missing.txt .env.example"), /guard/);
   // A secret that appears while the server runs is covered from the next command on.
   project.write("new/deep/.env", "X=1");
