@@ -2,7 +2,7 @@
 import { sleep } from "../base/sleep.ts";
 import { listed } from "../base/words.ts";
 import { signalProcess } from "../os/child.ts";
-import { lstatIfPresent } from "../os/paths.ts";
+import { isWithin, lstatIfPresent, nameOf } from "../os/paths.ts";
 import { readProc } from "../os/proc.ts";
 import type { Backend } from "./backend.ts";
 import { mountsOf, occupants, processIds } from "./occupants.ts";
@@ -12,11 +12,14 @@ import { unlessClosed } from "./tool_folders.ts";
 
 const TRIES = 5;
 /** git leaves a process behind for a moment after each commit. Others get time to clean up. */
-const ENDING: [signal: Deno.Signal | undefined, waitMs: number][] = [[undefined, 100], ["SIGTERM", 1000], [
-  "SIGKILL",
-  200,
-]];
+const ENDING: { signal?: Deno.Signal; waitMs: number }[] = [
+  { waitMs: 100 },
+  { signal: "SIGTERM", waitMs: 1000 },
+  { signal: "SIGKILL", waitMs: 200 },
+];
 const POLL_MS = 10;
+/** By then bubblewrap has set the sandbox up, and no process that is outside it can come in. */
+const SET_UP_MS = 1000;
 
 export class Enclosure {
   /** The paths that it covers. */
@@ -31,16 +34,20 @@ export class Enclosure {
   readonly #due = new Set<string>();
   #others = new Set(processIds());
   #lastSeen?: string;
+  /** The names of the hidden files in the project, and whether each process is in here, for `pause`. */
+  readonly #secretNames: ReadonlySet<string>;
+  #census = new Map<string, boolean>();
 
   /** Make it just before the command starts. The plan needs a marker. */
   constructor(readonly plan: Plan, readonly backend: Backend) {
     this.paths = [...new Set([...plan.readOnly, ...plan.unreadable])];
+    const inProject = plan.unreadable.filter((path) => plan.writable.some((root) => isWithin(root, path)));
+    this.#secretNames = new Set(inProject.map(nameOf));
   }
 
   get isOccupied(): boolean {
-    const marker = this.plan.marker!;
-    if (this.#lastSeen && mountsOf(this.#lastSeen).some(({ point }) => point === marker)) return true;
-    const { done, value } = occupants([marker], this.#others).next();
+    if (this.#lastSeen && this.#holds(this.#lastSeen)) return true;
+    const { done, value } = occupants([this.plan.marker!], this.#others).next();
     this.#lastSeen = value;
     return !done;
   }
@@ -51,6 +58,25 @@ export class Enclosure {
     return names.length > 0 && !names.some((name) => /^git\b/.test(name));
   }
 
+  /** Notes its processes, so that `pause` need not look for them. */
+  takeCensus(): void {
+    if (!this.#secretNames.size || Date.now() - this.#startedAt < SET_UP_MS) return;
+    const isIn = (pid: string): boolean => this.#census.get(pid) ?? (!this.#others.has(pid) && this.#holds(pid));
+    this.#census = new Map(processIds().map((pid) => [pid, isIn(pid)]));
+  }
+
+  /**
+   * Stops its processes if one of these names is a secret's, until the result is disposed of. A development server
+   * reads a replaced `.env` sooner than it can be covered.
+   */
+  pause(names: readonly string[]): Disposable {
+    const isDue = names.some((name) => this.#secretNames.has(name));
+    const pids = isDue ? [...this.#census].filter(([, isIn]) => isIn).map(([pid]) => Number(pid)) : [];
+    for (const pid of pids) signalProcess(pid, "SIGSTOP");
+    // Children go on first, or a shell would take them for suspended.
+    return { [Symbol.dispose]: () => pids.reverse().forEach((pid) => signalProcess(pid, "SIGCONT")) };
+  }
+
   /** Covers again what has been replaced since the last look. If that fails, it ends every process. */
   async repair(): Promise<void> {
     for (const path of this.paths) if (this.#hasChanged(path)) this.#due.add(path);
@@ -59,8 +85,7 @@ export class Enclosure {
     const changed = [...this.#due].sort();
     this.#due.clear();
     for (let tries = 0;;) {
-      // A server that watches the file is racing for it, so the search for other processes comes afterwards.
-      const lost = this.#lost(changed, this.#lastSeen ? [this.#lastSeen] : []) ?? this.#lost(changed);
+      const lost = this.#lost(changed);
       if (!lost) return;
       const [pid, covers] = lost;
       await this.backend.remount!(pid, fitting(covers));
@@ -78,7 +103,7 @@ export class Enclosure {
   /** Ends every process in it, and gives the names of those that did not end by themselves. */
   async evict(atOnce = false): Promise<string[]> {
     const names = new Set<string>();
-    for (const [signal, waitMs] of ENDING.slice(atOnce ? -1 : 0)) {
+    for (const { signal, waitMs } of ENDING.slice(atOnce ? -1 : 0)) {
       for (const pid of signal ? this.#occupants() : []) {
         names.add(readProc(`${pid}/comm`).trim());
         signalProcess(Number(pid), signal!);
@@ -88,6 +113,10 @@ export class Enclosure {
       }
     }
     return [...names].filter(Boolean);
+  }
+
+  #holds(pid: string): boolean {
+    return mountsOf(pid).some(({ point }) => point === this.plan.marker);
   }
 
   #occupants(): string[] {

@@ -83,13 +83,19 @@ export class Upkeep implements Service {
     }
     for (const [enclosure, leftover] of this.#enclosures) {
       await enclosure.repair();
+      if (this.#events) enclosure.takeCensus();
       if (leftover && !enclosure.isOccupied) await this.#retire(enclosure, leftover);
     }
     const names = new Set(paths.map(nameOf));
     for (const until = Date.now() + QUIET_MS; this.#events && !this.#closed && Date.now() < until;) {
       await this.#events.wait(until - Date.now());
+      const touched = [...this.#events.events()].map(({ name }) => name);
       // An event without a name is about a watch or the queue.
-      if ([...this.#events.events()].some(({ name }) => !name || names.has(name))) return;
+      if (!touched.some((name) => !name || names.has(name))) continue;
+      using paused = new DisposableStack();
+      for (const enclosure of this.#enclosures.keys()) paused.use(enclosure.pause(touched));
+      for (const enclosure of this.#enclosures.keys()) await enclosure.repair();
+      return;
     }
   }
 

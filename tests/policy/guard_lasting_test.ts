@@ -109,3 +109,13 @@ Deno.test("a program that watches a hidden file hears nothing of writes to /dev/
     false,
   ]);
 });
+
+Deno.test("a command is held while its replaced secret is covered again, and then goes on", { ignore }, async () => {
+  using project = new UserProject({ ".env": "A=1" }, Deno.uid()!);
+  const hanzo = project.run(["shell", "--guard", `trap 'touch continued' CONT; ${waitFor("continued")}; echo done`]);
+  await until(
+    "a pause",
+    async () => (await project.sh("sed -i s/1/1/ .env; sleep 0.1"), existsSync(project.path("continued"))),
+  );
+  assert.equal((await hanzo).stdout, "done\n");
+});
