@@ -105,7 +105,9 @@ export class GitView {
       }, delay);
       Deno.unrefTimer(this.#timer);
     };
-    look(this.#intent.beginsWithGit ? POLL_MS : COURTESY_MS, false);
+    // A script that follows git, such as `npm version`, still needs those on hidden files.
+    const isPrompt = this.#intent.beginsWithGit && (this.#sparse || !this.hiddenSources.length);
+    look(isPrompt ? POLL_MS : COURTESY_MS, false);
   }
 
   /** Call this once the command has ended. It gives the lines to tell the caller. */
