@@ -77,6 +77,10 @@ for hanzo_name in $(export -p); do
   eval "[ \"\${$hanzo_name+set}\" ] && export HANZO_USER_$hanzo_name=\"\$$hanzo_name\" && unset $hanzo_name"
 done
 
+# Deno reads ~/.npmrc, and does not start if a registry there is no URL. hanzo puts HOME back first thing.
+if [ "${HOME+set}" ]; then export HANZO_USER_HOME="$HOME"; else unset HANZO_USER_HOME; fi
+export HOME=/nonexistent/hanzo
+
 # A read runs most of the little code that it loads, so it keeps a cache of its own with all of that compiled.
 hanzo_name=all
 [ "${1-} ${2-}" = "fs read" ] && hanzo_name=read && export DENO_V8_FLAGS=--no-lazy

@@ -26,6 +26,18 @@ export const DENO_FLAGS = [
 /** Variables that would change how Deno itself runs. The packed form's header has the same list. */
 const UPSETS_DENO = /^(DENO_(?!CERT$)|NODE_(?!EXTRA_CA_CERTS$)|OTEL_DENO)/;
 
+/** Deno would not start with a `~/.npmrc` whose registry is no URL, as when it names a variable that is not set. */
+const NO_HOME = "/nonexistent/hanzo";
+
+/** Undoes what kept Deno from the user's home while it started. */
+export function restoreHome(): void {
+  if (Deno.env.get("HOME") !== NO_HOME) return;
+  const home = Deno.env.get(`${STASH_PREFIX}HOME`);
+  Deno.env.delete(`${STASH_PREFIX}HOME`);
+  if (home === undefined) Deno.env.delete("HOME");
+  else Deno.env.set("HOME", home);
+}
+
 function upsetsDeno(name: string): boolean {
   return UPSETS_DENO.test(name) || (name === "LD_PRELOAD" && readManifest()?.loader !== undefined);
 }
@@ -79,7 +91,9 @@ export function selfCommand(args: readonly string[], env: Environment = userEnvi
   }
   if (manifest) {
     const deno = manifest.loader ? glibcCommand(`${parentOf(program)}/deno`, []).args : [];
-    return command([...deno, "run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+    const packed = command([...deno, "run", ...manifest.permissions, ...DENO_FLAGS, `${import.meta.dirname}/main.js`]);
+    const home = env.HOME !== undefined && { [`${STASH_PREFIX}HOME`]: env.HOME };
+    return { ...packed, env: { ...packed.env, ...home, HOME: NO_HOME } };
   }
   const root = parentOf(parentOf(import.meta.dirname!));
   return command(["run", "-A", "--quiet", `--config=${root}/deno.json`, `${root}/cli/main.ts`]);

@@ -126,3 +126,12 @@ Deno.test("the user's Deno and Node settings reach their commands and not hanzo"
   assert.deepEqual(ours(seen), ours({ ...project.env, ...env }));
   assert.deepEqual(readdirSync(project.dir).sort(), ["deno.json", "hook.cjs", "package.json"]);
 });
+
+Deno.test("an .npmrc that Deno would refuse stops neither hanzo nor its children", { ignore }, async () => {
+  using project = new Project({ "../user/.npmrc": "@team:registry=${NOT_SET}\n" });
+  const env = { HOME: `${project.root}/user` };
+  assert.equal((await project.run(["shell", 'echo "$HOME"'], { env })).stdout, `${env.HOME}\n`);
+  const { data } = await project.call("shell", { command: 'echo "$HOME"; sleep 1', ready: "user" }, [], { env });
+  assert.ok(JSON.stringify(data).includes(env.HOME));
+  assert.equal((await project.run(["-u", "HOME", HANZO, "shell", "printenv HOME"], {}, "env")).code, 1);
+});
