@@ -133,5 +133,5 @@ Deno.test("an .npmrc that Deno would refuse stops neither hanzo nor its children
   assert.equal((await project.run(["shell", 'echo "$HOME"'], { env })).stdout, `${env.HOME}\n`);
   const { data } = await project.call("shell", { command: 'echo "$HOME"; sleep 1', ready: "user" }, [], { env });
   assert.ok(JSON.stringify(data).includes(env.HOME));
-  assert.equal((await project.run(["-u", "HOME", HANZO, "shell", "printenv HOME"], {}, "env")).code, 1);
+  assert.equal((await project.run(["-u", "HOME", HANZO, "sandbox", "--", "printenv", "HOME"], {}, "env")).code, 1);
 });
