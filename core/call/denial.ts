@@ -10,7 +10,7 @@ import type { Request } from "./authorize.ts";
 
 const REFUSED = /read-only file system|permission denied|operation not permitted|\b(EROFS|EACCES|EPERM)\b/i;
 /** How tools put it in their own words. */
-const UNWRITABLE = /\b(not|any|no) writ(e-?)?able|check your permissions/i;
+const UNWRITABLE = /\b(not|any|no) writ(e-?)?able|check your permissions|unable to create temporary/i;
 const UNREACHABLE = new RegExp(
   "network is unreachable|could(n't| not) (resolve|connect)|failed to connect|connection refused|name resolution|" +
     "name or service not known|dns error|\\b(ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND)\\b",

@@ -3,6 +3,7 @@ import { commandEnvironment, isToolchainName, userEnvironment, variable } from "
 import { isWithin, linksOnTheWay, nameOf, realPath, relativeWithin } from "../os/paths.ts";
 import { needsSandbox } from "../config/settings.ts";
 import type { Scope } from "../policy/scope.ts";
+import { workTreeOf } from "../sandbox/git_files.ts";
 import { findingsIn, guardOf } from "../sandbox/guard.ts";
 import { planFor } from "../sandbox/plan.ts";
 import { dotenvVariables } from "../sandbox/secret_values.ts";
@@ -54,13 +55,17 @@ const UNSET = /missing|not (set|defined|found)|must be set|unset|unbound|require
 const LACKING = /missing|not |n't |unset|unbound|required|undefined|invalid|empty|error/i;
 const NO_LOGIN = /unable to locate credentials|gh auth login|\b(ENEEDAUTH|E401)\b|could not read Username/i;
 const NOT_TRUSTED = /\bPKIX\b|certificate|\b40[137]\b|unauthorized|no matching distribution|could not transfer/i;
+const NO_VALUE = /'undefined'|\b(received|got) undefined|\bNoneType\b/i;
 const MAX_WORDS = 30;
+const NEAR = 4;
+/** The hidden files that have been put forward on slight evidence, which happens once. */
+const suggested = new Set<string>();
 
 export async function causeOf(scope: Scope, evidence: Evidence): Promise<Cause | undefined> {
   return (needsSandbox(scope.settings) ? await guardCause(scope, evidence) : undefined) ?? knownCause(scope, evidence);
 }
 
-function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefined {
+function knownCause(scope: Scope, { command, lines, failed }: Evidence): Cause | undefined {
   const { guard, inherit_environment, pass_env, sandbox_policy: { mode, allow_git_writes } } = scope.settings;
   const passed = commandEnvironment(pass_env);
   const withheld = inherit_environment ? [] : Object.keys(userEnvironment()).filter((name) => !(name in passed));
@@ -124,6 +129,14 @@ function knownCause(scope: Scope, { lines, failed }: Evidence): Cause | undefine
         text: `The sandbox keeps ${folder} read-only. The user can add it to sandbox_policy.writable_roots.`,
       };
     }
+  }
+  // It fails without a word where it cannot lock the index.
+  const [top] = failed && /\bgit stash\b/.test(command) && mode !== "read-only" ? workTreeOf(scope.workspace) : [];
+  if (top && !canWrite(planFor(scope), top)) {
+    return {
+      line: command,
+      text: `The sandbox keeps ${top} read-only. The user can add it to sandbox_policy.writable_roots.`,
+    };
   }
 }
 
@@ -190,8 +203,17 @@ async function guardCause(scope: Scope, { command, lines, failed }: Evidence): P
   // Libraries pass over a dotenv file that they cannot read, and the program then misses a variable.
   for (const [path, variables] of await dotenvVariables(findings.filter(({ path }) => unreadable.includes(path)))) {
     const names = Object.keys(variables).filter((name) => /^[A-Z][A-Z\d_]{3,}$/.test(name));
-    const line = lines.find((it) => LACKING.test(it) && it.match(/\w+/g)?.some((word) => names.includes(word)));
+    // Settings are often declared in lower case, and a validator puts its complaint on a later line.
+    const isName = (word: string): boolean => names.includes(word.includes("_") ? word.toUpperCase() : word);
+    const line = lines.find((it, at) =>
+      it.match(/\w+/g)?.some(isName) && lines.slice(at, at + NEAR).some((it) => LACKING.test(it))
+    );
     if (line) return hidden(path, line);
+    const vague = isWithin(scope.workspace, path) && !suggested.has(path) && lines.find((it) => NO_VALUE.test(it));
+    if (vague) {
+      suggested.add(path);
+      return { line: vague, text: `This may be for want of a variable. ${hidden(path, vague).text}` };
+    }
   }
   const line = guard && lines.find((it) => NO_LOGIN.test(it));
   return line ? hidden("the credentials in the user's home", line) : undefined;

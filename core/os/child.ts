@@ -16,6 +16,8 @@ export interface Launch {
   secrets?: readonly string[];
   /** To be called once it has exited, or could not start. It gives what the sandbox has to say about the run. */
   ended?(): string | void | Promise<string | void>;
+  /** Has the listener told at once what the sandbox has to say while it runs. Otherwise `ended` gives that too. */
+  onNote?(listener: (note: string) => void): void;
   /** What takes the place of `ended` if hanzo is killed first. */
   cleanUp?: CleanUp;
 }
@@ -29,7 +31,7 @@ const LINGER_POLL_MS = 1000;
 
 /** Starts a program as the leader of a new process group. */
 export function spawn(
-  { program, args, secrets: _secrets, ended: _ended, cleanUp: _cleanUp, ...options }: Launch,
+  { program, args, secrets: _secrets, ended: _ended, onNote: _onNote, cleanUp: _cleanUp, ...options }: Launch,
 ): Deno.ChildProcess {
   return new Deno.Command(program, { ...options, args: [...args], clearEnv: true, detached: true }).spawn();
 }
@@ -77,6 +79,7 @@ export class Child {
   readonly secrets: readonly string[];
   /** Lines from the sandbox, such as about a refused host, once it has exited. */
   note = "";
+  readonly onNote: Launch["onNote"];
   readonly cleanUp?: CleanUp;
   readonly #process: Deno.ChildProcess;
   #stopping?: Promise<void>;
@@ -84,10 +87,11 @@ export class Child {
 
   constructor(
     process: Deno.ChildProcess,
-    { secrets = [], ended, cleanUp }: Pick<Launch, "secrets" | "ended" | "cleanUp"> = {},
+    { secrets = [], ended, onNote, cleanUp }: Pick<Launch, "secrets" | "ended" | "onNote" | "cleanUp"> = {},
   ) {
     this.#process = process;
     this.secrets = secrets;
+    this.onNote = onNote;
     this.cleanUp = cleanUp;
     this.exitCode = process.status.then(async (status) => {
       this.#exited = true;

@@ -54,6 +54,7 @@ export async function followChild(
     ? { stdout: new Masker(child.secrets), stderr: new Masker(child.secrets) }
     : undefined;
   const pass: OutputSink = (stream, bytes) => bytes.length ? sink(stream, bytes) : undefined;
+  child.onNote?.((note) => sink("stderr", new TextEncoder().encode(note)));
   const exitCode = await passOn(
     child,
     maskers ? (stream, bytes) => pass(stream, maskers[stream].push(bytes)) : sink,

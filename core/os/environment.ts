@@ -14,6 +14,8 @@ const PROXIES = /^(https?|all|no)_proxy$/i;
 /** Places, when their value is a path: certificates, and where toolchains and their caches lie. */
 const PLACES = /(HOME|ROOT|DIR|PREFIX|PATH|CACHE|_ENV|CERTS?|CERT_FILE|CA_?(BUNDLE|INFO|FILE|CERTS_FILE))$/i;
 const NOT_PLACES = /^(HANZO_|GITHUB_|RUNNER_|GIT_(?!SSL_)|XDG_RUNTIME_DIR$)/;
+/** A tool would otherwise send what the user has told it not to. */
+const OPT_OUTS = /TELEMETRY|ANALYTICS|DO_NOT_TRACK|UPDATE_?(NOTIFIER|CHECK)|CHECKPOINT_DISABLE/i;
 const TOOLCHAINS = new RegExp(
   `^(${
     [
@@ -72,6 +74,7 @@ function isMinimal(name: string, value: string): boolean {
 
 function isToolchainSetting(name: string, value: string): boolean {
   if (SECRET_NAME.test(name) || /(^|_)(KEY|PASS|AUTH)(_|$)/i.test(name) || /\/\/[^\s/]*@/.test(value)) return false;
+  if (OPT_OUTS.test(name) && /^(0|1|true|false|on|off|yes|no)$/i.test(value)) return true;
   if (value.startsWith("/") && PLACES.test(name)) return !NOT_PLACES.test(name);
   // Options can hold a secret of their own, as in -Dhttps.proxyPassword=…. A trust store has only public certificates.
   return isToolchainName(name) && !SECRET_NAME.test(value.replaceAll("trustStorePassword", ""));

@@ -2,7 +2,6 @@
 import { isWithin, lstatIfPresent } from "../os/paths.ts";
 import { argumentOf, type Instruction, Script } from "./launcher.ts";
 import type { Mount } from "./occupants.ts";
-import type { Plan } from "./plan.ts";
 import { unlessClosed } from "./tool_folders.ts";
 
 const [MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND, MS_REC] = [1, 2, 4, 8, 32, 0x1000, 0x4000];
@@ -33,9 +32,8 @@ export function fitting(covers: readonly Cover[]): Cover[] {
   return covers.filter((it) => (bytes += COVER_BYTES + new TextEncoder().encode(it.join()).length) <= MAX_COVERS_BYTES);
 }
 
-/** What a sandbox lacks of its plan, among these paths. Linux drops the mounts on a file that is replaced from outside. */
-export function lostCovers(paths: readonly string[], plan: Plan, mounts: readonly Mount[]): Cover[] {
-  const hidden = new Set([...plan.hidden, ...plan.unreadable]);
+/** The covers that a sandbox lacks for these paths. Linux drops the mounts on a file that is replaced from outside. */
+export function lostCovers(paths: readonly string[], hidden: ReadonlySet<string>, mounts: readonly Mount[]): Cover[] {
   const table = mounts.toSorted((a, b) => a.point.length - b.point.length);
   return paths.flatMap((path): Cover[] => {
     const info = unlessClosed(() => lstatIfPresent(path));

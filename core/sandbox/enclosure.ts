@@ -2,7 +2,7 @@
 import { sleep } from "../base/sleep.ts";
 import { listed } from "../base/words.ts";
 import { signalProcess } from "../os/child.ts";
-import { isWithin, lstatIfPresent, nameOf } from "../os/paths.ts";
+import { isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
 import { readProc } from "../os/proc.ts";
 import type { Backend } from "./backend.ts";
 import { mountsOf, occupants, processIds } from "./occupants.ts";
@@ -20,10 +20,21 @@ const ENDING: { signal?: Deno.Signal; waitMs: number }[] = [
 const POLL_MS = 10;
 /** By then bubblewrap has set the sandbox up, and no process that is outside it can come in. */
 const SET_UP_MS = 1000;
+/** Until then a new secret is taken for the command's own, as in `cp .env.example .env && make`. */
+const OWN_SECRETS_MS = 5000;
+const MAX_PATHS = 2000;
+
+export interface Project {
+  root: string;
+  /** Where a new secret is likeliest. */
+  folders: readonly string[];
+  /** Whether a file at this path below the root must be hidden. */
+  isDenied(path: string): boolean;
+}
 
 export class Enclosure {
   /** The paths that it covers. */
-  readonly paths: readonly string[];
+  readonly paths: Set<string>;
   /** Those that were removed from outside at some time, which freed their names. */
   readonly freed = new Set<string>();
   /** What to tell the caller. */
@@ -34,15 +45,28 @@ export class Enclosure {
   readonly #due = new Set<string>();
   #others = new Set(processIds());
   #lastSeen?: string;
-  /** The names of the hidden files in the project, and whether each process is in here, for `pause`. */
-  readonly #secretNames: ReadonlySet<string>;
+  readonly #hidden: Set<string>;
+  /** Whether each process is in here. */
   #census = new Map<string, boolean>();
 
   /** Make it just before the command starts. The plan needs a marker. */
-  constructor(readonly plan: Plan, readonly backend: Backend) {
-    this.paths = [...new Set([...plan.readOnly, ...plan.unreadable])];
-    const inProject = plan.unreadable.filter((path) => plan.writable.some((root) => isWithin(root, path)));
-    this.#secretNames = new Set(inProject.map(nameOf));
+  constructor(readonly plan: Plan, readonly backend: Backend, readonly project: Project) {
+    this.paths = new Set([...plan.readOnly, ...plan.unreadable]);
+    this.#hidden = new Set([...plan.hidden, ...plan.unreadable]);
+  }
+
+  /** The folders whose entries matter to it. */
+  get folders(): string[] {
+    return [...this.project.folders, ...[...this.paths].map(parentOf)];
+  }
+
+  /** Whether it covers a path, which it may from now on. */
+  takesIn(path: string): boolean {
+    const isNew = !this.paths.has(path) && this.paths.size < MAX_PATHS && Date.now() - this.#startedAt > OWN_SECRETS_MS;
+    if (isNew && isWithin(this.project.root, path) && this.project.isDenied(path)) {
+      for (const set of [this.paths, this.#hidden]) set.add(path);
+    }
+    return this.paths.has(path);
   }
 
   get isOccupied(): boolean {
@@ -60,17 +84,17 @@ export class Enclosure {
 
   /** Notes its processes, so that `pause` need not look for them. */
   takeCensus(): void {
-    if (!this.#secretNames.size || Date.now() - this.#startedAt < SET_UP_MS) return;
+    if (Date.now() - this.#startedAt < SET_UP_MS) return;
     const isIn = (pid: string): boolean => this.#census.get(pid) ?? (!this.#others.has(pid) && this.#holds(pid));
     this.#census = new Map(processIds().map((pid) => [pid, isIn(pid)]));
   }
 
   /**
-   * Stops its processes if one of these names is a secret's, until the result is disposed of. A development server
+   * Stops its processes if one of these paths is a secret of the project, until the result is disposed of. A development server
    * reads a replaced `.env` sooner than it can be covered.
    */
-  pause(names: readonly string[]): Disposable {
-    const isDue = names.some((name) => this.#secretNames.has(name));
+  pause(paths: readonly string[]): Disposable {
+    const isDue = paths.some((path) => this.#hidden.has(path) && isWithin(this.project.root, path));
     const pids = isDue ? [...this.#census].filter(([, isIn]) => isIn).map(([pid]) => Number(pid)) : [];
     for (const pid of pids) signalProcess(pid, "SIGSTOP");
     // Children go on first, or a shell would take them for suspended.
@@ -128,7 +152,7 @@ export class Enclosure {
   /** Each process is looked at, since one may have made itself a copy of the mounts. */
   #lost(paths: readonly string[], pids = this.#occupants()): [pid: string, Cover[]] | undefined {
     for (const pid of pids) {
-      const covers = lostCovers(paths, this.plan, mountsOf(pid));
+      const covers = lostCovers(paths, this.#hidden, mountsOf(pid));
       if (covers.length) return [pid, covers];
     }
   }

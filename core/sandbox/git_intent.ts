@@ -5,7 +5,7 @@ import { aliasesOf, type Repository } from "./git_files.ts";
 
 export interface GitIntent {
   usesGit: boolean;
-  /** Whether it goes on to another program, such as a server, and whether its git comes before all others. */
+  /** Whether it goes on to another program, such as a server, and not round a loop. And whether its git comes before all others. */
   goesOn: boolean;
   beginsWithGit: boolean;
   /** It moves the work tree to another commit. */
@@ -13,6 +13,7 @@ export interface GitIntent {
   /** It also takes uncommitted changes away. */
   cleans: boolean;
   commits: boolean;
+  showsChanges: boolean;
   appliesPatch: boolean;
   /** It applies one with `git am`, or with a git that it names by its path. */
   appliesUnseen: boolean;
@@ -39,12 +40,13 @@ export function intentOf({ program, args, cwd }: Launch, repositories: readonly 
   const lastGit = steps.findLastIndex((it) => /\bgit\b/.test(it));
   return {
     usesGit: start >= 0,
-    goesOn: lastGit < steps.length - 1 && (start < 0 || !/\bdone\b/.test(steps.slice(lastGit + 1).join())),
+    goesOn: lastGit < steps.length - 1 && !/\b(do|while|until)\s/.test(steps.slice(0, lastGit + 1).join(" ")),
     beginsWithGit: start >= 0 && steps.slice(0, lastGit).every((it) => /\b(git|cd)\s/.test(it)),
     // A new work tree would inherit the patterns of a sparse checkout.
     checksOut: (cleans || moves) && !/\bworktree\s+add\b/.test(text),
     cleans,
     commits: has("add commit"),
+    showsChanges: has("status"),
     runsHooks: has("commit push"),
     runsManager: /\b(pre[-_]?commit|prek|lint-staged|lefthook)(?![\w-])/.test(text.replace(/(hooks|husky)\/\S+/g, "")),
     stagesAll: /\bcommit\s+(-\S+\s+)*(-[a-z]*a[a-z]*|--all)\s|\badd\s+(-A|-u|--all)\s*($|[;&])/.test(`${text} `) ||

@@ -36,7 +36,7 @@ import { unlessClosed } from "./tool_folders.ts";
 const SPARSE = "[core]\nsparseCheckout\nsparseCheckoutCone = false\n[sparse]\nexpectFilesOutsideOfPatterns\n";
 /** Marks blind the user's own git too, so a server does not keep them for hours where git would only complain. */
 const COURTESY_MS = 120_000;
-const POLL_MS = 500;
+const POLL_MS = 200;
 
 /** A plan that is still being made. */
 export type OpenPlan = Plan & { substitutes: Map<string, string>; readable: string[] };
@@ -45,6 +45,8 @@ export class GitView {
   /** The command's environment, with the settings that its git needs. */
   env: Environment;
   program: string;
+  /** Hears what a checkout left behind, if the command goes on after it. */
+  listener?: (note: string) => void;
   /** The hidden paths that git tracks. */
   readonly hiddenSources: string[] = [];
   readonly #intent: GitIntent;
@@ -101,7 +103,10 @@ export class GitView {
         if (!isWithout || !wasWithout) return look(POLL_MS, isWithout);
         // Left on, a sparse checkout would have a later git set marks that nobody takes away.
         if (this.#sparse) unlessClosed(() => Deno.truncateSync(this.#sparse!));
-        this.#early = this.#marks.release().catch(() => "");
+        this.#early = this.#marks.release().then((note) => {
+          if (note) this.listener?.(note);
+          return this.listener ? "" : note;
+        }, () => "");
       }, delay);
       Deno.unrefTimer(this.#timer);
     };
@@ -129,7 +134,7 @@ export class GitView {
     const moved = repository.worktrees.find((it) => this.#intent.movedWorktrees.includes(nameOf(it)));
     if (moved && isWritable(own)) throw heldInPlace(moved);
     const behind = await this.#marks.behind(root);
-    if (commits) this.#passedOver.push(...behind);
+    if (commits || this.#intent.showsChanges) this.#passedOver.push(...behind);
     // Otherwise `git add -A` would fail on a file that it cannot read, and `git clean` on a placeholder.
     const ignored = [...new Set([...hidden, ...held, ...behind.map((path) => childOf(root, path))])];
     this.#exclude(repository, excludeLines(root, ignored));

@@ -1,11 +1,12 @@
 // Starts one command under `guard` or `deny_read`.
 import type { Services } from "../base/service.ts";
 import type { Launch } from "../os/child.ts";
-import { isWithin, parentOf, realEntryPath } from "../os/paths.ts";
+import { isWithin, parentOf, realEntryPath, relativeWithin } from "../os/paths.ts";
 import type { CleanUp } from "../os/watchdog.ts";
+import { DenyPatterns } from "../policy/deny_patterns.ts";
 import type { Scope } from "../policy/scope.ts";
 import type { Backend } from "./backend.ts";
-import { Enclosure } from "./enclosure.ts";
+import { Enclosure, type Project } from "./enclosure.ts";
 import { withGitConfig } from "./git_files.ts";
 import { GitView } from "./git_view.ts";
 import { findingsIn, guardOf } from "./guard.ts";
@@ -61,7 +62,7 @@ export async function confineGuarded(
       if (!plan.ignoresGit) await view.open(isWritable);
       endings.push(() => explainHiddenSources(launch, scope, view.hiddenSources));
     }
-    const enclosure = backend.remount && runtime && new Enclosure(guarded, backend);
+    const enclosure = backend.remount && runtime && new Enclosure(guarded, backend, projectOf(scope, launch, readable));
     const upkeep = enclosure && runtime.service("upkeep", () => new Upkeep());
     view.releaseEarly(() => enclosure?.isWithoutGit ?? true);
     let isOver = true;
@@ -82,12 +83,26 @@ export async function confineGuarded(
     return {
       ...backend.confine({ ...launch, env: view.env, program: view.program }, guarded),
       ended,
+      onNote: (listener) => view.listener = listener,
       cleanUp: cleanUpOf(scope),
     };
   } catch (error) {
     await notesOf(endings);
     throw error;
   }
+}
+
+function projectOf({ workspace, settings, permissions }: Scope, { cwd }: Launch, readable: readonly string[]): Project {
+  const deny = new DenyPatterns(settings.guard ? permissions.denyPatterns : []);
+  const isAllowed = (path: string): boolean => readable.some((it) => isWithin(it, path) && !isWithin(it, workspace));
+  return {
+    root: workspace,
+    folders: [workspace, cwd],
+    isDenied: (path) => {
+      const name = relativeWithin(workspace, path);
+      return !name.split("/").includes(".git") && deny.covers(name) && !isAllowed(path);
+    },
+  };
 }
 
 /** Runs each once, the last first. */

@@ -3,7 +3,7 @@ import { messageOf } from "../base/error.ts";
 import type { Service } from "../base/service.ts";
 import { listed } from "../base/words.ts";
 import { IN, Inotify } from "../os/inotify.ts";
-import { nameOf, parentOf } from "../os/paths.ts";
+import { childOf } from "../os/paths.ts";
 import type { Enclosure } from "./enclosure.ts";
 
 const POLL_MS = 50;
@@ -22,7 +22,7 @@ interface Leftover {
 export class Upkeep implements Service {
   /** Each with its leftover, once its command has ended. */
   readonly #enclosures = new Map<Enclosure, Leftover | undefined>();
-  readonly #watches = new Set<number>();
+  readonly #watches = new Map<number, string>();
   #events?: Inotify;
   #timer?: ReturnType<typeof setTimeout>;
   #round?: Promise<void>;
@@ -76,22 +76,23 @@ export class Upkeep implements Service {
     if (!this.#enclosures.size) return;
     if (++this.#polls > POLLS_BEFORE_EVENTS) this.#events ??= Inotify.open();
     // Watch first, so that nothing falls between the look and the events.
-    const paths = [...this.#enclosures.keys()].flatMap(({ paths }) => paths);
-    for (const folder of this.#events ? new Set(paths.map(parentOf)) : []) {
+    for (const folder of this.#events ? new Set([...this.#enclosures.keys()].flatMap(({ folders }) => folders)) : []) {
       const watch = this.#events!.watch(folder, IN.CREATE | IN.DELETE | IN.MOVED_FROM | IN.MOVED_TO);
-      if (watch !== undefined) this.#watches.add(watch);
+      if (watch !== undefined) this.#watches.set(watch, folder);
     }
     for (const [enclosure, leftover] of this.#enclosures) {
       await enclosure.repair();
       if (this.#events) enclosure.takeCensus();
       if (leftover && !enclosure.isOccupied) await this.#retire(enclosure, leftover);
     }
-    const names = new Set(paths.map(nameOf));
     for (const until = Date.now() + QUIET_MS; this.#events && !this.#closed && Date.now() < until;) {
       await this.#events.wait(until - Date.now());
-      const touched = [...this.#events.events()].map(({ name }) => name);
+      const events = [...this.#events.events()];
+      const touched = events.filter(({ name }) => name)
+        .map(({ watch, name }) => childOf(this.#watches.get(watch) ?? "/", name))
+        .filter((path) => [...this.#enclosures.keys()].filter((it) => it.takesIn(path)).length);
       // An event without a name is about a watch or the queue.
-      if (!touched.some((name) => !name || names.has(name))) continue;
+      if (!touched.length && events.every(({ name }) => name)) continue;
       using paused = new DisposableStack();
       for (const enclosure of this.#enclosures.keys()) paused.use(enclosure.pause(touched));
       for (const enclosure of this.#enclosures.keys()) await enclosure.repair();
@@ -117,7 +118,7 @@ export class Upkeep implements Service {
 
   /** Each gives an event, which ends the wait. */
   #unwatch(): void {
-    for (const watch of this.#watches) this.#events?.unwatch(watch);
+    for (const watch of this.#watches.keys()) this.#events?.unwatch(watch);
     this.#watches.clear();
   }
 }

@@ -119,3 +119,21 @@ Deno.test("a command is held while its replaced secret is covered again, and the
   );
   assert.equal((await hanzo).stdout, "done\n");
 });
+
+Deno.test(
+  "a job says at once what its checkout left behind, and a new secret is hidden from it",
+  { ignore },
+  async () => {
+    using project = new UserProject({ ".vscode/a": "1" }, Deno.uid()!);
+    await project.sh(`${COMMIT}; git switch -qc team; echo 2 > .vscode/a; git commit -qam team; git switch -q main`);
+    project.configure({ sandbox_policy: { allow_read: [".env.open"] } });
+    await using server = await connect(project, { args: ["--guard", "--structured"] });
+    const command = `git merge -q team && echo A=own > .env && sleep 5.2 && touch up && ${waitFor(".env.local")}
+    while cat .env.local >/dev/null 2>&1; do sleep 0.02; done; cat .env .env.open`;
+    const { data: { id } } = await server.call("shell", { command, ready: "kept git from updating .vscode/a" });
+    assert.match((await server.call("shell", { command: "git status -s" })).text, /pass over \.vscode\/a/);
+    await until("the job", () => existsSync(project.path("up")));
+    await project.sh("echo B=open > .env.open; echo C=secret > .env.local");
+    assert.match((await server.call("ps", { wait: id })).data.output, /A=own\nB=open\n/);
+  },
+);

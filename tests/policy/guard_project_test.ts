@@ -90,6 +90,8 @@ for (const uid of USERS) {
     }
     const { stderr } = await project.run(["shell", "--guard", "git commit -am x"], { cwd: project.path("app") });
     assert.match(stderr, /keeps \S+\/\.git read-only.*writable_roots/);
+    const stashed = await project.run(["shell", "--guard", "echo >> main.js; git stash"], { cwd: project.path("app") });
+    assert.match(stashed.stderr, /keeps \S+ read-only.*writable_roots/);
     // A script's use of git does not show, and git would take the hidden folder for deleted.
     project.write("../release", "echo 4 > app/main.js; git commit -qam fourth");
     const release = await project.run(["shell", "--guard", "sh ../release"]);

@@ -185,6 +185,11 @@ Deno.test("a command that the guard stops is told why, and file tools ask", { ig
   assert.match(await said("cat ~/.ssh/id_ed25519"), /guard hides ~\/\.ssh.*allow_read/);
   assert.match(await said("test -f .env"), /guard hides \.env/);
   assert.match(await said("echo DATABASE_URL is not set; exit 1"), /guard hides \.env/);
+  assert.match(await said("printf 'api_token\\n  Field required\\n'; exit 1"), /guard hides \.env/);
+  assert.match(
+    await said(`echo "Invalid URL, input: 'undefined'"; exit 1`),
+    /may be for want of a variable.*guard hides/,
+  );
   assert.match(await said("git remote add origin somewhere"), /guard keeps commands from changing git's config/);
   assert.match(await said("echo {} > .mcp.json"), /guard keeps commands from changing \.mcp\.json/);
   await project.sh("git branch before; git add -f .env; git commit -qm secret");

@@ -175,6 +175,7 @@ Deno.test(
       HTTPS_PROXY: "http://proxy.example:1",
       no_proxy: "a",
       APP_MODE: "a",
+      NEXT_TELEMETRY_DISABLED: "1",
       MAVEN_OPTS: "-Djavax.net.ssl.trustStorePassword=changeit",
       ...Object.fromEntries(places),
     };
