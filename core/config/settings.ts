@@ -67,6 +67,11 @@ export function needsSandbox({ guard, sandbox_policy: policy }: Config): boolean
   return !!(guard || policy?.network_hosts || policy?.deny_read?.length);
 }
 
+/** Whether the config keeps any file from being read. */
+export function hidesFiles({ guard, sandbox_policy: policy }: Config): boolean {
+  return !!(guard || policy?.deny_read?.length);
+}
+
 /** The later value wins, field by field. A list is one value, except that lists of rules add up. */
 export function mergeConfig<T extends object>(earlier: T, later: object, section?: string): T {
   const merged = new Map<string, unknown>(Object.entries(earlier));

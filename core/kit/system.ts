@@ -13,6 +13,7 @@ export {
   realEntryPath,
   realPath,
   relativeWithin,
+  stampOf,
   statIfPresent,
 } from "../os/paths.ts";
 export { withProcessVariables } from "../os/process_variables.ts";

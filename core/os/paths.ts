@@ -34,6 +34,11 @@ export function statIfPresent(path: string): Deno.FileInfo | undefined {
   return askDisk(Deno.statSync, path);
 }
 
+/** Text that changes when the file does. */
+export function stampOf(info: Deno.FileInfo | undefined): string {
+  return `${info?.ino} ${info?.size} ${info?.mtime?.getTime()}`;
+}
+
 export function lstatIfPresent(path: string): Deno.FileInfo | undefined {
   return askDisk(Deno.lstatSync, path);
 }

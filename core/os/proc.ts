@@ -10,11 +10,14 @@ export function readProc(path: string): string {
   }
 }
 
+export function processIds(): string[] {
+  return [...Deno.readDirSync("/proc")].map(({ name }) => name).filter((name) => name[0] <= "9");
+}
+
 /** The `stat` of every process, by its id. */
 export function allProcessStats(): [pid: number, stat: string][] {
   try {
-    const pids = [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter(Boolean);
-    return pids.map((pid) => [pid, readProc(`${pid}/stat`)]);
+    return processIds().map((pid) => [Number(pid), readProc(`${pid}/stat`)]);
   } catch (error) {
     if (!(error instanceof Deno.errors.NotCapable)) throw error;
     // A process's name can hold a newline, so the records end in NUL and the id comes from the file's name.

@@ -1,6 +1,6 @@
 import { ToolError } from "../base/error.ts";
 import type { Launch } from "../os/child.ts";
-import { listsHosts, needsSandbox } from "../config/settings.ts";
+import { hidesFiles, listsHosts, needsSandbox } from "../config/settings.ts";
 import { logCall } from "../os/log.ts";
 import { isWithin, lstatIfPresent, parentOf, realPath, statIfPresent } from "../os/paths.ts";
 import { keeperPath, StateFolder } from "../os/state.ts";
@@ -82,8 +82,7 @@ async function confineWith(
   if (!backend.protectsInsideRoots) warnOnce(scope, plan);
   if (backend.mounts && Deno.uid() !== 0) plan = { ...plan, substitutes: sshSubstitutes(scope) };
   [launch, plan] = await withToolFolders(launch, plan, scope, backend);
-  const { guard, sandbox_policy: { deny_read } } = scope.settings;
-  if (!guard && !deny_read?.length) return backend.confine(launch, plan);
+  if (!hidesFiles(scope.settings)) return backend.confine(launch, plan);
   return await (await import("./guarded_launch.ts")).confineGuarded(launch, scope, plan, backend, visitor?.runtime);
 }
 

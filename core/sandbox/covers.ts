@@ -1,13 +1,12 @@
 // Mounts that the launcher makes: those that would take bubblewrap long, and those that a running sandbox has lost.
 import { isWithin, lstatIfPresent } from "../os/paths.ts";
-import { argumentOf, type Instruction, Script } from "./launcher.ts";
+import { argumentOf, type Instruction, keptScript, Script } from "./launcher.ts";
 import type { Mount } from "./occupants.ts";
 import { unlessClosed } from "./tool_folders.ts";
 
 const [MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND, MS_REC] = [1, 2, 4, 8, 32, 0x1000, 0x4000];
 const [AT_FDCWD, AT_RECURSIVE, CLONE_NEWNS, NS_GET_USERNS] = [-100, 0x8000, 0x20000, 0xb701];
 const NAMESPACE_FD = 99;
-const KEPT_SCRIPTS = 16;
 /** What a cover takes of a script besides its paths, and what all may take. */
 const [COVER_BYTES, MAX_COVERS_BYTES] = [150, 48_000];
 
@@ -44,19 +43,14 @@ export function lostCovers(paths: readonly string[], hidden: ReadonlySet<string>
   });
 }
 
-const scripts = new Map<string, string>();
-
 /** A script that makes these mounts, and then starts its program in this folder. */
 export function coverScript(covers: readonly Cover[], cwd: string): string {
-  const key = JSON.stringify([covers, cwd]);
-  if (!scripts.has(key)) {
-    if (scripts.size >= KEPT_SCRIPTS) scripts.clear();
+  return keptScript([covers, cwd], () => {
     // bubblewrap leaves its program in a user namespace further down, which has no say over its mounts.
     const script = new Script().add({ call: "unshare", args: [CLONE_NEWNS] });
     // The folder that it was in may now lie under a cover.
-    scripts.set(key, addCovers(script, covers).add({ call: "chdir", args: [script.store(cwd)] }).encode());
-  }
-  return scripts.get(key)!;
+    return addCovers(script, covers).add({ call: "chdir", args: [script.store(cwd)] }).encode();
+  });
 }
 
 /** A script that makes these mounts for a running process. */

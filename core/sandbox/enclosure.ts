@@ -3,9 +3,9 @@ import { sleep } from "../base/sleep.ts";
 import { listed } from "../base/words.ts";
 import { signalProcess } from "../os/child.ts";
 import { isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
-import { readProc } from "../os/proc.ts";
+import { processIds, readProc } from "../os/proc.ts";
 import type { Backend } from "./backend.ts";
-import { mountsOf, occupants, processIds } from "./occupants.ts";
+import { mountsOf, occupants } from "./occupants.ts";
 import type { Plan } from "./plan.ts";
 import { type Cover, fitting, lostCovers } from "./covers.ts";
 import { unlessClosed } from "./tool_folders.ts";
@@ -34,7 +34,7 @@ export interface Project {
 
 export class Enclosure {
   /** The paths that it covers. */
-  readonly paths: Set<string>;
+  readonly #paths: Set<string>;
   /** Those that were removed from outside at some time, which freed their names. */
   readonly freed = new Set<string>();
   /** What to tell the caller. */
@@ -51,22 +51,23 @@ export class Enclosure {
 
   /** Make it just before the command starts. The plan needs a marker. */
   constructor(readonly plan: Plan, readonly backend: Backend, readonly project: Project) {
-    this.paths = new Set([...plan.readOnly, ...plan.unreadable]);
+    this.#paths = new Set([...plan.readOnly, ...plan.unreadable]);
     this.#hidden = new Set([...plan.hidden, ...plan.unreadable]);
   }
 
   /** The folders whose entries matter to it. */
   get folders(): string[] {
-    return [...this.project.folders, ...[...this.paths].map(parentOf)];
+    return [...this.project.folders, ...[...this.#paths].map(parentOf)];
   }
 
   /** Whether it covers a path, which it may from now on. */
   takesIn(path: string): boolean {
-    const isNew = !this.paths.has(path) && this.paths.size < MAX_PATHS && Date.now() - this.#startedAt > OWN_SECRETS_MS;
+    const isNew = !this.#paths.has(path) && this.#paths.size < MAX_PATHS &&
+      Date.now() - this.#startedAt > OWN_SECRETS_MS;
     if (isNew && isWithin(this.project.root, path) && this.project.isDenied(path)) {
-      for (const set of [this.paths, this.#hidden]) set.add(path);
+      for (const set of [this.#paths, this.#hidden]) set.add(path);
     }
-    return this.paths.has(path);
+    return this.#paths.has(path);
   }
 
   get isOccupied(): boolean {
@@ -90,8 +91,8 @@ export class Enclosure {
   }
 
   /**
-   * Stops its processes if one of these paths is a secret of the project, until the result is disposed of. A development server
-   * reads a replaced `.env` sooner than it can be covered.
+   * Stops its processes if one of these paths is a secret of the project, until the result is disposed of.
+   * A development server reads a replaced `.env` sooner than it can be covered.
    */
   pause(paths: readonly string[]): Disposable {
     const isDue = paths.some((path) => this.#hidden.has(path) && isWithin(this.project.root, path));
@@ -103,7 +104,7 @@ export class Enclosure {
 
   /** Covers again what has been replaced since the last look. If that fails, it ends every process. */
   async repair(): Promise<void> {
-    for (const path of this.paths) if (this.#hasChanged(path)) this.#due.add(path);
+    for (const path of this.#paths) if (this.#hasChanged(path)) this.#due.add(path);
     // The sandbox may still be being set up.
     if (!this.#due.size || !this.isOccupied) return;
     const changed = [...this.#due].sort();

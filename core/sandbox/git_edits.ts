@@ -1,7 +1,7 @@
 // Which protected files the user has edited. Asking git takes longer than most commands, so the answer is kept.
-import { childOf, lstatIfPresent } from "../os/paths.ts";
+import { childOf, lstatIfPresent, stampOf } from "../os/paths.ts";
 import type { Repository } from "./git_files.ts";
-import { type Git, identityOf } from "./git_index.ts";
+import type { Git } from "./git_index.ts";
 
 interface Answer {
   /** The index, and each file that it has below the paths. */
@@ -32,4 +32,8 @@ export async function editedFiles(git: Git, { root, own }: Repository, paths: re
   if (answers.size >= KEPT_ANSWERS) answers.clear();
   answers.set(key, { files: [index, ...files], identity, edited });
   return edited;
+}
+
+function identityOf(files: readonly string[]): string {
+  return files.map(lstatIfPresent).map(stampOf).join("\n");
 }

@@ -2,7 +2,7 @@
 import { sleep } from "../base/sleep.ts";
 import type { Launch } from "../os/child.ts";
 import { variable } from "../os/environment.ts";
-import { ifPresent, lstatIfPresent, parentOf, relativeWithin } from "../os/paths.ts";
+import { ifPresent, lstatIfPresent, parentOf, relativeWithin, stampOf } from "../os/paths.ts";
 import { findProgram } from "../os/programs.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
@@ -36,15 +36,10 @@ const searches = new Map<string, { identity: string; found: Map<string, boolean>
 /** One character for each byte. Strings are searched natively, and bytes are not. */
 const byByte = new TextDecoder("latin1");
 
-/** Text that changes when one of these files does. */
-export function identityOf(files: readonly string[]): string {
-  return files.map(lstatIfPresent).map((it) => `${it?.ino} ${it?.size} ${it?.mtime?.getTime()}`).join("\n");
-}
-
 /** Those of these paths that the repository may track. Asking git would take longer than most commands. */
 export function perhapsTracked({ root, own }: Repository, paths: readonly string[]): string[] {
   if (!paths.length) return [];
-  const identity = identityOf([`${own}/index`]);
+  const identity = stampOf(lstatIfPresent(`${own}/index`));
   if (searches.size > KEPT_SEARCHES) searches.clear();
   if (searches.get(own)?.identity !== identity) searches.set(own, { identity, found: new Map() });
   const { found } = searches.get(own)!;

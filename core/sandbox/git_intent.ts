@@ -5,7 +5,7 @@ import { aliasesOf, type Repository } from "./git_files.ts";
 
 export interface GitIntent {
   usesGit: boolean;
-  /** Whether it goes on to another program, such as a server, and not round a loop. And whether its git comes before all others. */
+  /** Whether it goes on to another program, such as a server, and not round a loop. */
   goesOn: boolean;
   beginsWithGit: boolean;
   /** It moves the work tree to another commit. */
@@ -21,6 +21,8 @@ export interface GitIntent {
   /** It names a manager of hooks. Those put unstaged changes away while they work. */
   runsManager: boolean;
   stagesAll: boolean;
+  /** The words of its `git add`. */
+  staged: string[];
   /** The last part of each work tree that it removes or moves. */
   movedWorktrees: string[];
 }
@@ -51,6 +53,7 @@ export function intentOf({ program, args, cwd }: Launch, repositories: readonly 
     runsManager: /\b(pre[-_]?commit|prek|lint-staged|lefthook)(?![\w-])/.test(text.replace(/(hooks|husky)\/\S+/g, "")),
     stagesAll: /\bcommit\s+(-\S+\s+)*(-[a-z]*a[a-z]*|--all)\s|\badd\s+(-A|-u|--all)\s*($|[;&])/.test(`${text} `) ||
       (/\badd\s+(-A\s+)?\.\s*($|[;&])/.test(text) && repositories.some(({ root }) => root === cwd)),
+    staged: args.join(" ").match(/\bgit\s+add\s[^;&|\n]*/g)?.join(" ").split(/[\s"']+/).filter(Boolean) ?? [],
     movedWorktrees: [...text.matchAll(/\bworktree\s+(?:remove|move)\s+(?:-\S+\s+)*["']?([^\s;&|"']+)/g)]
       .map(([, path]) => nameOf(path.replace(/\/+$/, ""))),
     appliesPatch: has("apply"),

@@ -165,16 +165,15 @@ export class GitView {
    * would never put the others back, so it is not to see the user's edits of protected files.
    */
   async #atRiskFromHooks(repository: Repository): Promise<string[]> {
-    const { usesGit, runsHooks, runsManager, stagesAll } = this.#intent;
+    const { usesGit, runsHooks, runsManager, stagesAll, staged } = this.#intent;
     const protect = this.guard.protect.filter((path) => isInWorkTree(repository, path));
     // A script may run it too.
     const isConfigured = protect.includes(childOf(repository.root, ".pre-commit-config.yaml"));
     if (stagesAll || !(runsManager || (usesGit ? runsHooks && repository.hasHooks : isConfigured))) return [];
     const tracked = fromTop(repository.root, perhapsTracked(repository, protect));
     const edited = tracked.length ? await editedFiles(this.#git, repository, tracked) : [];
-    const staged = this.launch.args.join(" ").match(/\bgit\s+add\s[^;&|\n]*/g)?.join(" ").split(/[\s"']+/) ?? [];
     return edited.filter((path) =>
-      !staged.some((it) => it && isWithin(absolutePath(it, this.launch.cwd), childOf(repository.root, path)))
+      !staged.some((it) => isWithin(absolutePath(it, this.launch.cwd), childOf(repository.root, path)))
     );
   }
 

@@ -1,6 +1,6 @@
 import { isWithin, statIfPresent } from "../os/paths.ts";
 import type { Backend } from "./backend.ts";
-import { argumentOf, type Instruction, intactLauncher, Script } from "./launcher.ts";
+import { argumentOf, type Instruction, intactLauncher, keptScript, Script } from "./launcher.ts";
 import type { Plan } from "./plan.ts";
 import { FAMILIES, seccompFilter } from "./seccomp.ts";
 
@@ -50,18 +50,9 @@ export function versionScript(script = new Script()): string {
   return script.add({ call: "landlock_create_ruleset", args: [0, 0, 1], result: argumentOf(exit, 0) }, exit).encode();
 }
 
-/** Commands share a few restrictions, and building a script takes longer than running it. */
-const scripts = new Map<string, string>();
-const KEPT_SCRIPTS = 16;
-
 /** A script that gives up privileges, then applies Landlock and seccomp. */
 export function restrictionScript(restriction: Restriction): string {
-  const key = JSON.stringify(restriction);
-  if (!scripts.has(key)) {
-    if (scripts.size >= KEPT_SCRIPTS) scripts.clear();
-    scripts.set(key, buildScript(restriction));
-  }
-  return scripts.get(key)!;
+  return keptScript(restriction, () => buildScript(restriction));
 }
 
 function buildScript(restriction: Restriction): string {

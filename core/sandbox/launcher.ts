@@ -80,6 +80,19 @@ export function argumentOf(step: Instruction, index: number): Pointer {
   return new Pointer(step, 4 + 4 * index);
 }
 
+const scripts = new Map<string, string>();
+const KEPT_SCRIPTS = 32;
+
+/** Commands share a few scripts, and building one takes longer than running it. */
+export function keptScript(inputs: unknown, build: () => string): string {
+  const key = JSON.stringify(inputs);
+  if (!scripts.has(key)) {
+    if (scripts.size >= KEPT_SCRIPTS) scripts.clear();
+    scripts.set(key, build());
+  }
+  return scripts.get(key)!;
+}
+
 /** A list of system calls for the launcher, with the memory that they point at. */
 export class Script {
   readonly #steps: Instruction[] = [];

@@ -1,15 +1,11 @@
 // Finds the processes in a sandbox by its mounts, which they can neither shed nor leave.
-import { readProc } from "../os/proc.ts";
+import { processIds, readProc } from "../os/proc.ts";
 
 const MAX_ROUNDS = 20;
 
 export interface Mount {
   point: string;
   readOnly: boolean;
-}
-
-export function processIds(): string[] {
-  return [...Deno.readDirSync("/proc")].map(({ name }) => name).filter((name) => name[0] <= "9");
 }
 
 /** What a process has mounted, in order. Nothing if it has ended. */

@@ -2,11 +2,12 @@
 // show, holds each name that must not be created. Removing it would undo the mount, so it stays while any process has one.
 import { ifPresent, isWithin, lstatIfPresent, parentOf } from "../os/paths.ts";
 import { isMarkedFile, isMarkedFolder, markFile, markFolder } from "../os/placeholder_mark.ts";
+import { processIds } from "../os/proc.ts";
 import { StateFolder } from "../os/state.ts";
 import type { Scope } from "../policy/scope.ts";
 import { setExcluded } from "./git_exclude.ts";
 import { isInWorkTree, type Repository } from "./git_files.ts";
-import { occupants, processIds } from "./occupants.ts";
+import { occupants } from "./occupants.ts";
 
 /** Paths, each with a file's text, or else a folder. */
 type Reserved = ReadonlyMap<string, string | undefined>;

@@ -1,4 +1,5 @@
 import { messageOf, ToolError } from "../base/error.ts";
+import { hidesFiles } from "../config/settings.ts";
 import type { Launch } from "../os/child.ts";
 import { holds } from "../os/deno_permissions.ts";
 import { variable } from "../os/environment.ts";
@@ -42,14 +43,10 @@ export function probeBackends(scope: Scope): Promise<Probed> {
     throw new ToolError("unavailable", "hanzo runs without Deno's permission to start programs. Use the full build.");
   }
   const { sandbox_backend: chosen = "auto" } = scope.settings;
-  const key = `${chosen}\0${hidesFiles(scope)}\0${scope.workspace}`;
+  const key = `${chosen}\0${hidesFiles(scope.settings)}\0${scope.workspace}`;
   const usual: BackendName[] = Deno.build.os === "darwin" ? ["seatbelt"] : ["bubblewrap", "landlock"];
   if (!probes.has(key)) probes.set(key, firstWorking(chosen === "auto" ? usual : [chosen], scope));
   return probes.get(key)!;
-}
-
-function hidesFiles({ settings }: Scope): boolean {
-  return !!(settings.guard || settings.sandbox_policy.deny_read?.length);
 }
 
 async function firstWorking(names: BackendName[], scope: Scope): Promise<Probed> {
@@ -72,7 +69,7 @@ const CANDIDATES: Record<BackendName, (scope: Scope) => Promise<Backend>> = {
     const attempt = (canCover: boolean, plan?: Plan): Promise<Backend> =>
       attemptWrite(bubblewrap(bwrap, { ...kernel, abi: 0, canCover }), plan)
         .then(() => bubblewrap(bwrap, { ...kernel, canCover }));
-    if (!hidesFiles(scope)) return await attempt(false);
+    if (!hidesFiles(scope.settings)) return await attempt(false);
     // A set-user-ID bubblewrap, or AppArmor, leaves all mounts to bubblewrap.
     return await attempt(true, { ...NOTHING, unreadable: [bwrap], marker: "/dev/.trial" }).catch(() => attempt(false));
   },

@@ -14,7 +14,7 @@ import {
   UNPARSED_EXTENSIONS,
 } from "../../core/kit/syntax.ts";
 import { lstatIfPresent } from "../../core/kit/system.ts";
-import { counted, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
+import { counted, listed, Pace, type ToolContext, ToolError } from "../../core/kit/tool.ts";
 import { FileTree, withoutDot } from "../../core/kit/tree.ts";
 import { parseAhead } from "./look_ahead.ts";
 
@@ -81,7 +81,7 @@ export class Sources {
 
   get notes(): string[] {
     const { skipped, passedOver, templates } = this;
-    const names = skipped.slice(0, 5).join(", ") + (skipped.length > 5 ? ` and ${skipped.length - 5} more` : "");
+    const names = listed(skipped, 5);
     const unparsed = Object.entries(this.unparsed).sort((a, b) => b[1] - a[1]).map(([it, count]) => `${count} .${it}`);
     const { ignored, denied } = this.#excluded;
     const excluded = [

@@ -1,6 +1,6 @@
 import { type Change, type ChangedFile, previewChanges, type Transfer } from "../../core/kit/files.ts";
 import { nameOf } from "../../core/kit/system.ts";
-import { type Access, type Scope, ToolError } from "../../core/kit/tool.ts";
+import { type Access, listed, type Scope, ToolError } from "../../core/kit/tool.ts";
 import { printable } from "./page.ts";
 
 const NAMED_FILES = 3;
@@ -35,8 +35,7 @@ export function describeFile({ operation, path, destination }: ChangedFile): str
 
 /** The first few, and how many more there are. */
 export function namesOf(paths: readonly string[]): string {
-  const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : "";
-  return paths.slice(0, NAMED_FILES).map(printable).join(", ") + more;
+  return listed(paths.map(printable), NAMED_FILES);
 }
 
 export function fromBase64(content: string): Uint8Array {

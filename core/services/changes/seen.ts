@@ -1,5 +1,5 @@
 import type { Service, Services } from "../../base/service.ts";
-import { statIfPresent } from "../../os/paths.ts";
+import { stampOf, statIfPresent } from "../../os/paths.ts";
 
 const KEY = "seen-files";
 const MAX_FILES = 10_000;
@@ -34,8 +34,4 @@ export class SeenFiles implements Service {
   }
 
   close(): void {}
-}
-
-function stampOf({ ino, size, mtime }: Deno.FileInfo): string {
-  return `${ino} ${size} ${mtime?.getTime()}`;
 }

@@ -1,5 +1,6 @@
 // Which changes an undo takes back.
 import { ToolError } from "../../base/error.ts";
+import { listed } from "../../base/words.ts";
 import { type Entry, type Journal, JOURNAL_LIMITS } from "./journal.ts";
 
 /** With neither, the last change by a file tool that has not been taken back. */
@@ -72,9 +73,8 @@ function chooseSince(journal: Journal, since: number): Choice {
 
 function commandsNote(commands: Entry[]): string | undefined {
   if (commands.length === 0) return undefined;
-  const named = commands.slice(0, NAMED_COMMANDS).map(({ id, command }) => `change ${id} (${command})`).join(", ");
-  const more = commands.length > NAMED_COMMANDS ? ` and ${commands.length - NAMED_COMMANDS} more` : "";
-  return `What later commands changed still stands: ${named}${more}. Undo those by id, or with since.`;
+  const named = listed(commands.map(({ id, command }) => `change ${id} (${command})`), NAMED_COMMANDS);
+  return `What later commands changed still stands: ${named}. Undo those by id, or with since.`;
 }
 
 function missing(id?: number): ToolError {

@@ -1,3 +1,4 @@
+import { listed } from "../../base/words.ts";
 import { relativeWithin } from "../../os/paths.ts";
 import type { Difference } from "../../os/snapshot/entry.ts";
 import type { Scope } from "../../policy/scope.ts";
@@ -35,10 +36,9 @@ export function summaryOf(
     ...list("removed", where(({ after }) => !after)),
     ...list("moved", found.moves.map(({ from }) => from)),
   ];
-  const more = apart.length > NAMED ? ` and ${apart.length - NAMED} more` : "";
   const sentences = [
     ...id === undefined ? [] : [`Files ${counts.join(", ") || "changed: only folders"}. undo ${id} takes that back.`],
-    ...apart.length > 0 ? [`Its steps made change ${apart.slice(0, NAMED).join(", ")}${more}, for undo by id.`] : [],
+    ...apart.length > 0 ? [`Its steps made change ${listed(apart.map(String), NAMED)}, for undo by id.`] : [],
     ...list("Could not save", found.uncovered).map((it) => `${it}: too large, unreadable, or moved in from elsewhere.`),
   ];
   return sentences.join(" ") || undefined;

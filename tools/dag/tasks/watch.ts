@@ -1,4 +1,4 @@
-import { realPath, statIfPresent } from "../../../core/kit/system.ts";
+import { realPath, stampOf, statIfPresent } from "../../../core/kit/system.ts";
 import { settlesWithin, sleep, type ToolContext, ToolError } from "../../../core/kit/tool.ts";
 import type { Report } from "../../shell/jobs/job.ts";
 import { Graph, type GraphOptions, type ProjectRun } from "../graph.ts";
@@ -139,6 +139,6 @@ export class WatchedGraph extends Graph {
   }
 
   #lookAtDefinitions(): string {
-    return this.#definitions.map(statIfPresent).map((it) => `${it?.ino} ${it?.size} ${it?.mtime?.getTime()}`).join();
+    return this.#definitions.map(statIfPresent).map(stampOf).join();
   }
 }
