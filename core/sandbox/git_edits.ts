@@ -13,17 +13,23 @@ interface Answer {
 const KEPT_ANSWERS = 16;
 const answers = new Map<string, Answer>();
 
-/** The tracked files at or below these paths that differ from the index. */
-export async function editedFiles(git: Git, { root, own }: Repository, paths: readonly string[]): Promise<string[]> {
+/** The tracked files at or below these paths that differ from the index, or `undefined` if git cannot tell. */
+export async function editedFiles(
+  git: Git,
+  { root, own }: Repository,
+  paths: readonly string[],
+): Promise<string[] | undefined> {
   const key = JSON.stringify([root, paths]);
   const kept = answers.get(key);
   if (kept && kept.identity === identityOf(kept.files)) return kept.edited;
   const index = `${own}/index`;
   const before = identityOf([index]);
-  const entries = await git.entries(root, paths) ?? [];
+  const entries = await git.entries(root, paths);
+  if (!entries) return undefined;
   const files = entries.map(({ path }) => childOf(root, path));
   const identity = `${before}\n${identityOf(files)}`;
-  const changed = await git.changed(root, paths) ?? [];
+  const changed = await git.changed(root, paths);
+  if (!changed) return undefined;
   // git does not compare what another command has marked.
   const marked = entries.filter(({ path, skipped }) => skipped && lstatIfPresent(childOf(root, path))?.isFile);
   const blobs = marked.length ? await git.blobsOf(root, marked.map(({ path }) => path)) : [];

@@ -172,7 +172,9 @@ export class GitView {
     if (stagesAll || !(runsManager || (usesGit ? runsHooks && repository.hasHooks : isConfigured))) return [];
     const tracked = fromTop(repository.root, perhapsTracked(repository, protect));
     const edited = tracked.length ? await editedFiles(this.#git, repository, tracked) : [];
-    return edited.filter((path) =>
+    // Other commands must still run, if only to repair the index.
+    if (!edited && (runsHooks || runsManager)) throw cannotMark(repository);
+    return (edited ?? []).filter((path) =>
       !staged.some((it) => isWithin(absolutePath(it, this.launch.cwd), childOf(repository.root, path)))
     );
   }

@@ -350,3 +350,10 @@ Deno.test("a work tree of the user's bare clone leaves its hooks and config alon
   const { code, stderr } = await project.run(["shell", "--guard", "git -C r.git worktree add -q -b side ../side"]);
   assert.deepEqual([code, stderr], [0, ""]);
 });
+
+Deno.test("hooks are not run where git cannot tell which protected files the user has edited", { ignore }, async () => {
+  using project = new UserProject({ ".pre-commit-config.yaml": "" });
+  await project.sh(`${COMMIT}; printf XXXX | dd of=.git/index conv=notrunc 2>/dev/null`);
+  assert.match((await project.run(["shell", "--guard", "pre-commit run"])).stderr, /not started.*git cannot use/);
+  assert.equal((await project.run(["shell", "--guard", "true"])).code, 0);
+});
